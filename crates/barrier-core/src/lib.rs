@@ -1,0 +1,1 @@
+//! Scalar barrier functions for contact, with derivatives and SIMD batches.

@@ -1,0 +1,1 @@
+//! A parallel, SIMD bounding volume hierarchy over boxes in 2D and 3D.

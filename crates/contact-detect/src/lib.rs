@@ -1,0 +1,1 @@
+//! Candidate pairs, conservative continuous collision detection and exact intersection tests.

@@ -1,0 +1,1 @@
+//! The collision mesh: topology, measures, obstacles, thickness and filters.

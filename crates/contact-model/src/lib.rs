@@ -1,0 +1,1 @@
+//! The contact model trait, lagged friction, half-spaces and the classic IPC potential.

@@ -1,0 +1,1 @@
+//! Convex support sets, signed distances and contact patches.

@@ -1,0 +1,1 @@
+//! An intersection-free implicit Newton solver for deformable bodies.

@@ -1,0 +1,1 @@
+//! What a deformable body is at rest: elements, materials, masses and motions.

@@ -1,0 +1,1 @@
+//! Validated Gauss-Lobatto and triangle quadrature rules.

@@ -1,0 +1,1 @@
+//! A penalty force that keeps points on one side of a plane.

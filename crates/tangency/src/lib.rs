@@ -1,0 +1,1 @@
+//! Scene files, stepping, measurements and the plugin registry.

@@ -1,0 +1,1 @@
+//! Timing, peer installation and reporting for the benchmark suites.

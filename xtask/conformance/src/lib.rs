@@ -1,0 +1,1 @@
+//! Checks the crates against golden values.
