@@ -1,0 +1,173 @@
+//! What a solver reports about one instant.
+
+use std::collections::BTreeMap;
+
+use glam::DVec3;
+
+/// Where a force on a body comes from. Indices are into the [`Model`](crate::Model)'s lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Source {
+    /// Contact with a body, friction included.
+    Body(usize),
+    /// Contact with a plane, friction included.
+    Plane(usize),
+    /// A pin's reaction.
+    Pin(usize),
+    /// An applied force or pressure.
+    Load(usize),
+    /// A force field.
+    Field(usize),
+    /// Weight.
+    Gravity,
+    /// Air drag.
+    Drag,
+    /// `−m a`.
+    Inertia,
+}
+
+impl Source {
+    /// The name of this kind of source in result tables.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Body(_) => "body",
+            Self::Plane(_) => "plane",
+            Self::Pin(_) => "pin",
+            Self::Load(_) => "load",
+            Self::Field(_) => "force",
+            Self::Gravity => "gravity",
+            Self::Drag => "drag",
+            Self::Inertia => "inertia",
+        }
+    }
+}
+
+/// The resultant of one source on one body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ForceRow {
+    /// The body acted on.
+    pub body: usize,
+    /// What acts.
+    pub source: Source,
+    /// In newtons.
+    pub force: [f64; 3],
+    /// About the origin, in N·m.
+    pub torque: [f64; 3],
+}
+
+/// Resultants by body and source. A missing row means zero.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ForceTable {
+    sums: BTreeMap<(usize, Source), [DVec3; 2]>,
+}
+
+impl ForceTable {
+    /// Adds a force and a torque about the origin.
+    pub fn add(&mut self, body: usize, source: Source, force: [f64; 3], torque: [f64; 3]) {
+        let sum = self.sums.entry((body, source)).or_default();
+        sum[0] += DVec3::from(force);
+        sum[1] += DVec3::from(torque);
+    }
+
+    /// Adds `(point, force)` pairs.
+    pub fn add_at_points(
+        &mut self,
+        body: usize,
+        source: Source,
+        forces: impl IntoIterator<Item = ([f64; 3], [f64; 3])>,
+    ) {
+        let sum = self.sums.entry((body, source)).or_default();
+        for (point, force) in forces {
+            sum[0] += DVec3::from(force);
+            sum[1] += DVec3::from(point).cross(force.into());
+        }
+    }
+
+    /// The force of `source` on `body`, in newtons.
+    pub fn force(&self, body: usize, source: Source) -> [f64; 3] {
+        self.sums
+            .get(&(body, source))
+            .map_or([0.0; 3], |sum| sum[0].into())
+    }
+
+    /// The rows, by body and then by source.
+    pub fn rows(&self) -> impl Iterator<Item = ForceRow> + '_ {
+        self.sums
+            .iter()
+            .map(|(&(body, source), &[force, torque])| ForceRow {
+                body,
+                source,
+                force: force.into(),
+                torque: torque.into(),
+            })
+    }
+}
+
+/// How far a pin, an obstacle or a rigid body has moved.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MotionRow {
+    /// The body, or the one that the pin holds.
+    pub body: usize,
+    /// Index into [`Model::pins`](crate::Model::pins).
+    pub pin: Option<usize>,
+    /// In metres.
+    pub displacement: [f64; 3],
+    /// Axis times angle, in radians.
+    pub rotation: [f64; 3],
+}
+
+/// Energies of the whole scene, in joules.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Energies {
+    /// `Σ m v² / 2`.
+    pub kinetic: f64,
+    /// Stored by stretching and bending.
+    pub elastic: f64,
+    /// `−Σ m g · x`.
+    pub gravity: f64,
+    /// Stored in contact barriers.
+    pub contact: f64,
+    /// Stored in force fields.
+    pub field: f64,
+}
+
+/// Work done since time 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Steps completed.
+    pub steps: u64,
+    /// Newton iterations, or constraint sweeps.
+    pub iterations: u64,
+    /// Steps that failed and were taken again in smaller parts.
+    pub retries: u64,
+}
+
+/// The scene at the end of a step. Lists by vertex follow the model's numbering.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// In seconds.
+    pub time: f64,
+    /// In metres.
+    pub positions: Vec<[f64; 3]>,
+    /// In m/s.
+    pub velocities: Vec<[f64; 3]>,
+    /// On each vertex, friction included, in newtons.
+    pub contact_forces: Vec<[f64; 3]>,
+    /// Everything that acted over the last step; empty before the first.
+    pub forces: ForceTable,
+    /// The part of `forces` that is friction.
+    pub friction: ForceTable,
+    /// Of pins, obstacles and rigid bodies.
+    pub motions: Vec<MotionRow>,
+    /// At `time`.
+    pub energies: Energies,
+    /// The smallest gap between surfaces in metres, if any are in contact range.
+    pub least_gap: Option<f64>,
+    /// Work done so far.
+    pub counters: Counters,
+}

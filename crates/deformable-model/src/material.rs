@@ -1,0 +1,139 @@
+//! Materials in physical constants.
+
+use std::f64::consts::PI;
+
+use crate::error::{Problem, not_negative, positive, require};
+use crate::scene::BodyKind;
+
+/// The stored energy per rest volume, in terms of the Lamé constants `μ` and `λ`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ElasticModel {
+    /// `μ |S − I|² + λ/2 tr²(S − I)`, where `F = R S`.
+    #[default]
+    Corotated,
+    /// `μ/2 (|F|² − 3) − μ ln J + λ/2 ln² J`, where `J = det F`.
+    NeoHookean,
+}
+
+/// A material that means the same on every solver.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Material {
+    /// The elastic law.
+    pub model: ElasticModel,
+    /// In kg/m³.
+    pub density: f64,
+    /// Young's modulus in Pa. Particles and rigid bodies need none.
+    pub young: f64,
+    /// Poisson's ratio, between −1 and 0.5.
+    pub poisson: f64,
+    /// Of a shell, in metres.
+    pub thickness: Option<f64>,
+    /// Of a rod or a particle, in metres.
+    pub radius: Option<f64>,
+    /// Replaces the bending stiffness that follows from the other constants: `D` in N·m for a
+    /// shell, `EI` in N·m² for a rod.
+    pub bending: Option<f64>,
+    /// Stiffness-proportional damping, in seconds.
+    pub damping: f64,
+    /// Mass-proportional damping, in 1/s.
+    pub air_drag: f64,
+    /// Whether a solid above a Poisson ratio of 0.3 averages its volume change around vertices,
+    /// which keeps linear tetrahedra from locking.
+    pub average_volume: bool,
+}
+
+impl Default for Material {
+    /// The material of an obstacle: no mass and no stiffness.
+    fn default() -> Self {
+        Self::new(0.0, 0.0, 0.3)
+    }
+}
+
+impl Material {
+    /// An undamped corotated material. [`Model::new`](crate::Model::new) checks the values.
+    pub fn new(density: f64, young: f64, poisson: f64) -> Self {
+        Self {
+            model: ElasticModel::Corotated,
+            density,
+            young,
+            poisson,
+            thickness: None,
+            radius: None,
+            bending: None,
+            damping: 0.0,
+            air_drag: 0.0,
+            average_volume: true,
+        }
+    }
+
+    /// The Lamé constants `(μ, λ)`, in Pa.
+    pub fn lame(&self) -> (f64, f64) {
+        let mu = self.young / (2.0 * (1.0 + self.poisson));
+        (mu, 2.0 * mu * self.poisson / (1.0 - 2.0 * self.poisson))
+    }
+
+    /// `λ` as `(kept in each tetrahedron, averaged around vertices)`. The first is capped at the
+    /// `1.5 μ` of a Poisson ratio of 0.3.
+    pub fn split_lambda(&self) -> (f64, f64) {
+        let (mu, lambda) = self.lame();
+        if self.average_volume && self.poisson > 0.3 {
+            return (1.5 * mu, lambda - 1.5 * mu);
+        }
+        (lambda, 0.0)
+    }
+
+    /// A shell's bending stiffness `D = E t³ / (12 (1 − ν²))` in N·m, unless `bending` is set.
+    pub fn plate_stiffness(&self) -> f64 {
+        let cube = self.thickness.unwrap_or(0.0).powi(3);
+        self.bending
+            .unwrap_or(self.young * cube / (12.0 * (1.0 - self.poisson.powi(2))))
+    }
+
+    /// A rod's bending stiffness `EI = E π r⁴ / 4` in N·m², unless `bending` is set.
+    pub fn beam_stiffness(&self) -> f64 {
+        self.bending
+            .unwrap_or(self.young * PI * self.radius.unwrap_or(0.0).powi(4) / 4.0)
+    }
+
+    /// A rod's cross-section `π r²`, in m².
+    pub fn cross_section(&self) -> f64 {
+        PI * self.radius.unwrap_or(0.0).powi(2)
+    }
+
+    /// How far the surface of a body of this `kind` lies from its mesh, in metres.
+    pub fn half_thickness(&self, kind: BodyKind) -> f64 {
+        match kind {
+            BodyKind::Shell => self.thickness.unwrap_or(0.0) / 2.0,
+            BodyKind::Rod | BodyKind::Particles => self.radius.unwrap_or(0.0),
+            _ => 0.0,
+        }
+    }
+
+    /// Checks the values that a body of this `kind` uses.
+    ///
+    /// # Errors
+    /// Names the first value that is missing or out of range.
+    pub fn validate(&self, kind: BodyKind) -> Result<(), Problem> {
+        let needed =
+            |name, value: Option<f64>| positive(name, value.ok_or(Problem::Missing { name })?);
+        match kind {
+            BodyKind::Obstacle => return Ok(()),
+            BodyKind::Shell => drop(needed("thickness", self.thickness)?),
+            BodyKind::Rod | BodyKind::Particles => drop(needed("radius", self.radius)?),
+            BodyKind::Solid | BodyKind::Rigid => {}
+        }
+        positive("density", self.density)?;
+        not_negative("damping", self.damping)?;
+        not_negative("air_drag", self.air_drag)?;
+        not_negative("bending", self.bending.unwrap_or(0.0))?;
+        if matches!(kind, BodyKind::Particles | BodyKind::Rigid) {
+            not_negative("young", self.young)?;
+            return Ok(());
+        }
+        positive("young", self.young)?;
+        let holds = self.poisson > -1.0 && self.poisson < 0.5;
+        require("poisson", self.poisson, holds, "above -1 and below 0.5").map(drop)
+    }
+}

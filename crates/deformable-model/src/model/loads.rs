@@ -1,0 +1,129 @@
+//! Forces and pressures on regions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::DVec3;
+
+use super::Model;
+use crate::error::{Problem, finite};
+use crate::mesh::{area_vector, corners};
+use crate::motion::Ramp;
+use crate::scene::{Load, LoadKind};
+
+/// A load in the model's numbering.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AppliedLoad {
+    /// As in the scene.
+    pub name: String,
+    /// The body loaded.
+    pub body: usize,
+    /// What is applied at a factor of 1.
+    pub kind: LoadKind,
+    /// The factor over time.
+    pub ramp: Ramp,
+    /// Each vertex's share of a force; they sum to 1.
+    pub shares: Vec<(u32, f64)>,
+    /// The surface triangles of the region.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl AppliedLoad {
+    /// Calls `apply(vertex, newtons)` for the load at `time`, perhaps several times for a vertex.
+    pub fn for_each_force(
+        &self,
+        time: f64,
+        positions: &[[f64; 3]],
+        mut apply: impl FnMut(usize, [f64; 3]),
+    ) {
+        let factor = self.ramp.factor(time);
+        match self.kind {
+            LoadKind::Force(total) => {
+                for &(vertex, share) in &self.shares {
+                    apply(
+                        vertex as usize,
+                        (DVec3::from(total) * (factor * share)).into(),
+                    );
+                }
+            }
+            LoadKind::Pressure(pressure) => {
+                for &triangle in &self.triangles {
+                    let third =
+                        area_vector(corners(positions, triangle)) * (-factor * pressure / 3.0);
+                    triangle
+                        .iter()
+                        .for_each(|&vertex| apply(vertex as usize, third.into()));
+                }
+            }
+        }
+    }
+}
+
+impl Model {
+    pub(super) fn add_load(&mut self, body: usize, load: &Load) -> Result<(), Problem> {
+        let region = self.region(body, &load.vertices)?;
+        let inside = |cell: &[u32]| {
+            cell.iter()
+                .all(|vertex| region.binary_search(vertex).is_ok())
+        };
+        let layout = &self.bodies[body];
+        let surface = &self.triangles[layout.triangles.clone()];
+        let triangles: Vec<_> = surface
+            .iter()
+            .copied()
+            .filter(|cell| inside(cell))
+            .collect();
+        match load.kind {
+            LoadKind::Force(force) => finite("force", &force)?,
+            LoadKind::Pressure(pressure) => {
+                finite("pressure", &[pressure])?;
+                triangles.first().ok_or(Problem::EmptyRegion {
+                    name: "whole surface triangle",
+                })?;
+            }
+        }
+        let mut weights = BTreeMap::new();
+        let mut weigh = |cell: &[u32], measure: f64| {
+            cell.iter()
+                .for_each(|&vertex| *weights.entry(vertex).or_insert(0.0) += measure);
+        };
+        for &triangle in &triangles {
+            weigh(
+                &triangle,
+                area_vector(corners(&self.rest, triangle)).length(),
+            );
+        }
+        if triangles.is_empty() {
+            let sides = surface
+                .iter()
+                .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+            let all = sides.chain(self.segments[layout.segments.clone()].iter().copied());
+            let edges: BTreeSet<_> = all
+                .filter(|edge| inside(edge))
+                .map(|[a, b]| [a.min(b), a.max(b)])
+                .collect();
+            for edge in &edges {
+                let [a, b] = corners(&self.rest, *edge);
+                weigh(edge, a.distance(b));
+            }
+            if edges.is_empty() {
+                weigh(&region, 1.0);
+            }
+        }
+        let total: f64 = weights.values().sum();
+        let shares = weights
+            .into_iter()
+            .map(|(vertex, weight)| (vertex, weight / total))
+            .collect();
+        let (name, kind, ramp) = (load.name.clone(), load.kind, load.ramp.clone());
+        self.loads.push(AppliedLoad {
+            name,
+            body,
+            kind,
+            ramp,
+            shares,
+            triangles,
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,210 @@
+//! A validated scene, with all bodies in one numbering.
+
+mod build;
+mod loads;
+mod pins;
+mod tetrahedron;
+
+use std::ops::Range;
+
+use glam::DVec3;
+
+pub use loads::AppliedLoad;
+pub use pins::HeldPin;
+pub use tetrahedron::Tetrahedron;
+
+use crate::frame::{Frame, Source};
+use crate::material::Material;
+use crate::scene::{Plane, Scene};
+use crate::solver::State;
+
+/// Where one body lies in the lists of a [`Model`], and its totals at rest.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct BodyLayout {
+    /// Its vertices, in the order of its mesh.
+    pub vertices: Range<usize>,
+    /// Into [`Model::tetrahedra`].
+    pub tetrahedra: Range<usize>,
+    /// Into [`Model::triangles`].
+    pub triangles: Range<usize>,
+    /// Into [`Model::segments`].
+    pub segments: Range<usize>,
+    /// Into [`Model::materials`]: its own, then those of its parts.
+    pub materials: Range<usize>,
+    /// For each element of its kind (tetrahedron, shell triangle, rod segment or particle), an
+    /// index into [`Model::materials`].
+    pub element_materials: Vec<u32>,
+    /// In kilograms; 0 for an obstacle.
+    pub mass: f64,
+    /// The diagonal of its bounding box, thickness included, in metres.
+    pub size: f64,
+    /// How far its surface lies from its mesh, in metres: the largest over its materials.
+    pub half_thickness: f64,
+    /// Its friction coefficient.
+    pub friction: f64,
+}
+
+/// A checked [`Scene`] with its rest data. Bodies follow each other in every list, and all indices
+/// are into these lists.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    scene: Scene,
+    bodies: Vec<BodyLayout>,
+    rest: Vec<[f64; 3]>,
+    start: Vec<[f64; 3]>,
+    masses: Vec<f64>,
+    air_drag: Vec<f64>,
+    vertex_bodies: Vec<u32>,
+    used: Vec<bool>,
+    held: Vec<[bool; 3]>,
+    materials: Vec<Material>,
+    tetrahedra: Vec<Tetrahedron>,
+    triangles: Vec<[u32; 3]>,
+    segments: Vec<[u32; 2]>,
+    pins: Vec<HeldPin>,
+    loads: Vec<AppliedLoad>,
+    notes: Vec<String>,
+}
+
+impl Model {
+    /// The description, for names, kinds, gravity and each body's own mesh.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// One for each body of the scene.
+    pub fn bodies(&self) -> &[BodyLayout] {
+        &self.bodies
+    }
+
+    /// The stress-free positions, in metres.
+    pub fn rest_positions(&self) -> &[[f64; 3]] {
+        &self.rest
+    }
+
+    /// Lumped masses in kilograms; 0 for obstacles and for vertices that no element uses.
+    pub fn masses(&self) -> &[f64] {
+        &self.masses
+    }
+
+    /// Each vertex's air drag in 1/s: the mean by mass over its elements.
+    pub fn air_drag(&self) -> &[f64] {
+        &self.air_drag
+    }
+
+    /// The body of each vertex.
+    pub fn vertex_bodies(&self) -> &[u32] {
+        &self.vertex_bodies
+    }
+
+    /// Whether each vertex is a particle or part of a cell. The others take no part in contact.
+    pub fn used_vertices(&self) -> &[bool] {
+        &self.used
+    }
+
+    /// The coordinates that [`Self::prescribe`] sets: those of pins, obstacles and unused vertices.
+    pub fn held_axes(&self) -> &[[bool; 3]] {
+        &self.held
+    }
+
+    /// The materials of all bodies and parts.
+    pub fn materials(&self) -> &[Material] {
+        &self.materials
+    }
+
+    /// The elements of all solids, upright.
+    pub fn tetrahedra(&self) -> &[Tetrahedron] {
+        &self.tetrahedra
+    }
+
+    /// All surfaces: the outward boundary of solids, and the triangles of other bodies.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// The segments of rods and obstacles.
+    pub fn segments(&self) -> &[[u32; 2]] {
+        &self.segments
+    }
+
+    /// The pins of all bodies.
+    pub fn pins(&self) -> &[HeldPin] {
+        &self.pins
+    }
+
+    /// The loads of all bodies.
+    pub fn loads(&self) -> &[AppliedLoad] {
+        &self.loads
+    }
+
+    /// The half-spaces, with unit normals.
+    pub fn planes(&self) -> &[Plane] {
+        &self.scene.planes
+    }
+
+    /// The friction coefficient of plane number `plane`.
+    pub fn plane_friction(&self, plane: usize) -> f64 {
+        self.scene.planes[plane]
+            .friction
+            .unwrap_or(self.scene.friction)
+    }
+
+    /// The repairs made while building, in words.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The name of `source`, or nothing if its kind has no names.
+    pub fn source_name(&self, source: Source) -> &str {
+        match source {
+            Source::Body(body) => &self.scene.bodies[body].name,
+            Source::Plane(plane) => &self.scene.planes[plane].name,
+            Source::Pin(pin) => &self.pins[pin].name,
+            Source::Load(load) => &self.loads[load].name,
+            _ => "",
+        }
+    }
+
+    /// The state at time 0. Held coordinates start at rest.
+    pub fn start_state(&self) -> State {
+        let velocities = self
+            .held
+            .iter()
+            .zip(&self.vertex_bodies)
+            .map(|(held, &body)| {
+                let velocity = self.scene.bodies[body as usize].velocity;
+                std::array::from_fn(|k| if held[k] { 0.0 } else { velocity[k] })
+            });
+        State {
+            positions: self.start.clone(),
+            velocities: velocities.collect(),
+            ..State::default()
+        }
+    }
+
+    /// A frame with all that follows from `state` alone: motions, and kinetic and gravitational
+    /// energy. A solver adds the forces and the other energies.
+    pub fn frame(&self, state: &State) -> Frame {
+        let mut frame = Frame {
+            time: state.time,
+            positions: state.positions.clone(),
+            velocities: state.velocities.clone(),
+            contact_forces: vec![[0.0; 3]; self.rest.len()],
+            motions: self.motion_rows(state.time, &state.positions),
+            counters: state.counters,
+            ..Frame::default()
+        };
+        let gravity = DVec3::from(self.scene.gravity);
+        for ((mass, &x), &v) in self
+            .masses
+            .iter()
+            .zip(&state.positions)
+            .zip(&state.velocities)
+        {
+            frame.energies.kinetic += mass * DVec3::from(v).length_squared() / 2.0;
+            frame.energies.gravity -= mass * gravity.dot(x.into());
+        }
+        frame
+    }
+}

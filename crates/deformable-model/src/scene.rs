@@ -1,0 +1,212 @@
+//! The description of a scene. Nothing here is checked until [`Model::new`](crate::Model::new).
+
+use crate::material::Material;
+use crate::mesh::Mesh;
+use crate::motion::{Animation, Motion, Ramp};
+
+/// Bodies and what acts on them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scene {
+    /// In m/s²; by default 9.81 along −y.
+    pub gravity: [f64; 3],
+    /// The friction coefficient of bodies and planes that have none of their own.
+    pub friction: f64,
+    /// In the order in which their vertices are numbered.
+    pub bodies: Vec<Body>,
+    /// Hard half-spaces.
+    pub planes: Vec<Plane>,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            gravity: [0.0, -9.81, 0.0],
+            friction: 0.0,
+            bodies: Vec::new(),
+            planes: Vec::new(),
+        }
+    }
+}
+
+/// What a body's mesh stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BodyKind {
+    /// Elastic tetrahedra.
+    Solid,
+    /// Triangles that stretch and bend, with a thickness.
+    Shell,
+    /// Segments that stretch and bend, with a radius.
+    Rod,
+    /// Loose spheres.
+    Particles,
+    /// A closed surface that moves freely and keeps its shape.
+    Rigid,
+    /// A surface that stands still or moves as prescribed.
+    Obstacle,
+}
+
+/// One body. Its vertex and element numbers are those of its own mesh.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Body {
+    /// Used in messages and results.
+    pub name: String,
+    /// What the mesh stands for.
+    pub kind: BodyKind,
+    /// The rest shape, placed in the scene.
+    pub mesh: Mesh,
+    /// Where the vertices start, if not at rest.
+    pub start: Option<Vec<[f64; 3]>>,
+    /// At the start, in m/s.
+    pub velocity: [f64; 3],
+    /// The material outside all `parts`.
+    pub material: Material,
+    /// Regions of another material. Where they overlap the last one counts.
+    pub parts: Vec<Part>,
+    /// Replaces the scene's coefficient. A pair of bodies uses the mean of theirs.
+    pub friction: Option<f64>,
+    /// Whether the body collides with itself.
+    pub self_contact: bool,
+    /// Held vertices.
+    pub pins: Vec<Pin>,
+    /// Applied forces and pressures.
+    pub loads: Vec<Load>,
+    /// An obstacle's rigid motion.
+    pub motion: Motion,
+    /// An obstacle's vertex motion, in place of `motion`.
+    pub animation: Option<Animation>,
+}
+
+impl Body {
+    /// A free body at rest.
+    pub fn new(name: impl Into<String>, kind: BodyKind, mesh: Mesh, material: Material) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            mesh,
+            start: None,
+            velocity: [0.0; 3],
+            material,
+            parts: Vec::new(),
+            friction: None,
+            self_contact: true,
+            pins: Vec::new(),
+            loads: Vec::new(),
+            motion: Motion::default(),
+            animation: None,
+        }
+    }
+
+    /// An obstacle that stands still. A volume mesh stands for its boundary.
+    pub fn obstacle(name: impl Into<String>, mesh: Mesh) -> Self {
+        Self::new(name, BodyKind::Obstacle, mesh, Material::default())
+    }
+}
+
+/// Elements of a body that have another material.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Part {
+    /// Tetrahedra, triangles, segments or particles, according to the body's kind.
+    pub elements: Vec<u32>,
+    /// Their material.
+    pub material: Material,
+}
+
+impl Part {
+    /// `elements` made of `material`.
+    pub fn new(elements: Vec<u32>, material: Material) -> Self {
+        Self { elements, material }
+    }
+}
+
+/// Vertices that follow a motion along some axes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pin {
+    /// Used in messages and results.
+    pub name: String,
+    /// The vertices held.
+    pub vertices: Vec<u32>,
+    /// Which of x, y and z are held; one alone makes a roller.
+    pub axes: [bool; 3],
+    /// Measured from where the vertices start.
+    pub motion: Motion,
+}
+
+impl Pin {
+    /// Holds `vertices` where they start, along all axes.
+    pub fn new(name: impl Into<String>, vertices: Vec<u32>) -> Self {
+        Self {
+            name: name.into(),
+            vertices,
+            axes: [true; 3],
+            motion: Motion::default(),
+        }
+    }
+}
+
+/// What a [`Load`] applies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum LoadKind {
+    /// Newtons in all, shared by the rest area of the region's surface triangles. A region without
+    /// a whole triangle shares by edge length, and one without an edge equally.
+    Force([f64; 3]),
+    /// Pascals, against the normal of the deformed surface triangles.
+    Pressure(f64),
+}
+
+/// A force or pressure on a region.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Load {
+    /// Used in messages and results.
+    pub name: String,
+    /// The region. It holds the cells whose corners are all among these.
+    pub vertices: Vec<u32>,
+    /// What is applied at a factor of 1.
+    pub kind: LoadKind,
+    /// The factor over time.
+    pub ramp: Ramp,
+}
+
+impl Load {
+    /// A load that is constant in time.
+    pub fn new(name: impl Into<String>, vertices: Vec<u32>, kind: LoadKind) -> Self {
+        Self {
+            name: name.into(),
+            vertices,
+            kind,
+            ramp: Ramp::default(),
+        }
+    }
+}
+
+/// A hard half-space: bodies stay where `x · normal ≥ d`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Plane {
+    /// Used in messages and results.
+    pub name: String,
+    /// Of length one in a [`Model`](crate::Model), which scales `d` to match.
+    pub normal: [f64; 3],
+    /// In metres times the length of `normal`.
+    pub d: f64,
+    /// Replaces the scene's coefficient.
+    pub friction: Option<f64>,
+}
+
+impl Plane {
+    /// The half-space `x · normal ≥ d`.
+    pub fn new(name: impl Into<String>, normal: [f64; 3], d: f64) -> Self {
+        Self {
+            name: name.into(),
+            normal,
+            d,
+            friction: None,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The interface through which any solver is driven.
+
+use std::collections::BTreeMap;
+
+use crate::frame::{Counters, Frame};
+
+/// Steps a [`Model`](crate::Model) through time.
+pub trait Solver: Send {
+    /// Takes one step, which ends at `time` seconds.
+    ///
+    /// # Errors
+    /// Fails if the step cannot be completed. The solver is then as it was before the call.
+    fn step_to(&mut self, time: f64) -> Result<(), SolverError>;
+
+    /// Measures the present instant. Also drops every cache that could change a later result, so
+    /// that a [`State`] taken now resumes bit for bit.
+    fn frame(&mut self) -> Frame;
+
+    /// The physical state.
+    fn state(&self) -> State;
+
+    /// Goes on from `state`, which may come from another solver of the same model.
+    ///
+    /// # Errors
+    /// Fails, changing nothing, if the state does not fit the model or the solver.
+    fn restore(&mut self, state: &State) -> Result<(), SolverError>;
+
+    /// Every setting in use, defaults included, under its dotted key in a scene file.
+    fn settings(&self) -> Vec<(String, Setting)>;
+
+    /// Repairs and shortfalls since the last call, in words.
+    fn take_warnings(&mut self) -> Vec<String>;
+}
+
+/// The value of one setting.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Setting {
+    /// A quantity in SI units.
+    Number(f64),
+    /// A whole number.
+    Count(u64),
+    /// On or off.
+    Flag(bool),
+    /// One of several names.
+    Text(String),
+}
+
+/// Why a solver cannot start or go on.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SolverError {
+    /// The model, a setting or a state is unusable.
+    #[error("{0}")]
+    Input(String),
+    /// A step could not be completed.
+    #[error("at t = {time} s: {reason}")]
+    Step {
+        /// The time reached, in seconds.
+        time: f64,
+        /// The cause, with the bodies and the place.
+        reason: String,
+    },
+}
+
+/// All that a checkpoint must store.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct State {
+    /// In seconds.
+    pub time: f64,
+    /// In metres.
+    pub positions: Vec<[f64; 3]>,
+    /// In m/s.
+    pub velocities: Vec<[f64; 3]>,
+    /// A solver's further unknowns and history, by name. Other solvers pass over them.
+    pub extra: BTreeMap<String, Vec<f64>>,
+    /// Work done so far.
+    pub counters: Counters,
+}
+
+impl State {
+    /// Checks that this is a finite state of `vertex_count` vertices.
+    ///
+    /// # Errors
+    /// Gives both sizes, or says that a value is not finite.
+    pub fn check(&self, vertex_count: usize) -> Result<(), SolverError> {
+        for (name, list) in [
+            ("positions", &self.positions),
+            ("velocities", &self.velocities),
+        ] {
+            if list.len() != vertex_count {
+                return Err(SolverError::Input(format!(
+                    "the state has {} {name}, but the scene has {vertex_count} vertices",
+                    list.len()
+                )));
+            }
+        }
+        let lists = self.positions.iter().chain(&self.velocities).flatten();
+        if lists
+            .chain(self.extra.values().flatten())
+            .chain([&self.time])
+            .all(|x| x.is_finite())
+        {
+            return Ok(());
+        }
+        Err(SolverError::Input(
+            "the state holds a value that is not finite".into(),
+        ))
+    }
+}
