@@ -1,0 +1,4 @@
+//! The public behaviour of the rules.
+
+mod edge;
+mod triangle;
