@@ -1,1 +1,24 @@
-//! A parallel, SIMD bounding volume hierarchy over boxes in 2D and 3D.
+#![doc = include_str!("../README.md")]
+
+mod aabb;
+mod build;
+mod error;
+mod fit;
+mod frame;
+mod join;
+mod node;
+mod pairs;
+mod query;
+mod tree;
+
+pub use aabb::Aabb;
+pub use error::BvhError;
+pub use pairs::Pairs;
+pub use tree::Bvh;
+
+/// For Tangency's own crates; outside the stability promise.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::pairs::{Keep, Traversal};
+    pub use crate::tree::rebuild_subset;
+}
