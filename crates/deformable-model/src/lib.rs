@@ -6,9 +6,11 @@ mod material;
 mod mesh;
 mod model;
 mod motion;
+mod rest;
 mod scene;
 mod shapes;
 mod solver;
+mod xpbd_material;
 
 pub use error::{ModelError, Problem};
 pub use frame::{Counters, Energies, ForceRow, ForceTable, Frame, MotionRow, Source};
@@ -16,5 +18,10 @@ pub use material::{ElasticModel, Material};
 pub use mesh::Mesh;
 pub use model::{AppliedLoad, BodyLayout, HeldPin, Model, Tetrahedron};
 pub use motion::{Animation, Motion, MotionKey, Pose, Ramp};
+pub use rest::{
+    Hinge, MembraneTriangle, Plate, PlateBlock, PlateRow, RodBend, RodJoint, dihedral_angle,
+    dihedral_gradient, distinct_edges, plate_bending_modulus, rod_bending_stiffness,
+};
 pub use scene::{Body, BodyKind, Load, LoadKind, Part, Pin, Plane, Scene};
 pub use solver::{Setting, Solver, SolverError, State};
+pub use xpbd_material::{SolverMode, XpbdMaterial};

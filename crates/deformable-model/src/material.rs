@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use crate::error::{Problem, not_negative, positive, require};
+use crate::rest::{plate_bending_modulus, rod_bending_stiffness};
 use crate::scene::BodyKind;
 
 /// The stored energy per rest volume, in terms of the Lamé constants `μ` and `λ`.
@@ -32,6 +33,9 @@ pub struct Material {
     pub thickness: Option<f64>,
     /// Of a rod or a particle, in metres.
     pub radius: Option<f64>,
+    /// Of the spheres by which the real-time solver keeps a shell or a solid from itself, in
+    /// metres; by default 0.58 of the mean edge length.
+    pub collision_radius: Option<f64>,
     /// Replaces the bending stiffness that follows from the other constants: `D` in N·m for a
     /// shell, `EI` in N·m² for a rod.
     pub bending: Option<f64>,
@@ -61,6 +65,7 @@ impl Material {
             poisson,
             thickness: None,
             radius: None,
+            collision_radius: None,
             bending: None,
             damping: 0.0,
             air_drag: 0.0,
@@ -86,15 +91,17 @@ impl Material {
 
     /// A shell's bending stiffness `D = E t³ / (12 (1 − ν²))` in N·m, unless `bending` is set.
     pub fn plate_stiffness(&self) -> f64 {
-        let cube = self.thickness.unwrap_or(0.0).powi(3);
+        let thickness = self.thickness.unwrap_or(0.0);
         self.bending
-            .unwrap_or(self.young * cube / (12.0 * (1.0 - self.poisson.powi(2))))
+            .unwrap_or(plate_bending_modulus(self.young, self.poisson, thickness))
     }
 
     /// A rod's bending stiffness `EI = E π r⁴ / 4` in N·m², unless `bending` is set.
     pub fn beam_stiffness(&self) -> f64 {
-        self.bending
-            .unwrap_or(self.young * PI * self.radius.unwrap_or(0.0).powi(4) / 4.0)
+        self.bending.unwrap_or(rod_bending_stiffness(
+            self.young,
+            self.radius.unwrap_or(0.0),
+        ))
     }
 
     /// A rod's cross-section `π r²`, in m².
@@ -125,6 +132,7 @@ impl Material {
             BodyKind::Solid | BodyKind::Rigid => {}
         }
         positive("density", self.density)?;
+        positive("collision_radius", self.collision_radius.unwrap_or(1.0))?;
         not_negative("damping", self.damping)?;
         not_negative("air_drag", self.air_drag)?;
         not_negative("bending", self.bending.unwrap_or(0.0))?;

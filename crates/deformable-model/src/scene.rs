@@ -3,6 +3,7 @@
 use crate::material::Material;
 use crate::mesh::Mesh;
 use crate::motion::{Animation, Motion, Ramp};
+use crate::xpbd_material::XpbdMaterial;
 
 /// Bodies and what acts on them.
 #[derive(Clone, Debug)]
@@ -63,6 +64,8 @@ pub struct Body {
     pub velocity: [f64; 3],
     /// The material outside all `parts`.
     pub material: Material,
+    /// The material as given, if it has a total mass: see [`Body::with_total_mass`].
+    pub xpbd_material: Option<XpbdMaterial>,
     /// Regions of another material. Where they overlap the last one counts.
     pub parts: Vec<Part>,
     /// Replaces the scene's coefficient. A pair of bodies uses the mean of theirs.
@@ -89,6 +92,7 @@ impl Body {
             start: None,
             velocity: [0.0; 3],
             material,
+            xpbd_material: None,
             parts: Vec::new(),
             friction: None,
             self_contact: true,

@@ -77,6 +77,9 @@ impl Model {
         layout.element_materials = element_materials(body, layout.materials.start as u32)?;
         self.add_masses(body, &layout)?;
         self.add_cells(body, &mut layout)?;
+        if let (Some(material), BodyKind::Rod) = (body.xpbd_material, body.kind) {
+            self.share_evenly(&layout, material.total_mass, material.air_drag);
+        }
         self.finish_vertices(body, &mut layout);
         self.bodies.push(layout);
         Ok(())
@@ -146,6 +149,14 @@ impl Model {
             }
         }
         Ok(())
+    }
+
+    fn share_evenly(&mut self, layout: &BodyLayout, total_mass: f64, air_drag: f64) {
+        let used = || layout.vertices.clone().filter(|&vertex| self.used[vertex]);
+        let share = total_mass / used().count() as f64;
+        for vertex in used() {
+            (self.masses[vertex], self.air_drag[vertex]) = (share, share * air_drag);
+        }
     }
 
     fn add_mass(&mut self, vertex: usize, material: &Material, volume: f64) {
@@ -271,6 +282,8 @@ fn check_body(body: &Body) -> Result<(), Problem> {
         "an obstacle takes no pins, loads or velocity; give it a motion".into()
     } else if !obstacle && (moves || body.animation.is_some()) {
         "only an obstacle takes a motion or an animation; move other bodies by their pins".into()
+    } else if body.xpbd_material.is_some() && !body.parts.is_empty() {
+        "a body with total_mass takes no parts; give it a density instead".into()
     } else if moves && body.animation.is_some() {
         "an obstacle takes a motion or an animation, not both".into()
     } else {
