@@ -1,1 +1,80 @@
-//! Timing, peer installation and reporting for the benchmark suites.
+//! What every benchmark suite needs: its options, a clock, its peers and a report.
+
+mod peers;
+mod report;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::Parser;
+
+pub use peers::{Peers, json_lines};
+pub use report::Row;
+
+/// The command line of a suite, as `cargo xtask bench` passes it on.
+#[derive(Clone, Debug, Parser)]
+pub struct Options {
+    /// The folder that holds peers/, meshes/ and scenes/.
+    #[arg(long)]
+    pub peers: Option<PathBuf>,
+    /// Threads on both sides.
+    #[arg(long)]
+    pub threads: Option<NonZeroUsize>,
+    /// Print one JSON object per comparison, and everything else on standard error.
+    #[arg(long)]
+    pub json: bool,
+    /// Run only the workloads whose name contains this.
+    #[arg(long)]
+    pub only: Option<String>,
+}
+
+impl Options {
+    /// Reads the command line, or exits with its usage.
+    pub fn from_command_line() -> Self {
+        Self::parse()
+    }
+
+    /// The thread count asked for, or else the suite's defaults.
+    pub fn thread_counts(&self, defaults: &[usize]) -> Vec<usize> {
+        self.threads.map_or(defaults.to_vec(), |threads| vec![threads.get()])
+    }
+
+    /// Whether `--only` lets a workload run.
+    pub fn wants(&self, workload: &str) -> bool {
+        self.only.as_ref().is_none_or(|only| workload.contains(only))
+    }
+
+    /// The peers, if `--peers` was given.
+    pub fn peers(&self) -> Option<Peers> {
+        self.peers.clone().map(Peers::new)
+    }
+}
+
+/// Runs `work` in a rayon pool of its own.
+pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> Result<T> {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(work))
+}
+
+/// The least wall time of `work` in seconds, and its last result. It is repeated until `runs` runs
+/// or `budget_s` seconds are spent, as the peers' scripts do; results are dropped off the clock.
+pub fn fastest<T>(runs: usize, budget_s: f64, mut work: impl FnMut() -> T) -> (f64, T) {
+    let (mut least, mut spent, mut done) = (Duration::MAX, Duration::ZERO, 0);
+    loop {
+        let start = Instant::now();
+        let result = std::hint::black_box(work());
+        let elapsed = start.elapsed();
+        (least, spent, done) = (least.min(elapsed), spent + elapsed, done + 1);
+        if done >= runs || spent.as_secs_f64() >= budget_s {
+            return (least.as_secs_f64(), result);
+        }
+    }
+}
+
+/// The most memory this process has held, in bytes; known on Linux only.
+pub fn peak_memory() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+}

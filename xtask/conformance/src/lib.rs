@@ -1,1 +1,0 @@
-//! Checks the crates against golden values.

@@ -1,0 +1,58 @@
+//! Starts the benchmark suites: the packages `bench-SUITE`, and each crate's divan benches.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::cargo::{self, Workspace};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A folder of xtask/bench, or `micro` [default: all]
+    suite: Option<String>,
+    /// The folder that holds peers/, meshes/ and scenes/; runs the peers beside us
+    #[arg(long, value_name = "SHARED_DIR")]
+    peers: Option<PathBuf>,
+    /// Threads on both sides [default: the suite's own]
+    #[arg(long)]
+    threads: Option<NonZeroUsize>,
+    /// Print one JSON object per comparison
+    #[arg(long)]
+    json: bool,
+    /// Run only the workloads whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<()> {
+    let workspace = Workspace::load()?;
+    let packages = workspace.under("xtask/bench").filter_map(|package| package.name.strip_prefix("bench-"));
+    let mut suites: Vec<_> = packages.filter(|&suite| suite != "harness").chain(["micro"]).collect();
+    if let Some(suite) = &arguments.suite {
+        ensure!(suites.contains(&suite.as_str()), "there is no suite `{suite}`; the suites are {}", suites.join(", "));
+        suites = vec![suite];
+    }
+    suites.into_iter().try_for_each(|suite| if suite == "micro" { micro(arguments) } else { compare(suite, arguments) })
+}
+
+fn compare(suite: &str, arguments: &Arguments) -> Result<()> {
+    let mut command = cargo::command(&format!("run --quiet --release --package bench-{suite} --"));
+    if let Some(peers) = &arguments.peers {
+        command.arg("--peers").arg(std::path::absolute(peers)?);
+    }
+    command.args(arguments.threads.map(|threads| format!("--threads={threads}")));
+    command.args(arguments.only.as_ref().map(|only| format!("--only={only}")));
+    cargo::run(command.args(arguments.json.then_some("--json")))
+}
+
+fn micro(arguments: &Arguments) -> Result<()> {
+    let mut command = cargo::command("bench --quiet --workspace --bench * --");
+    command.args(&arguments.only);
+    command.envs(arguments.threads.map(|threads| ("RAYON_NUM_THREADS", threads.to_string())));
+    if arguments.json {
+        // divan prints tables and has no peer, so it has no place among the JSON lines.
+        command.stdout(std::io::stderr());
+    }
+    cargo::run(&mut command)
+}

@@ -1,0 +1,35 @@
+//! Rustdoc, and the pages that are generated from the sources.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::api_map;
+use crate::cargo::{self, Workspace};
+
+pub(crate) fn run(check: bool) -> Result<()> {
+    let workspace = Workspace::load()?;
+    let mut rustdoc = cargo::command("doc --workspace --no-deps --lib --all-features");
+    cargo::run(rustdoc.env("RUSTDOCFLAGS", "--deny warnings"))?;
+    for package in workspace.under("crates") {
+        let source = package.manifest_path.with_file_name("api-map.toml");
+        if source.exists() {
+            let page = api_map::render(&package.name, &fs::read_to_string(&source)?, &workspace.target_directory.join("doc"))
+                .with_context(|| source.display().to_string())?;
+            publish(&Path::new("docs/api-map").join(&package.name).with_extension("md"), &page, check)?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes a generated page, or with `check` fails if that would change it.
+fn publish(page: &Path, text: &str, check: bool) -> Result<()> {
+    let path = cargo::root().join(page);
+    if fs::read_to_string(&path).is_ok_and(|old| old.lines().eq(text.lines())) {
+        return Ok(());
+    }
+    ensure!(!check, "{} is stale: run `cargo xtask docs`", page.display());
+    fs::create_dir_all(path.parent().context("a page lies in a folder")?)?;
+    Ok(fs::write(path, text)?)
+}
