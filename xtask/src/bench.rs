@@ -27,13 +27,28 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let workspace = Workspace::load()?;
-    let packages = workspace.under("xtask/bench").filter_map(|package| package.name.strip_prefix("bench-"));
-    let mut suites: Vec<_> = packages.filter(|&suite| suite != "harness").chain(["micro"]).collect();
+    let packages = workspace
+        .under("xtask/bench")
+        .filter_map(|package| package.name.strip_prefix("bench-"));
+    let mut suites: Vec<_> = packages
+        .filter(|&suite| suite != "harness")
+        .chain(["micro"])
+        .collect();
     if let Some(suite) = &arguments.suite {
-        ensure!(suites.contains(&suite.as_str()), "there is no suite `{suite}`; the suites are {}", suites.join(", "));
+        ensure!(
+            suites.contains(&suite.as_str()),
+            "there is no suite `{suite}`; the suites are {}",
+            suites.join(", ")
+        );
         suites = vec![suite];
     }
-    suites.into_iter().try_for_each(|suite| if suite == "micro" { micro(arguments) } else { compare(suite, arguments) })
+    suites.into_iter().try_for_each(|suite| {
+        if suite == "micro" {
+            micro(arguments)
+        } else {
+            compare(suite, arguments)
+        }
+    })
 }
 
 fn compare(suite: &str, arguments: &Arguments) -> Result<()> {
@@ -41,7 +56,11 @@ fn compare(suite: &str, arguments: &Arguments) -> Result<()> {
     if let Some(peers) = &arguments.peers {
         command.arg("--peers").arg(std::path::absolute(peers)?);
     }
-    command.args(arguments.threads.map(|threads| format!("--threads={threads}")));
+    command.args(
+        arguments
+            .threads
+            .map(|threads| format!("--threads={threads}")),
+    );
     command.args(arguments.only.as_ref().map(|only| format!("--only={only}")));
     cargo::run(command.args(arguments.json.then_some("--json")))
 }
@@ -49,7 +68,11 @@ fn compare(suite: &str, arguments: &Arguments) -> Result<()> {
 fn micro(arguments: &Arguments) -> Result<()> {
     let mut command = cargo::command("bench --quiet --workspace --bench * --");
     command.args(&arguments.only);
-    command.envs(arguments.threads.map(|threads| ("RAYON_NUM_THREADS", threads.to_string())));
+    command.envs(
+        arguments
+            .threads
+            .map(|threads| ("RAYON_NUM_THREADS", threads.to_string())),
+    );
     if arguments.json {
         // divan prints tables and has no peer, so it has no place among the JSON lines.
         command.stdout(std::io::stderr());

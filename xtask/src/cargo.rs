@@ -8,7 +8,9 @@ use serde::Deserialize;
 
 /// The workspace's top folder.
 pub(crate) fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("xtask lies in the workspace")
 }
 
 /// `cargo` with the space-separated arguments, in the workspace's top folder.
@@ -17,7 +19,9 @@ pub(crate) fn command(arguments: &str) -> Command {
     command.current_dir(root()).args(arguments.split(' '));
     // `cargo run` describes this package in variables that other packages' build scripts watch.
     for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+        }) {
             command.env_remove(name);
         }
     }
@@ -25,13 +29,18 @@ pub(crate) fn command(arguments: &str) -> Command {
 }
 
 fn describe(command: &Command) -> String {
-    let arguments: Vec<_> = command.get_args().map(|argument| argument.to_string_lossy()).collect();
+    let arguments: Vec<_> = command
+        .get_args()
+        .map(|argument| argument.to_string_lossy())
+        .collect();
     format!("cargo {}", arguments.join(" "))
 }
 
 /// Runs a command to its end, and fails if it does.
 pub(crate) fn run(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("cannot start `{}`", describe(command)))?;
+    let status = command
+        .status()
+        .with_context(|| format!("cannot start `{}`", describe(command)))?;
     ensure!(status.success(), "`{}` failed", describe(command));
     Ok(())
 }
@@ -59,13 +68,19 @@ pub(crate) struct Dependency {
 impl Workspace {
     pub(crate) fn load() -> Result<Self> {
         let output = command("metadata --no-deps --format-version 1").output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        ensure!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         Ok(serde_json::from_slice(&output.stdout)?)
     }
 
     /// The packages under a folder of the workspace.
     pub(crate) fn under(&self, folder: &str) -> impl Iterator<Item = &Package> {
         let folder = root().join(folder);
-        self.packages.iter().filter(move |package| package.manifest_path.starts_with(&folder))
+        self.packages
+            .iter()
+            .filter(move |package| package.manifest_path.starts_with(&folder))
     }
 }

@@ -15,9 +15,19 @@ pub(crate) fn run(check: bool) -> Result<()> {
     for package in workspace.under("crates") {
         let source = package.manifest_path.with_file_name("api-map.toml");
         if source.exists() {
-            let page = api_map::render(&package.name, &fs::read_to_string(&source)?, &workspace.target_directory.join("doc"))
-                .with_context(|| source.display().to_string())?;
-            publish(&Path::new("docs/api-map").join(&package.name).with_extension("md"), &page, check)?;
+            let page = api_map::render(
+                &package.name,
+                &fs::read_to_string(&source)?,
+                &workspace.target_directory.join("doc"),
+            )
+            .with_context(|| source.display().to_string())?;
+            publish(
+                &Path::new("docs/api-map")
+                    .join(&package.name)
+                    .with_extension("md"),
+                &page,
+                check,
+            )?;
         }
     }
     Ok(())
@@ -29,7 +39,11 @@ fn publish(page: &Path, text: &str, check: bool) -> Result<()> {
     if fs::read_to_string(&path).is_ok_and(|old| old.lines().eq(text.lines())) {
         return Ok(());
     }
-    ensure!(!check, "{} is stale: run `cargo xtask docs`", page.display());
+    ensure!(
+        !check,
+        "{} is stale: run `cargo xtask docs`",
+        page.display()
+    );
     fs::create_dir_all(path.parent().context("a page lies in a folder")?)?;
     Ok(fs::write(path, text)?)
 }

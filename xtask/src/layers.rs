@@ -6,7 +6,14 @@ use crate::cargo::{Package, Workspace};
 
 const LAYERS: &[&[&str]] = &[
     &["contact-math"],
-    &["barrier-core", "esp-quadrature", "broadphase-lbvh", "convex-support", "plane-forcefield", "contact-mesh"],
+    &[
+        "barrier-core",
+        "esp-quadrature",
+        "broadphase-lbvh",
+        "convex-support",
+        "plane-forcefield",
+        "contact-mesh",
+    ],
     &["contact-detect", "deformable-model", "mesh-formats"],
     &["contact-model"],
     &["esp-potential", "deformable-xpbd", "deformable-implicit"],
@@ -20,14 +27,26 @@ fn layer(name: &str) -> Option<usize> {
 }
 
 pub(crate) fn check() -> Result<()> {
-    Workspace::load()?.under("crates").try_for_each(check_package)
+    Workspace::load()?
+        .under("crates")
+        .try_for_each(check_package)
 }
 
 fn check_package(package: &Package) -> Result<()> {
-    let own = layer(&package.name).with_context(|| format!("{} has no layer in {}", package.name, file!()))?;
-    for dependency in package.dependencies.iter().filter(|dependency| dependency.kind.as_deref() != Some("dev")) {
+    let own = layer(&package.name)
+        .with_context(|| format!("{} has no layer in {}", package.name, file!()))?;
+    for dependency in package
+        .dependencies
+        .iter()
+        .filter(|dependency| dependency.kind.as_deref() != Some("dev"))
+    {
         if let Some(other) = layer(&dependency.name) {
-            ensure!(other < own, "{} (layer {own}) may not depend on {} (layer {other})", package.name, dependency.name);
+            ensure!(
+                other < own,
+                "{} (layer {own}) may not depend on {} (layer {other})",
+                package.name,
+                dependency.name
+            );
         }
     }
     Ok(())
@@ -39,8 +58,16 @@ mod tests {
     use crate::cargo::Dependency;
 
     fn allowed(name: &str, on: &str, kind: Option<&str>) -> bool {
-        let dependencies = vec![Dependency { name: on.into(), kind: kind.map(Into::into) }];
-        check_package(&Package { name: name.into(), manifest_path: "Cargo.toml".into(), dependencies }).is_ok()
+        let dependencies = vec![Dependency {
+            name: on.into(),
+            kind: kind.map(Into::into),
+        }];
+        check_package(&Package {
+            name: name.into(),
+            manifest_path: "Cargo.toml".into(),
+            dependencies,
+        })
+        .is_ok()
     }
 
     #[test]

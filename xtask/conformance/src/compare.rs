@@ -36,13 +36,19 @@ pub(crate) fn within(what: &str, got: &[f64], expected: &[f64], tolerance: f64) 
     equal(&format!("the length of {what}"), got.len(), expected.len())?;
     for (index, (got, expected)) in got.iter().zip(expected).enumerate() {
         let close = got == expected || (got - expected).abs() <= tolerance;
-        ensure!(close, "{what}[{index}] is {got:e}, expected {expected:e} within {tolerance:.1e}");
+        ensure!(
+            close,
+            "{what}[{index}] is {got:e}, expected {expected:e} within {tolerance:.1e}"
+        );
     }
     Ok(())
 }
 
 /// [`within`] a share of the largest finite expected entry.
 pub(crate) fn close(what: &str, got: &[f64], expected: &[f64], relative: f64) -> Result<()> {
-    let largest = expected.iter().filter(|entry| entry.is_finite()).fold(0.0, |largest, entry| entry.abs().max(largest));
+    let largest = expected
+        .iter()
+        .filter(|entry| entry.is_finite())
+        .fold(0.0, |largest, entry| entry.abs().max(largest));
     within(what, got, expected, relative * largest)
 }

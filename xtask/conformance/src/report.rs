@@ -19,7 +19,11 @@ fn unwinding_as_error(run: impl FnOnce() -> Result<()>) -> Result<()> {
 
 impl Report {
     /// Runs one case. An error or a panic fails it.
-    pub(crate) fn case(&mut self, name: impl std::fmt::Display, check: impl FnOnce() -> Result<()>) {
+    pub(crate) fn case(
+        &mut self,
+        name: impl std::fmt::Display,
+        check: impl FnOnce() -> Result<()>,
+    ) {
         match unwinding_as_error(check) {
             Ok(()) => self.passed += 1,
             Err(error) => self.fail(name, &error),
@@ -48,10 +52,22 @@ impl Report {
 
     pub(crate) fn finish(self) -> ExitCode {
         if !self.skipped.is_empty() {
-            let reasons: Vec<_> = self.skipped.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
-            println!("{} skipped: {}", self.skipped.values().sum::<usize>(), reasons.join("; "));
+            let reasons: Vec<_> = self
+                .skipped
+                .iter()
+                .map(|(reason, count)| format!("{count} {reason}"))
+                .collect();
+            println!(
+                "{} skipped: {}",
+                self.skipped.values().sum::<usize>(),
+                reasons.join("; ")
+            );
         }
         println!("{} passed, {} failed", self.passed, self.failed);
-        if self.failed == 0 && self.passed > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        if self.failed == 0 && self.passed > 0 {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        }
     }
 }

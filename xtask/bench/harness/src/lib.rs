@@ -38,12 +38,15 @@ impl Options {
 
     /// The thread count asked for, or else the suite's defaults.
     pub fn thread_counts(&self, defaults: &[usize]) -> Vec<usize> {
-        self.threads.map_or(defaults.to_vec(), |threads| vec![threads.get()])
+        self.threads
+            .map_or(defaults.to_vec(), |threads| vec![threads.get()])
     }
 
     /// Whether `--only` lets a workload run.
     pub fn wants(&self, workload: &str) -> bool {
-        self.only.as_ref().is_none_or(|only| workload.contains(only))
+        self.only
+            .as_ref()
+            .is_none_or(|only| workload.contains(only))
     }
 
     /// The peers, if `--peers` was given.
@@ -54,7 +57,10 @@ impl Options {
 
 /// Runs `work` in a rayon pool of its own.
 pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> Result<T> {
-    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(work))
+    Ok(rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()?
+        .install(work))
 }
 
 /// The least wall time of `work` in seconds, and its last result. It is repeated until `runs` runs
@@ -75,6 +81,8 @@ pub fn fastest<T>(runs: usize, budget_s: f64, mut work: impl FnMut() -> T) -> (f
 /// The most memory this process has held, in bytes; known on Linux only.
 pub fn peak_memory() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(line.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
 }

@@ -15,7 +15,10 @@ pub struct Peers {
 
 impl Peers {
     pub(crate) fn new(shared: PathBuf) -> Self {
-        Self { shared, installs: Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../target/peers") }
+        Self {
+            shared,
+            installs: Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../target/peers"),
+        }
     }
 
     /// A path within the folder given to `--peers`, such as `meshes/bunny.ply`.
@@ -32,14 +35,24 @@ impl Peers {
 
     /// A command that runs a script of `peers/` in the named virtual environment, after installing
     /// the pip requirements there.
-    pub fn python(&self, environment: &str, requirements: &[&str], script: &str) -> Result<Command> {
+    pub fn python(
+        &self,
+        environment: &str,
+        requirements: &[&str],
+        script: &str,
+    ) -> Result<Command> {
         let folder = self.scratch(environment)?;
         let (python, record) = (folder.join("bin/python"), folder.join("requirements.txt"));
         let installed = fs::read_to_string(&record).unwrap_or_default();
-        if !requirements.iter().all(|wanted| installed.lines().any(|line| line == *wanted)) {
+        if !requirements
+            .iter()
+            .all(|wanted| installed.lines().any(|line| line == *wanted))
+        {
             eprintln!("installing {}", requirements.join(" "));
             run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
-            run(Command::new(&python).args(["-m", "pip", "install", "--quiet"]).args(requirements))?;
+            run(Command::new(&python)
+                .args(["-m", "pip", "install", "--quiet"])
+                .args(requirements))?;
             fs::write(record, installed + &requirements.join("\n") + "\n")?;
         }
         let mut command = Command::new(python);
@@ -49,7 +62,18 @@ impl Peers {
 
     /// A command that runs one of the ipc-toolkit scripts.
     pub fn ipctk(&self, script: &str) -> Result<Command> {
-        self.python("ipctk", &["ipctk==1.6.1", "pypardiso==0.4.7", "numba", "meshio", "numpy", "scipy"], script)
+        self.python(
+            "ipctk",
+            &[
+                "ipctk==1.6.1",
+                "pypardiso==0.4.7",
+                "numba",
+                "meshio",
+                "numpy",
+                "scipy",
+            ],
+            script,
+        )
     }
 
     /// A command that runs `rapier_bench`, built from a copy with the flags its README gives.
@@ -57,14 +81,17 @@ impl Peers {
         let folder = self.scratch("rapier_bench")?;
         fs::create_dir_all(folder.join("src"))?;
         for file in ["Cargo.toml", "src/main.rs"] {
-            let source = fs::read(self.path("peers/rapier_bench").join(file)).context("cannot read rapier_bench")?;
+            let source = fs::read(self.path("peers/rapier_bench").join(file))
+                .context("cannot read rapier_bench")?;
             // Rewriting an unchanged file would cost a rebuild.
             if !fs::read(folder.join(file)).is_ok_and(|copy| copy == source) {
                 fs::write(folder.join(file), source)?;
             }
         }
         let mut build = Command::new(env!("CARGO"));
-        build.current_dir(&folder).args(["build", "--quiet", "--release", "--target-dir", "build"]);
+        build
+            .current_dir(&folder)
+            .args(["build", "--quiet", "--release", "--target-dir", "build"]);
         if cfg!(target_arch = "x86_64") {
             build.env("RUSTFLAGS", "-C target-cpu=x86-64-v3");
         }
@@ -76,7 +103,10 @@ impl Peers {
 }
 
 fn run(command: &mut Command) -> Result<String> {
-    let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot start {command:?}"))?;
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot start {command:?}"))?;
     ensure!(output.status.success(), "{command:?} failed");
     Ok(String::from_utf8(output.stdout)?)
 }
@@ -84,5 +114,9 @@ fn run(command: &mut Command) -> Result<String> {
 /// Runs a peer, and parses each line of its output that is a JSON object.
 pub fn json_lines(command: &mut Command) -> Result<Vec<Value>> {
     let output = run(command)?;
-    output.lines().filter(|line| line.starts_with('{')).map(|line| Ok(serde_json::from_str(line)?)).collect()
+    output
+        .lines()
+        .filter(|line| line.starts_with('{'))
+        .map(|line| Ok(serde_json::from_str(line)?))
+        .collect()
 }
