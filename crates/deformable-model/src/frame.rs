@@ -168,6 +168,31 @@ pub struct Frame {
     pub energies: Energies,
     /// The smallest gap between surfaces in metres, if any are in contact range.
     pub least_gap: Option<f64>,
+    /// Further quantities that the solver measures, such as stress.
+    pub vertex_values: Vec<VertexValues>,
     /// Work done so far.
     pub counters: Counters,
+}
+
+/// One named quantity at every vertex.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct VertexValues {
+    /// Its name in output files.
+    pub name: String,
+    /// Numbers for each vertex. A symmetric tensor has six: xx, yy, zz, xy, yz, xz.
+    pub components: usize,
+    /// Vertex by vertex, in SI units.
+    pub values: Vec<f64>,
+}
+
+impl VertexValues {
+    /// A quantity of `N` components.
+    pub fn new<const N: usize>(name: impl Into<String>, values: Vec<[f64; N]>) -> Self {
+        Self {
+            name: name.into(),
+            components: N,
+            values: values.into_flattened(),
+        }
+    }
 }

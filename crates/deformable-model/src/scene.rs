@@ -1,5 +1,9 @@
 //! The description of a scene. Nothing here is checked until [`Model::new`](crate::Model::new).
 
+use std::sync::Arc;
+
+use contact_math::ForceField;
+
 use crate::material::Material;
 use crate::mesh::Mesh;
 use crate::motion::{Animation, Motion, Ramp};
@@ -17,6 +21,8 @@ pub struct Scene {
     pub bodies: Vec<Body>,
     /// Hard half-spaces.
     pub planes: Vec<Plane>,
+    /// Force fields.
+    pub fields: Vec<Field>,
 }
 
 impl Default for Scene {
@@ -26,6 +32,7 @@ impl Default for Scene {
             friction: 0.0,
             bodies: Vec::new(),
             planes: Vec::new(),
+            fields: Vec::new(),
         }
     }
 }
@@ -211,6 +218,29 @@ impl Plane {
             normal,
             d,
             friction: None,
+        }
+    }
+}
+
+/// A force field and the bodies that it acts on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Field {
+    /// Used in messages and results.
+    pub name: String,
+    /// The force.
+    pub force: Arc<dyn ForceField>,
+    /// Indices into [`Scene::bodies`], or `None` for all but obstacles.
+    pub bodies: Option<Vec<usize>>,
+}
+
+impl Field {
+    /// A field that acts on all bodies but obstacles.
+    pub fn new(name: impl Into<String>, force: Arc<dyn ForceField>) -> Self {
+        Self {
+            name: name.into(),
+            force,
+            bodies: None,
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::error::{ModelError, Problem, direction, finite, in_range, not_negativ
 use crate::material::Material;
 use crate::mesh::{area_vector, upright};
 use crate::motion::Motion;
-use crate::scene::{Body, BodyKind, Plane, Scene};
+use crate::scene::{Body, BodyKind, Field, Plane, Scene};
 
 impl Model {
     /// Checks `scene` and computes its rest data.
@@ -28,6 +28,10 @@ impl Model {
         check_globals(&scene).map_err(at(None, "the scene".into()))?;
         for plane in &mut scene.planes {
             normalize(plane).map_err(at(None, format!("plane {:?}", plane.name)))?;
+        }
+        for field in &scene.fields {
+            check_field(field, &scene.bodies)
+                .map_err(at(None, format!("force {:?}", field.name)))?;
         }
         let mut model = Self::default();
         for (index, body) in scene.bodies.iter().enumerate() {
@@ -262,6 +266,23 @@ fn normalize(plane: &mut Plane) -> Result<(), Problem> {
     not_negative("friction", plane.friction.unwrap_or(0.0))?;
     plane.d /= DVec3::from(plane.normal).length();
     plane.normal = normal.into();
+    Ok(())
+}
+
+fn check_field(field: &Field, bodies: &[Body]) -> Result<(), Problem> {
+    for &index in field.bodies.iter().flatten() {
+        let body = bodies.get(index).ok_or(Problem::NoSuch {
+            name: "body",
+            index,
+            count: bodies.len(),
+        })?;
+        if body.kind == BodyKind::Obstacle {
+            return Err(Problem::Invalid(format!(
+                "it cannot act on the obstacle {:?}",
+                body.name
+            )));
+        }
+    }
     Ok(())
 }
 

@@ -15,7 +15,7 @@ pub use tetrahedron::Tetrahedron;
 
 use crate::frame::{Frame, Source};
 use crate::material::Material;
-use crate::scene::{Plane, Scene};
+use crate::scene::{BodyKind, Plane, Scene};
 use crate::solver::State;
 
 /// Where one body lies in the lists of a [`Model`], and its totals at rest.
@@ -150,6 +150,23 @@ impl Model {
             .unwrap_or(self.scene.friction)
     }
 
+    /// Each force field's index, once with each body that it acts on.
+    pub fn field_targets(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        self.scene
+            .fields
+            .iter()
+            .enumerate()
+            .flat_map(move |(index, field)| {
+                let acts_on = move |body: &usize| match &field.bodies {
+                    Some(bodies) => bodies.contains(body),
+                    None => self.scene.bodies[*body].kind != BodyKind::Obstacle,
+                };
+                (0..self.bodies.len())
+                    .filter(acts_on)
+                    .map(move |body| (index, body))
+            })
+    }
+
     /// The repairs made while building, in words.
     pub fn notes(&self) -> &[String] {
         &self.notes
@@ -161,6 +178,7 @@ impl Model {
             Source::Body(body) => &self.scene.bodies[body].name,
             Source::Plane(plane) => &self.scene.planes[plane].name,
             Source::Pin(pin) => &self.pins[pin].name,
+            Source::Field(field) => &self.scene.fields[field].name,
             Source::Load(load) => &self.loads[load].name,
             _ => "",
         }
