@@ -57,7 +57,7 @@ fn single<T: Precision>(bencher: Bencher, name: &str) {
     let (barrier, distances) = workload::<T>(name);
     bencher.counter(COUNT).bench_local(|| {
         for &distance in &distances {
-            black_box(black_box(&barrier).evaluate(distance, T::from(RANGE)));
+            black_box(&black_box(&barrier).evaluate(distance, T::from(RANGE)));
         }
     });
 }

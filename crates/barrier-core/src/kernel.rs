@@ -52,7 +52,9 @@ pub(crate) fn units<T: Real>(formula: impl Formula, range: T) -> T {
 #[inline(always)]
 pub(crate) fn evaluate<F: Formula, T: Real>(formula: F, d: T, range: T) -> Derivatives<T> {
     let (zero, nan) = (T::of(0.0), T::of(f64::NAN));
-    let range = if is_valid(range) { range } else { nan };
+    if !is_valid(range) {
+        return Derivatives::new(nan, nan, nan);
+    }
     let contact = Derivatives::new(T::of(f64::INFINITY), zero, zero);
     let near = select(F::BOUNDED | (d > zero), formula.inside(d, range), contact);
     let idle = if d >= range { zero } else { nan };

@@ -2,6 +2,9 @@
 
 use std::fmt::Debug;
 
+use crate::ArrayError;
+use crate::internal::checks::check_length;
+
 type Block = [[f64; 3]; 3];
 
 /// A force on each point of a body, `f = −∇E(x) + f_d(x, v)`, in newtons.
@@ -127,15 +130,7 @@ impl<'a> FieldPoints<'a> {
     /// # Errors
     /// Gives both sizes.
     pub fn check_length(&self, name: &'static str, found: usize) -> Result<(), FieldError> {
-        let expected = self.positions.len();
-        if found == expected {
-            return Ok(());
-        }
-        Err(FieldError::LengthMismatch {
-            name,
-            expected,
-            found,
-        })
+        Ok(check_length(name, found, self.positions.len())?)
     }
 }
 
@@ -144,16 +139,8 @@ impl<'a> FieldPoints<'a> {
 #[non_exhaustive]
 pub enum FieldError {
     /// A slice does not have one entry per point.
-    #[error("`{name}` has {found} entries, but there are {expected} positions")]
-    #[non_exhaustive]
-    LengthMismatch {
-        /// The slice.
-        name: &'static str,
-        /// The number of points.
-        expected: usize,
-        /// The length of the slice.
-        found: usize,
-    },
+    #[error(transparent)]
+    Array(#[from] ArrayError),
     /// An output is not finite, or disagrees with the field's other outputs.
     #[error(
         "force field `{field}`: the {quantity} of point {point} has {found:?} \
@@ -357,10 +344,7 @@ mod tests {
     #[test]
     fn wrong_lengths_are_named() {
         let error = FieldPoints::new(0.0, &POSITIONS, &VELOCITIES, &[1.0]).unwrap_err();
-        assert_eq!(
-            error.to_string(),
-            "`masses` has 1 entries, but there are 2 positions"
-        );
+        assert_eq!(error.to_string(), "masses has 1 entries, but 2 are needed");
         assert!(Well(1.0, 1.0).add_force(&points(), &mut []).is_err());
     }
 

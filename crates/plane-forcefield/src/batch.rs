@@ -1,7 +1,9 @@
 //! Loops over points: in fixed chunks, on rayon's threads when there are many, and compiled for
 //! the vector instructions of the CPU at hand. Results depend on neither.
 
+use std::iter::Zip;
 use std::ops::Range;
+use std::slice::Iter;
 
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
@@ -10,44 +12,39 @@ const CHUNK: usize = 4096;
 /// Below this many points, waking other threads costs more than it saves.
 const PARALLEL_FROM: usize = 8 * CHUNK;
 
-/// Calls `work` with the indices and the entries of each chunk of `output[indices]`.
-pub(crate) fn for_each_chunk<T: Send>(
+/// Calls `change` with the input and the entry of `output` at each index. `inputs` lists the inputs
+/// of a run of indices. To inherit the CPU's features, `change` must be `#[inline(always)]`.
+pub(crate) fn update<I: Iterator, T: Send>(
     indices: Range<usize>,
     output: &mut [T],
-    work: impl Fn(Range<usize>, &mut [T]) + Sync,
+    inputs: impl Fn(Range<usize>) -> I + Sync,
+    change: impl Fn(I::Item, &mut T) + Copy + Sync,
 ) {
-    if indices.len() < PARALLEL_FROM {
-        return work(indices.clone(), &mut output[indices]);
+    let run = |start: usize, chunk: &mut [T]| {
+        let inputs = inputs(start..start + chunk.len());
+        dispatch!(Level::new(), _simd => update_chunk(inputs, chunk, change));
+    };
+    let (first, output) = (indices.start, &mut output[indices]);
+    if output.len() < PARALLEL_FROM {
+        return run(first, output);
     }
-    let first = indices.start;
-    output[indices]
-        .par_chunks_mut(CHUNK)
-        .enumerate()
-        .for_each(|(k, chunk)| {
-            let start = first + k * CHUNK;
-            work(start..start + chunk.len(), chunk);
-        });
-}
-
-/// Calls `update(&a[i], &b[i], &mut output[i])` for each index. To inherit the CPU's features,
-/// `update` must be marked `#[inline(always)]`.
-pub(crate) fn zip_update<A: Sync, B: Sync, T: Send>(
-    indices: Range<usize>,
-    (a, b): (&[A], &[B]),
-    output: &mut [T],
-    update: impl Fn(&A, &B, &mut T) + Copy + Sync,
-) {
-    for_each_chunk(indices, output, |chunk, output| {
-        let (a, b) = (&a[chunk.clone()], &b[chunk]);
-        dispatch!(Level::new(), _simd => zip_chunk(a, b, output, update));
-    });
+    let chunks = output.par_chunks_mut(CHUNK).enumerate();
+    chunks.for_each(|(k, chunk)| run(first + k * CHUNK, chunk));
 }
 
 #[inline(always)]
-fn zip_chunk<A, B, T>(a: &[A], b: &[B], output: &mut [T], update: impl Fn(&A, &B, &mut T)) {
-    for ((a, b), entry) in a.iter().zip(b).zip(output) {
-        update(a, b, entry);
+fn update_chunk<I: Iterator, T>(inputs: I, output: &mut [T], change: impl Fn(I::Item, &mut T)) {
+    for (input, entry) in inputs.zip(output) {
+        change(input, entry);
     }
+}
+
+/// The entries of two slices side by side, as inputs for [`update`].
+pub(crate) fn pairs<'a, A, B>(
+    a: &'a [A],
+    b: &'a [B],
+) -> impl Fn(Range<usize>) -> Zip<Iter<'a, A>, Iter<'a, B>> {
+    |run| a[run.clone()].iter().zip(&b[run])
 }
 
 /// The sum of `term` over the items, in an order that their number alone decides.

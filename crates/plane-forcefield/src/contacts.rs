@@ -30,12 +30,12 @@ impl<const D: usize> PlaneForceField<D> {
         contacts.active.clear();
         contacts.active.resize(positions.len(), false);
         let law = self.law;
-        batch::zip_update(
+        batch::update(
             self.local_range(positions.len()),
-            (positions, positions),
             &mut contacts.active,
+            |run| positions[run].iter(),
             #[inline(always)]
-            move |position, _, active| *active = law.is_active(law.height(position)),
+            move |position, active| *active = law.is_active(law.height(position)),
         );
     }
 
@@ -64,12 +64,12 @@ impl<const D: usize> PlaneForceField<D> {
     ) -> Result<(), PlaneError> {
         check_lengths(contacts.active.len(), &[("dx", dx.len()), ("df", df.len())])?;
         let (normal, slope) = (self.normal(), -factor * self.stiffness());
-        batch::zip_update(
+        batch::update(
             0..dx.len(),
-            (&contacts.active, dx),
             df,
+            batch::pairs(&contacts.active, dx),
             #[inline(always)]
-            move |&active, dx, df| add_if(active, df, scaled(slope * dot(&normal, dx), &normal)),
+            move |(&active, dx), df| add_if(active, df, scaled(slope * dot(&normal, dx), &normal)),
         );
         Ok(())
     }

@@ -1,3 +1,6 @@
+use contact_math::ArrayError;
+use contact_math::internal::checks::check_length;
+
 /// A rejected parameter or argument.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -32,16 +35,8 @@ pub enum PlaneError {
         last: usize,
     },
     /// A slice does not have one entry per point.
-    #[error("`{name}` has {found} entries, but there are {expected} positions")]
-    #[non_exhaustive]
-    LengthMismatch {
-        /// The slice.
-        name: &'static str,
-        /// The number of points.
-        expected: usize,
-        /// The length of the slice.
-        found: usize,
-    },
+    #[error(transparent)]
+    Array(#[from] ArrayError),
 }
 
 pub(crate) fn require(
@@ -86,12 +81,7 @@ pub(crate) fn check_lengths(
     expected: usize,
     slices: &[(&'static str, usize)],
 ) -> Result<(), PlaneError> {
-    match slices.iter().find(|(_, found)| *found != expected) {
-        Some(&(name, found)) => Err(PlaneError::LengthMismatch {
-            name,
-            expected,
-            found,
-        }),
-        None => Ok(()),
-    }
+    slices
+        .iter()
+        .try_for_each(|&(name, found)| Ok(check_length(name, found, expected)?))
 }

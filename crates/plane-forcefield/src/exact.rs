@@ -28,7 +28,7 @@ pub struct ExactJacobian<const D: usize = 3> {
 
 impl<const D: usize> Law<D> {
     /// The derivatives for an active point.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn jacobian<const V: usize>(
         &self,
         height: f64,
@@ -38,11 +38,10 @@ impl<const D: usize> Law<D> {
         let force = scaled(height, &per_height);
         let size = dot(&force, &force).sqrt();
         let limited = size > self.limit;
-        let (by_position, direction, shortening) = if limited {
-            ([[0.0; D]; D], scaled(1.0 / size, &force), self.limit / size)
-        } else {
-            (outer(&per_height, &self.normal), [0.0; D], 1.0)
-        };
+        let inverse = if limited { 1.0 / size } else { 0.0 };
+        let shortening = if limited { self.limit * inverse } else { 1.0 };
+        let direction = scaled(inverse, &force);
+        let by_position = outer(&scaled(f64::from(!limited), &per_height), &self.normal);
         let drag = shortening * self.signed_damping(height) * height;
         let by_velocity =
             from_fn(|i| from_fn(|j| drag * (f64::from(i == j) - direction[i] * direction[j])));
@@ -95,17 +94,28 @@ impl<const D: usize> PlaneForceField<D> {
             ("df", df.len()),
         ];
         check_lengths(positions.len(), &lengths)?;
-        batch::for_each_chunk(self.local_range(positions.len()), df, |indices, df| {
-            for (i, df) in indices.zip(df) {
-                if let Some(jacobian) = self.exact_jacobian(&positions[i], &velocities[i]) {
-                    let change = |k| {
-                        dot(&jacobian.by_position[k], &dx[i])
-                            + dot(&jacobian.by_velocity[k], &dv[i])
-                    };
-                    add_if::<D, V>(true, df, from_fn(change));
-                }
-            }
-        });
+        let (law, states, changes) = (
+            self.law,
+            batch::pairs(positions, velocities),
+            batch::pairs(dx, dv),
+        );
+        batch::update(
+            self.local_range(positions.len()),
+            df,
+            |run| states(run.clone()).zip(changes(run)),
+            #[inline(always)]
+            move |((position, velocity), (dx, dv)), df| {
+                let height = law.height(position);
+                let ExactJacobian {
+                    by_position,
+                    by_velocity,
+                    ..
+                } = law.jacobian(height, velocity);
+                let change: [f64; D] =
+                    from_fn(|k| dot(&by_position[k], dx) + dot(&by_velocity[k], dv));
+                add_if(law.is_active(height), df, change);
+            },
+        );
         Ok(())
     }
 

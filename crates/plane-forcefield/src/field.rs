@@ -41,18 +41,18 @@ impl ForceField for PlaneForceField<3> {
         points.check_length("hessian", hessian.len())?;
         let (law, positions) = (self.law, points.positions());
         let (spring, yield_depth) = (law.spring_hessian(), law.yield_depth());
-        batch::for_each_chunk(
+        batch::update(
             self.local_range(positions.len()),
             hessian,
-            |indices, blocks| {
-                for (position, block) in positions[indices].iter().zip(blocks) {
-                    let height = law.height(position);
-                    add_block_if(
-                        law.is_active(height) & (height.abs() <= yield_depth),
-                        block,
-                        spring,
-                    );
-                }
+            |run| positions[run].iter(),
+            #[inline(always)]
+            move |position, block| {
+                let height = law.height(position);
+                add_block_if(
+                    law.is_active(height) & (height.abs() <= yield_depth),
+                    block,
+                    spring,
+                );
             },
         );
         Ok(())
@@ -81,17 +81,17 @@ impl ForceField for PlaneForceField<3> {
                 from_fn(|k| total[k] + slope[k])
             },
         );
-        batch::for_each_chunk(
+        batch::update(
             self.local_range(positions.len()),
             damping,
-            |indices, blocks| {
-                for (i, block) in indices.zip(blocks) {
-                    let height = law.height(&positions[i]);
-                    // Damping that adds energy would make the block negative, so it is only lagged.
-                    if law.is_active(height) && law.signed_damping(height) * height < 0.0 {
-                        let by_velocity = law.jacobian(height, &velocities[i]).by_velocity;
-                        add_block_if(true, block, by_velocity.map(|row| scaled(-1.0, &row)));
-                    }
+            batch::pairs(positions, velocities),
+            #[inline(always)]
+            move |(position, velocity), block| {
+                let height = law.height(position);
+                // Damping that adds energy would make the block negative, so it is only lagged.
+                if law.is_active(height) && law.signed_damping(height) * height < 0.0 {
+                    let by_velocity = law.jacobian(height, velocity).by_velocity;
+                    add_block_if(true, block, by_velocity.map(|row| scaled(-1.0, &row)));
                 }
             },
         );

@@ -44,8 +44,20 @@ impl<const D: usize> PlaneForceField<D> {
     ) {
         // Without a limit the loop needs no square root or division.
         match self.max_force() {
-            Some(_) => self.accumulate(positions, velocities, forces, Law::force),
-            None => self.accumulate(positions, velocities, forces, Law::unlimited_force),
+            Some(_) => self.accumulate(
+                positions,
+                velocities,
+                forces,
+                #[inline(always)]
+                |law, height, velocity| law.force(height, velocity),
+            ),
+            None => self.accumulate(
+                positions,
+                velocities,
+                forces,
+                #[inline(always)]
+                |law, height, velocity| law.unlimited_force(height, velocity),
+            ),
         }
     }
 
@@ -58,12 +70,12 @@ impl<const D: usize> PlaneForceField<D> {
         term: impl Fn(&Law<D>, f64, &[f64; V]) -> [f64; D] + Copy + Sync,
     ) {
         let law = self.law;
-        batch::zip_update(
+        batch::update(
             self.local_range(positions.len()),
-            (positions, velocities),
             rows,
+            batch::pairs(positions, velocities),
             #[inline(always)]
-            move |position, velocity, row| {
+            move |(position, velocity), row| {
                 let height = law.height(position);
                 add_if(law.is_active(height), row, term(&law, height, velocity));
             },

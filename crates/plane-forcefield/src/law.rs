@@ -1,6 +1,7 @@
 //! The force on one point. Every `if` only chooses between numbers, so loops over these vectorise.
 
 use std::array::from_fn;
+use std::hint::select_unpredictable;
 
 use crate::DampingLaw;
 
@@ -42,7 +43,8 @@ pub(crate) fn add_if<const D: usize, const N: usize>(
         )
     };
     for k in 0..D {
-        row[k] += if active { term[k] } else { 0.0 };
+        // An `if` would make the loads behind `term` conditional, and turn them into slow gathers.
+        row[k] += select_unpredictable(active, term[k], 0.0);
     }
 }
 

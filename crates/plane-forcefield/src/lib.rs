@@ -12,7 +12,7 @@ mod motion;
 mod plane;
 mod sofa;
 
-pub use contact_math::{FieldError, FieldPoints, ForceField};
+pub use contact_math::{ArrayError, FieldError, FieldPoints, ForceField};
 pub use contacts::Contacts;
 pub use drawing::Drawing;
 pub use error::PlaneError;

@@ -56,14 +56,14 @@ fn slices_of_the_wrong_length_are_refused_with_both_sizes() {
     let (two, mut one) = ([[-1.0; 3]; 2], [[0.0; 3]]);
     assert_eq!(
         message(plane.add_forces(&two, &two, &mut one)),
-        "`forces` has 1 entries, but there are 2 positions"
+        "forces has 1 entries, but 2 are needed"
     );
     assert!(
         message(plane.add_dforce(&Contacts::default(), 1.0, &two, &mut one))
-            .starts_with("`dx` has 2")
+            .starts_with("dx has 2")
     );
-    assert!(message(plane.add_exact_dforce(&two, &two, &two, &two, &mut one)).starts_with("`df`"));
-    assert!(message(plane.exact_triplets(&two, &one, 1.0, 1.0, 0)).starts_with("`velocities`"));
+    assert!(message(plane.add_exact_dforce(&two, &two, &two, &two, &mut one)).starts_with("df"));
+    assert!(message(plane.exact_triplets(&two, &one, 1.0, 1.0, 0)).starts_with("velocities"));
 
     let points = FieldPoints::new(0.0, &two, &two, &[1.0; 2]).unwrap();
     assert!(plane.add_force(&points, &mut one).is_err());
