@@ -1,1 +1,29 @@
 //! Convex support sets, signed distances and contact patches.
+
+mod bounds;
+mod distance;
+mod error;
+mod hull;
+mod mass;
+mod mesh;
+mod placed;
+mod polytope;
+mod pose;
+mod set;
+mod shapes;
+mod support;
+mod vector;
+
+pub use bounds::Bounds;
+pub use distance::{Contact, DistanceOptions, DistanceSolver, PointDistance, Status, WarmStart};
+pub use error::Error;
+pub use hull::ConvexHull;
+pub use mass::MassProperties;
+pub use mesh::Mesh;
+pub use placed::Placed;
+pub use pose::Pose;
+pub use set::{Candidates, SetDirection, SetOptions, SupportSet};
+pub use shapes::{
+    Capsule, Cone, Cuboid, Cylinder, Ellipsoid, HalfSpace, Plane, Rounded, Sphere, Triangle,
+};
+pub use support::{Hint, Support, Sweep};

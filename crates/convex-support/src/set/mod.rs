@@ -1,0 +1,196 @@
+//! Support sets: the face, edge or point with which a shape meets a plane.
+
+mod candidates;
+mod outline;
+mod probe;
+
+use glam::{DVec2, DVec3};
+
+pub use candidates::Candidates;
+pub(crate) use outline::convex_outline;
+pub(crate) use probe::probe;
+
+use crate::{Error, Hint, Pose, Support, Sweep, error};
+
+/// Coordinates carry rounding errors up to this fraction of the shape's and the frame's magnitude.
+const NOISE: f64 = 32.0 * f64::EPSILON;
+
+/// Which way along its frame's z axis a support set looks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SetDirection {
+    /// Along +z, as for the first shape of a pair.
+    #[default]
+    Default,
+    /// Along −z, as for the second shape of a pair.
+    Inverted,
+}
+
+/// How thick a support plane is and how finely circles are sampled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SetOptions {
+    samples: usize,
+    tolerance: f64,
+    sweep: Sweep,
+}
+
+impl Default for SetOptions {
+    /// 6 samples and a tolerance of 1e-3 m, on the core.
+    fn default() -> Self {
+        Self {
+            samples: 6,
+            tolerance: 1e-3,
+            sweep: Sweep::Core,
+        }
+    }
+}
+
+impl SetOptions {
+    /// A circle that lies in the support plane becomes a regular polygon of `samples` corners, the
+    /// first on the shape's +x axis. Points up to `tolerance` metres behind the plane count as in it.
+    ///
+    /// # Errors
+    /// Fails unless `samples` is from 3 to 65536 and `tolerance` is finite and at least 0.
+    pub fn new(samples: usize, tolerance: f64) -> Result<Self, Error> {
+        error::require(
+            (3..=65536).contains(&samples),
+            "number of samples",
+            samples as f64,
+            "from 3 to 65536",
+        )?;
+        Ok(Self {
+            samples,
+            tolerance: error::non_negative("support set tolerance", tolerance)?,
+            sweep: Sweep::Core,
+        })
+    }
+
+    /// Chooses between the core and the rounded shape. Rounding moves points straight along the
+    /// direction, so it changes [`SupportSet::heights`] and never [`SupportSet::points`].
+    #[must_use]
+    pub fn with_sweep(self, sweep: Sweep) -> Self {
+        Self { sweep, ..self }
+    }
+
+    /// Corners per circle.
+    pub fn samples(&self) -> usize {
+        self.samples
+    }
+
+    /// Thickness of the support plane, in metres.
+    pub fn tolerance(&self) -> f64 {
+        self.tolerance
+    }
+
+    /// Whether heights include the rounding.
+    pub fn sweep(&self) -> Sweep {
+        self.sweep
+    }
+}
+
+/// The part of a shape that lies furthest along a direction, as a convex polygon in a frame's xy
+/// plane. It is also the workspace of that query: reuse it, and nothing is allocated.
+#[derive(Clone, Debug)]
+pub struct SupportSet {
+    options: SetOptions,
+    pub(crate) candidates: Candidates,
+    pub(crate) points: Vec<DVec2>,
+    pub(crate) heights: Vec<f64>,
+    scratch: Vec<DVec3>,
+    /// The rounding error of a coordinate.
+    pub(crate) noise: f64,
+    /// What the rounding adds to the heights of the candidates.
+    pub(crate) lift: f64,
+}
+
+impl Default for SupportSet {
+    fn default() -> Self {
+        Self::new(SetOptions::default())
+    }
+}
+
+impl SupportSet {
+    /// An empty set.
+    pub fn new(options: SetOptions) -> Self {
+        let candidates = Candidates::new(options.samples);
+        Self {
+            options,
+            candidates,
+            points: Vec::new(),
+            heights: Vec::new(),
+            scratch: Vec::new(),
+            noise: 0.0,
+            lift: 0.0,
+        }
+    }
+
+    /// Replaces the set by that of `shape` along the z axis of `frame`, which is given in the shape's
+    /// own frame, and returns [`points`](Self::points). For a hull, `hint` ends at the support vertex.
+    #[inline]
+    pub fn compute<S: Support + ?Sized>(
+        &mut self,
+        shape: &S,
+        frame: &Pose,
+        direction: SetDirection,
+        hint: &mut Hint,
+    ) -> &[[f64; 2]] {
+        let sign = if direction == SetDirection::Inverted {
+            -1.0
+        } else {
+            1.0
+        };
+        let shape_noise = NOISE * shape.core_bounds().magnitude();
+        self.noise = shape_noise + NOISE * frame.translation.abs().element_sum();
+        self.lift = if self.options.sweep == Sweep::Rounded {
+            sign * shape.rounding()
+        } else {
+            0.0
+        };
+        self.candidates
+            .reset(frame, sign, self.options.tolerance + shape_noise);
+        shape.support_candidates(&mut self.candidates, hint);
+        if self.candidates.points.is_empty() {
+            self.candidates
+                .push(shape.support(self.candidates.direction()));
+        }
+        self.trace_outline();
+        self.points()
+    }
+
+    fn trace_outline(&mut self) {
+        let found = &mut self.candidates.points;
+        let outline = if outline::wind_if_convex(found, self.noise) {
+            found
+        } else {
+            convex_outline(found, self.noise, &mut self.scratch);
+            outline::raise_to_front(&mut self.scratch, found, self.candidates.sign, self.noise);
+            &mut self.scratch
+        };
+        let (count, first) = (outline.len(), outline::lowest(outline));
+        self.points.resize(count, DVec2::ZERO);
+        self.heights.resize(count, 0.0);
+        for (index, (point, height)) in (first..).zip(self.points.iter_mut().zip(&mut self.heights))
+        {
+            let corner = outline[if index < count { index } else { index - count }];
+            (*point, *height) = (corner.truncate(), corner.z + self.lift);
+        }
+    }
+
+    /// The x and y of each corner in the frame: counter-clockwise for either direction, starting at
+    /// the lowest y and then the lowest x, with no repeated corner and none in the middle of an edge.
+    /// An edge gives two points and a tip or a curved spot gives one.
+    #[inline]
+    pub fn points(&self) -> &[[f64; 2]] {
+        bytemuck::cast_slice(&self.points)
+    }
+
+    /// The z of each corner in the frame, which makes it a point of the shape.
+    pub fn heights(&self) -> &[f64] {
+        &self.heights
+    }
+
+    /// The options it was made with.
+    pub fn options(&self) -> SetOptions {
+        self.options
+    }
+}
