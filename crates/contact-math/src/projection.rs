@@ -12,6 +12,11 @@ pub enum Projection {
 }
 
 impl Projection {
+    /// What becomes of one eigenvalue.
+    pub fn apply(self, eigenvalue: f64) -> f64 {
+        eigenvalue - self.lift() * eigenvalue.min(0.0)
+    }
+
     /// The multiple of `|λ| v vᵀ` that is added for each negative eigenpair.
     pub(crate) fn lift(self) -> f64 {
         match self {

@@ -41,6 +41,18 @@ impl<'a> LocalHessian<'a> {
             .count()
     }
 
+    /// A vector given as `(vertex, part)`, as `(place, part)`. It has at most twelve parts.
+    #[inline(always)]
+    pub fn placed(
+        &self,
+        parts: impl IntoIterator<Item = (u32, DVec3)>,
+    ) -> ArrayVec<(usize, DVec3), 12> {
+        parts
+            .into_iter()
+            .map(|(vertex, part)| (self.place(vertex), part))
+            .collect()
+    }
+
     /// Adds `block` at `(row, column)` and its transpose at `(column, row)`.
     #[inline(always)]
     pub fn add_mirrored(&mut self, row: usize, column: usize, block: DMat3) {
