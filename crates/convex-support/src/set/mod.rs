@@ -7,7 +7,7 @@ mod probe;
 use glam::{DVec2, DVec3};
 
 pub use candidates::Candidates;
-pub(crate) use outline::convex_outline;
+pub(crate) use outline::{convex_outline, drop_redundant};
 pub(crate) use probe::probe;
 
 use crate::{Error, Hint, Pose, Support, Sweep, error};
@@ -24,6 +24,13 @@ pub enum SetDirection {
     Default,
     /// Along −z, as for the second shape of a pair.
     Inverted,
+}
+
+impl SetDirection {
+    #[inline]
+    pub(crate) fn sign(self) -> f64 {
+        if self == Self::Inverted { -1.0 } else { 1.0 }
+    }
 }
 
 /// How thick a support plane is and how finely circles are sampled.
@@ -46,17 +53,23 @@ impl Default for SetOptions {
 }
 
 impl SetOptions {
+    pub(crate) const FOR_PATCHES: Self = Self {
+        samples: 12,
+        tolerance: 1e-3,
+        sweep: Sweep::Core,
+    };
+
     /// A circle that lies in the support plane becomes a regular polygon of `samples` corners, the
     /// first on the shape's +x axis. Points up to `tolerance` metres behind the plane count as in it.
     ///
     /// # Errors
-    /// Fails unless `samples` is from 3 to 65536 and `tolerance` is finite and at least 0.
+    /// Fails unless `samples` is from 3 to 4096 and `tolerance` is finite and at least 0.
     pub fn new(samples: usize, tolerance: f64) -> Result<Self, Error> {
         error::require(
-            (3..=65536).contains(&samples),
+            (3..=4096).contains(&samples),
             "number of samples",
             samples as f64,
-            "from 3 to 65536",
+            "from 3 to 4096",
         )?;
         Ok(Self {
             samples,
@@ -94,13 +107,12 @@ impl SetOptions {
 pub struct SupportSet {
     options: SetOptions,
     pub(crate) candidates: Candidates,
-    pub(crate) points: Vec<DVec2>,
-    pub(crate) heights: Vec<f64>,
-    scratch: Vec<DVec3>,
+    points: Vec<DVec2>,
+    heights: Vec<f64>,
+    /// The outline, or nothing if the candidates are that already.
+    hull: Vec<DVec3>,
     /// The rounding error of a coordinate.
     pub(crate) noise: f64,
-    /// What the rounding adds to the heights of the candidates.
-    pub(crate) lift: f64,
 }
 
 impl Default for SupportSet {
@@ -118,9 +130,8 @@ impl SupportSet {
             candidates,
             points: Vec::new(),
             heights: Vec::new(),
-            scratch: Vec::new(),
+            hull: Vec::new(),
             noise: 0.0,
-            lift: 0.0,
         }
     }
 
@@ -134,37 +145,62 @@ impl SupportSet {
         direction: SetDirection,
         hint: &mut Hint,
     ) -> &[[f64; 2]] {
-        let sign = if direction == SetDirection::Inverted {
-            -1.0
-        } else {
-            1.0
-        };
+        self.trace(shape, frame, direction, hint);
+        self.publish(match self.options.sweep {
+            Sweep::Core => 0.0,
+            Sweep::Rounded => direction.sign() * shape.rounding(),
+        });
+        self.points()
+    }
+
+    /// Finds [`corners`](Self::corners).
+    #[inline]
+    pub(crate) fn trace<S: Support + ?Sized>(
+        &mut self,
+        shape: &S,
+        frame: &Pose,
+        direction: SetDirection,
+        hint: &mut Hint,
+    ) {
         let shape_noise = NOISE * shape.core_bounds().magnitude();
         self.noise = shape_noise + NOISE * frame.translation.abs().element_sum();
-        self.lift = if self.options.sweep == Sweep::Rounded {
-            sign * shape.rounding()
-        } else {
-            0.0
-        };
-        self.candidates
-            .reset(frame, sign, self.options.tolerance + shape_noise);
+        self.candidates.reset(
+            frame,
+            direction.sign(),
+            self.options.tolerance + shape_noise,
+        );
         shape.support_candidates(&mut self.candidates, hint);
         if self.candidates.points.is_empty() {
             self.candidates
                 .push(shape.support(self.candidates.direction()));
         }
-        self.trace_outline();
-        self.points()
+        self.hull.clear();
+        if !outline::wind_if_convex(&mut self.candidates.points, self.noise) {
+            self.take_hull();
+        }
     }
 
-    fn trace_outline(&mut self) {
+    fn take_hull(&mut self) {
         let found = &mut self.candidates.points;
-        let outline = if outline::wind_if_convex(found, self.noise) {
-            found
+        convex_outline(found, self.noise, &mut self.hull);
+        outline::raise_to_front(&mut self.hull, found, self.candidates.sign, self.noise);
+    }
+
+    /// Points of the core in the frame, counter-clockwise from any of them.
+    #[inline]
+    pub(crate) fn corners(&self) -> &[DVec3] {
+        if self.hull.is_empty() {
+            &self.candidates.points
         } else {
-            convex_outline(found, self.noise, &mut self.scratch);
-            outline::raise_to_front(&mut self.scratch, found, self.candidates.sign, self.noise);
-            &mut self.scratch
+            &self.hull
+        }
+    }
+
+    fn publish(&mut self, lift: f64) {
+        let outline = if self.hull.is_empty() {
+            &self.candidates.points
+        } else {
+            &self.hull
         };
         let (count, first) = (outline.len(), outline::lowest(outline));
         self.points.resize(count, DVec2::ZERO);
@@ -172,7 +208,7 @@ impl SupportSet {
         for (index, (point, height)) in (first..).zip(self.points.iter_mut().zip(&mut self.heights))
         {
             let corner = outline[if index < count { index } else { index - count }];
-            (*point, *height) = (corner.truncate(), corner.z + self.lift);
+            (*point, *height) = (corner.truncate(), corner.z + lift);
         }
     }
 
