@@ -16,12 +16,15 @@ pub use error::{ModelError, Problem};
 pub use frame::{Counters, Energies, ForceRow, ForceTable, Frame, MotionRow, Source, VertexValues};
 pub use material::{ElasticModel, Material};
 pub use mesh::Mesh;
-pub use model::{AppliedLoad, BodyLayout, HeldPin, Model, Tetrahedron};
+pub use model::{
+    AppliedLoad, Attachment, Binding, BodyLayout, HeldPin, Model, RigidBody, RigidState, Surface,
+    Tetrahedron,
+};
 pub use motion::{Animation, Motion, MotionKey, Pose, Ramp};
 pub use rest::{
     Hinge, MembraneTriangle, Plate, PlateBlock, PlateRow, RodBend, RodJoint, dihedral_angle,
     dihedral_gradient, distinct_edges, plate_bending_modulus, rod_bending_stiffness,
 };
-pub use scene::{Body, BodyKind, Field, Load, LoadKind, Part, Pin, Plane, Scene};
+pub use scene::{Body, BodyKind, Convex, Field, Load, LoadKind, Part, Pin, Plane, Scene};
 pub use solver::{Setting, Solver, SolverError, State};
 pub use xpbd_material::{SolverMode, XpbdMaterial};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use contact_math::ForceField;
+use convex_support::Support;
 
 use crate::material::Material;
 use crate::mesh::Mesh;
@@ -23,6 +24,9 @@ pub struct Scene {
     pub planes: Vec<Plane>,
     /// Force fields.
     pub fields: Vec<Field>,
+    /// Pairs of `(body, vertex)` that ignore each other. Two cells have no contact if every vertex
+    /// of one ignores every vertex of the other.
+    pub exempt_pairs: Vec<[(usize, u32); 2]>,
 }
 
 impl Default for Scene {
@@ -33,6 +37,7 @@ impl Default for Scene {
             bodies: Vec::new(),
             planes: Vec::new(),
             fields: Vec::new(),
+            exempt_pairs: Vec::new(),
         }
     }
 }
@@ -69,6 +74,11 @@ pub struct Body {
     pub start: Option<Vec<[f64; 3]>>,
     /// At the start, in m/s.
     pub velocity: [f64; 3],
+    /// The angular velocity about the centre of mass at the start, in rad/s.
+    pub spin: [f64; 3],
+    /// The exact shape that the mesh of a rigid body or an obstacle stands for. It gives the mass
+    /// properties, and the real-time solver's contacts.
+    pub convex: Option<Convex>,
     /// The material outside all `parts`.
     pub material: Material,
     /// The material as given, if it has a total mass: see [`Body::with_total_mass`].
@@ -98,6 +108,8 @@ impl Body {
             mesh,
             start: None,
             velocity: [0.0; 3],
+            spin: [0.0; 3],
+            convex: None,
             material,
             xpbd_material: None,
             parts: Vec::new(),
@@ -113,6 +125,23 @@ impl Body {
     /// An obstacle that stands still. A volume mesh stands for its boundary.
     pub fn obstacle(name: impl Into<String>, mesh: Mesh) -> Self {
         Self::new(name, BodyKind::Obstacle, mesh, Material::default())
+    }
+}
+
+/// A convex shape, placed where a body's mesh is at rest.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Convex {
+    /// In its own frame.
+    pub shape: Arc<dyn Support>,
+    /// From that frame to the scene.
+    pub pose: convex_support::Pose,
+}
+
+impl Convex {
+    /// `shape` at `pose`.
+    pub fn new(shape: Arc<dyn Support>, pose: convex_support::Pose) -> Self {
+        Self { shape, pose }
     }
 }
 
@@ -145,6 +174,9 @@ pub struct Pin {
     pub axes: [bool; 3],
     /// Measured from where the vertices start.
     pub motion: Motion,
+    /// Binds the vertices to this body's nearest surface points instead, along all axes and with no
+    /// motion: an index into [`Scene::bodies`].
+    pub to: Option<usize>,
 }
 
 impl Pin {
@@ -155,6 +187,7 @@ impl Pin {
             vertices,
             axes: [true; 3],
             motion: Motion::default(),
+            to: None,
         }
     }
 }

@@ -6,9 +6,9 @@ use glam::DVec3;
 
 use super::tetrahedron::{Tetrahedron, check_unfolded, measure};
 use super::{BodyLayout, Model};
-use crate::error::{ModelError, Problem, direction, finite, in_range, not_negative, positive};
+use crate::error::{ModelError, Problem, direction, finite, in_range, not_negative};
 use crate::material::Material;
-use crate::mesh::{area_vector, upright};
+use crate::mesh::upright;
 use crate::motion::Motion;
 use crate::scene::{Body, BodyKind, Field, Plane, Scene};
 
@@ -50,6 +50,26 @@ impl Model {
                     .map_err(within(format!(", load {:?}", load.name)))?;
             }
         }
+        let pins = scene.bodies.iter().flat_map(|body| &body.pins);
+        for (index, target) in pins.enumerate().filter_map(|(k, pin)| Some((k, pin.to?))) {
+            let (body, name) = (model.pins[index].body, &model.pins[index].name);
+            let within = at(
+                Some(body),
+                format!("body {:?}, pin {name:?}", scene.bodies[body].name),
+            );
+            let (name, count) = ("body", scene.bodies.len());
+            let other = scene.bodies.get(target).ok_or(Problem::NoSuch {
+                name,
+                index: target,
+                count,
+            });
+            other
+                .and_then(|other| model.attach(index, target, other.kind))
+                .map_err(within)?;
+        }
+        model
+            .check_exempt_pairs(&scene)
+            .map_err(at(None, "the exempt pairs".into()))?;
         model.scene = scene;
         Ok(model)
     }
@@ -105,7 +125,7 @@ impl Model {
                 }
                 Ok(())
             }
-            BodyKind::Rigid => self.spread_over_surface(body, layout),
+            BodyKind::Rigid => self.add_rigid(body, layout),
             BodyKind::Obstacle => Ok(()),
         }
     }
@@ -130,31 +150,6 @@ impl Model {
         Ok(())
     }
 
-    /// Shares the mass of the enclosed volume by area.
-    fn spread_over_surface(&mut self, body: &Body, layout: &BodyLayout) -> Result<(), Problem> {
-        let (triangles, apex) = (body.mesh.boundary(), DVec3::from(body.mesh.positions[0]));
-        let (mut area, mut volume) = (0.0, 0.0);
-        for corners in triangles
-            .iter()
-            .map(|&triangle| body.mesh.corners(triangle))
-        {
-            area += area_vector(corners).length();
-            volume += area_vector(corners).dot(corners[0] - apex) / 3.0;
-        }
-        let depth = positive("the enclosed volume", volume.abs())? / area;
-        for triangle in triangles {
-            let share = depth * area_vector(body.mesh.corners(triangle)).length() / 3.0;
-            for vertex in triangle {
-                self.add_mass(
-                    layout.vertices.start + vertex as usize,
-                    &body.material,
-                    share,
-                );
-            }
-        }
-        Ok(())
-    }
-
     fn share_evenly(&mut self, layout: &BodyLayout, total_mass: f64, air_drag: f64) {
         let used = || layout.vertices.clone().filter(|&vertex| self.used[vertex]);
         let share = total_mass / used().count() as f64;
@@ -163,7 +158,7 @@ impl Model {
         }
     }
 
-    fn add_mass(&mut self, vertex: usize, material: &Material, volume: f64) {
+    pub(super) fn add_mass(&mut self, vertex: usize, material: &Material, volume: f64) {
         self.masses[vertex] += material.density * volume;
         self.air_drag[vertex] += material.density * volume * material.air_drag;
     }
@@ -289,11 +284,14 @@ fn check_field(field: &Field, bodies: &[Body]) -> Result<(), Problem> {
 fn check_body(body: &Body) -> Result<(), Problem> {
     body.mesh.validate()?;
     finite("velocity", &body.velocity)?;
+    finite("spin", &body.spin)?;
     let (start, count) = (start_of(body), body.mesh.positions.len());
     finite("a start position", start.as_flattened())?;
     let moves = body.motion != Motion::default();
     let obstacle = body.kind == BodyKind::Obstacle;
-    let acted_on = !body.pins.is_empty() || !body.loads.is_empty() || body.velocity != [0.0; 3];
+    let acted_on = !body.pins.is_empty()
+        || !body.loads.is_empty()
+        || [body.velocity, body.spin] != [[0.0; 3]; 2];
     Err(Problem::Invalid(if start.len() != count {
         format!(
             "it starts with {} vertices, but its mesh has {count}",
@@ -305,6 +303,8 @@ fn check_body(body: &Body) -> Result<(), Problem> {
         "only an obstacle takes a motion or an animation; move other bodies by their pins".into()
     } else if body.xpbd_material.is_some() && !body.parts.is_empty() {
         "a body with total_mass takes no parts; give it a density instead".into()
+    } else if body.kind == BodyKind::Rigid && body.start.is_some() {
+        "a rigid body starts where its mesh is placed, and takes no other start".into()
     } else if moves && body.animation.is_some() {
         "an obstacle takes a motion or an animation, not both".into()
     } else {

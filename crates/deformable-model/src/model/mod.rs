@@ -1,16 +1,22 @@
 //! A validated scene, with all bodies in one numbering.
 
+mod attachments;
 mod build;
 mod loads;
 mod pins;
+mod rigid;
+mod surface;
 mod tetrahedron;
 
 use std::ops::Range;
 
 use glam::DVec3;
 
+pub use attachments::{Attachment, Binding};
 pub use loads::AppliedLoad;
 pub use pins::HeldPin;
+pub use rigid::{RigidBody, RigidState};
+pub use surface::Surface;
 pub use tetrahedron::Tetrahedron;
 
 use crate::frame::{Frame, Source};
@@ -63,6 +69,8 @@ pub struct Model {
     triangles: Vec<[u32; 3]>,
     segments: Vec<[u32; 2]>,
     pins: Vec<HeldPin>,
+    attachments: Vec<Attachment>,
+    rigid_bodies: Vec<RigidBody>,
     loads: Vec<AppliedLoad>,
     notes: Vec<String>,
 }
@@ -133,6 +141,16 @@ impl Model {
         &self.pins
     }
 
+    /// The pins that bind to another body.
+    pub fn attachments(&self) -> &[Attachment] {
+        &self.attachments
+    }
+
+    /// The free rigid bodies, in the order of the scene.
+    pub fn rigid_bodies(&self) -> &[RigidBody] {
+        &self.rigid_bodies
+    }
+
     /// The loads of all bodies.
     pub fn loads(&self) -> &[AppliedLoad] {
         &self.loads
@@ -186,17 +204,19 @@ impl Model {
 
     /// The state at time 0. Held coordinates start at rest.
     pub fn start_state(&self) -> State {
-        let velocities = self
-            .held
-            .iter()
-            .zip(&self.vertex_bodies)
-            .map(|(held, &body)| {
-                let velocity = self.scene.bodies[body as usize].velocity;
+        let mut velocities = Vec::with_capacity(self.start.len());
+        for (index, (body, layout)) in self.scene.bodies.iter().zip(&self.bodies).enumerate() {
+            let centre = self.start_centre(index);
+            velocities.extend(layout.vertices.clone().map(|vertex| {
+                let arm = DVec3::from(self.start[vertex]) - centre;
+                let velocity = DVec3::from(body.velocity) + DVec3::from(body.spin).cross(arm);
+                let held = self.held[vertex].map(|held| held && body.kind != BodyKind::Rigid);
                 std::array::from_fn(|k| if held[k] { 0.0 } else { velocity[k] })
-            });
+            }));
+        }
         State {
             positions: self.start.clone(),
-            velocities: velocities.collect(),
+            velocities,
             ..State::default()
         }
     }
@@ -214,15 +234,28 @@ impl Model {
             ..Frame::default()
         };
         let gravity = DVec3::from(self.scene.gravity);
-        for ((mass, &x), &v) in self
-            .masses
-            .iter()
-            .zip(&state.positions)
-            .zip(&state.velocities)
-        {
-            frame.energies.kinetic += mass * DVec3::from(v).length_squared() / 2.0;
-            frame.energies.gravity -= mass * gravity.dot(x.into());
+        for (vertex, &mass) in self.masses.iter().enumerate() {
+            if self.scene.bodies[self.vertex_bodies[vertex] as usize].kind != BodyKind::Rigid {
+                let speed_squared = DVec3::from(state.velocities[vertex]).length_squared();
+                frame.energies.kinetic += mass * speed_squared / 2.0;
+                frame.energies.gravity -= mass * gravity.dot(state.positions[vertex].into());
+            }
+        }
+        for rigid in &self.rigid_bodies {
+            let state = rigid.state(self, &state.positions, &state.velocities);
+            frame.energies.kinetic += rigid.kinetic_energy(&state);
+            frame.energies.gravity -= rigid.mass * gravity.dot(state.centre.into());
         }
         frame
+    }
+
+    /// A body's centre of mass at the start.
+    fn start_centre(&self, body: usize) -> DVec3 {
+        if let Some(rigid) = self.rigid_bodies.iter().find(|rigid| rigid.body == body) {
+            return rigid.centre.into();
+        }
+        let layout = &self.bodies[body];
+        let moment = |vertex: usize| DVec3::from(self.start[vertex]) * self.masses[vertex];
+        layout.vertices.clone().map(moment).sum::<DVec3>() / layout.mass.max(f64::MIN_POSITIVE)
     }
 }

@@ -1,6 +1,6 @@
 //! Prescribed coordinates: pins and obstacles.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 use super::Model;
 use crate::error::{Problem, in_range};
@@ -17,7 +17,7 @@ pub struct HeldPin {
     /// The body held.
     pub body: usize,
     /// Its vertices in rising order, each with the axes whose reaction counts for this pin. Where
-    /// pins overlap, that is the first one's.
+    /// pins overlap, that is the first one's. An [`Attachment`](crate::Attachment) holds none.
     pub vertices: Vec<(u32, [bool; 3])>,
     /// Measured from where the vertices start.
     pub motion: Motion,
@@ -72,15 +72,20 @@ impl Model {
         if pin.axes == [false; 3] {
             return Err(Problem::Invalid("it holds no axis".into()));
         }
+        if pin.to.is_some() && (pin.axes != [true; 3] || pin.motion != Motion::default()) {
+            let text = "a pin to another body follows that body, so it takes no axes or motion";
+            return Err(Problem::Invalid(text.into()));
+        }
+        let axes = pin.axes.map(|held| held && pin.to.is_none());
         let region = self.region(body, &pin.vertices)?;
         for earlier in self.pins.iter().filter(|earlier| earlier.body == body) {
             self.check_agreement(earlier, pin, &region)?;
         }
         let claim = |vertex: u32| {
             let held = &mut self.held[vertex as usize];
-            let axes: [bool; 3] = std::array::from_fn(|k| pin.axes[k] && !held[k]);
-            *held = std::array::from_fn(|k| pin.axes[k] || held[k]);
-            (vertex, axes)
+            let claimed: [bool; 3] = std::array::from_fn(|k| axes[k] && !held[k]);
+            *held = std::array::from_fn(|k| axes[k] || held[k]);
+            (vertex, claimed)
         };
         let vertices = region.into_iter().map(claim).collect();
         self.pins.push(HeldPin {
@@ -121,7 +126,8 @@ impl Model {
     }
 
     /// The mean displacement and the prescribed rotation of each obstacle and pin. An obstacle's
-    /// displacement is that of the centre of its bounding box.
+    /// displacement is that of the centre of its bounding box, and a rigid body's that of its centre
+    /// of mass.
     pub(super) fn motion_rows(&self, time: f64, positions: &[[f64; 3]]) -> Vec<MotionRow> {
         let moved =
             |vertex: usize| DVec3::from(positions[vertex]) - DVec3::from(self.start[vertex]);
@@ -141,6 +147,16 @@ impl Model {
                     pin: None,
                     displacement,
                     rotation,
+                });
+            }
+            for rigid in self.rigid_bodies.iter().filter(|rigid| rigid.body == index) {
+                let state = rigid.state(self, positions, positions);
+                let turn = DQuat::from_array(state.rotation);
+                rows.push(MotionRow {
+                    body: index,
+                    pin: None,
+                    displacement: (DVec3::from(state.centre) - DVec3::from(rigid.centre)).into(),
+                    rotation: (turn * turn.w.signum()).to_scaled_axis().into(),
                 });
             }
             for (number, pin) in self
