@@ -43,14 +43,15 @@ struct PatternPart {
 pub struct Assembler {
     /// The vertices of each stencil, in rising order without repeats.
     pub stencils: Lists,
+    /// Whether a local Hessian may change under translation, which makes projecting it dearer.
+    pub tied_to_origin: bool,
     stencils_at: Lists,
     pattern_parts: Vec<PatternPart>,
     chunks: Vec<Chunk>,
 }
 
 impl Assembler {
-    /// Replaces `matrix` by the sum of the stencils' Hessians over `size` vertices. Unless the
-    /// projection is `None`, each must be invariant under translation.
+    /// Replaces `matrix` by the sum of the stencils' Hessians over `size` vertices.
     pub fn assemble<const D: usize>(
         &mut self,
         size: usize,
@@ -135,9 +136,12 @@ impl Assembler {
                         ),
                     );
                 }
-                chunk
-                    .projector
-                    .project(projection, &mut chunk.blocks, &mut chunk.slots);
+                chunk.projector.project(
+                    projection,
+                    self.tied_to_origin,
+                    &mut chunk.blocks,
+                    &mut chunk.slots,
+                );
             });
         next
     }

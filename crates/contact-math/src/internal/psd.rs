@@ -30,8 +30,15 @@ pub struct Projector {
 }
 
 impl Projector {
-    /// Projects translation-invariant local Hessians in place, reordering `slots`.
-    pub fn project(&mut self, projection: Projection, blocks: &mut [DMat3], slots: &mut [Slot]) {
+    /// Projects local Hessians in place, reordering `slots`. Unless `tied_to_origin`, each must be
+    /// invariant under translation.
+    pub fn project(
+        &mut self,
+        projection: Projection,
+        tied_to_origin: bool,
+        blocks: &mut [DMat3],
+        slots: &mut [Slot],
+    ) {
         if projection == Projection::None {
             return;
         }
@@ -39,11 +46,12 @@ impl Projector {
         slots.sort_unstable_by_key(|slot| (slot.vertices, slot.start));
         let blocks: &mut [[f64; 9]] = bytemuck::cast_slice_mut(blocks);
         for batch in slots.chunks(LANES) {
-            let vertices = batch[batch.len() - 1].vertices;
+            // With no translations to remove, an idle vertex is removed in their place.
+            let vertices = batch[batch.len() - 1].vertices + usize::from(tied_to_origin);
             if vertices < 2 {
                 continue;
             }
-            dispatch!(Level::new(), simd => self.project_batch(simd, projection.lift(), blocks, batch, vertices));
+            dispatch!(Level::new(), simd => self.project_batch(simd, projection.lift(), tied_to_origin, blocks, batch, vertices));
         }
     }
 
@@ -52,6 +60,7 @@ impl Projector {
         &mut self,
         simd: S,
         lift: f64,
+        tied_to_origin: bool,
         blocks: &mut [[f64; 9]],
         batch: &[Slot],
         vertices: usize,
@@ -75,8 +84,10 @@ impl Projector {
         let vectors = self
             .eigen
             .negative_part(simd, 3 * (vertices - 1), 3 * vertices);
-        for strip in vectors.chunks_exact_mut(3 * vertices) {
-            restore_translations(simd, strip);
+        if !tied_to_origin {
+            for strip in vectors.chunks_exact_mut(3 * vertices) {
+                restore_translations(simd, strip);
+            }
         }
         for row in 0..vertices {
             for column in 0..=row {
