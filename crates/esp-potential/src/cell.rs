@@ -66,7 +66,9 @@ impl Cell {
         if faces.is_empty() && edges.is_empty() {
             visit(self);
         } else if !mesh.rods().is_empty() {
-            let rods = edges.iter().filter(|&&edge| mesh.faces_on_edge(edge).is_empty());
+            let rods = edges
+                .iter()
+                .filter(|&&edge| mesh.faces_on_edge(edge).is_empty());
             rods.for_each(|&rod| visit(Self::Edge(rod)));
         }
     }
