@@ -1,8 +1,13 @@
+use std::collections::HashSet;
+
 use contact_math::internal::checks::check_index;
 
+use crate::topology::sorted;
 use crate::{MeshError, SurfaceMap};
 
 /// The surface of a volume mesh: triangles in 3D, edges in 2D. Walls of cavities are included.
+///
+/// An element that repeats an earlier one, or names a node twice, is left out.
 #[derive(Clone, Debug)]
 pub struct Boundary<const D: usize = 3> {
     nodes: Vec<u32>,
@@ -18,9 +23,8 @@ impl Boundary<3> {
     pub fn of_tetrahedra(node_count: usize, tetrahedra: &[[u32; 4]]) -> Result<Self, MeshError> {
         Self::new(
             node_count,
-            tetrahedra
-                .iter()
-                .flat_map(|&[a, b, c, d]| [[a, c, b], [a, b, d], [a, d, c], [b, c, d]]),
+            distinct(node_count, tetrahedra)?
+                .flat_map(|[a, b, c, d]| [[a, c, b], [a, b, d], [a, d, c], [b, c, d]]),
         )
     }
 }
@@ -33,22 +37,29 @@ impl Boundary<2> {
     pub fn of_triangles(node_count: usize, triangles: &[[u32; 3]]) -> Result<Self, MeshError> {
         Self::new(
             node_count,
-            triangles
-                .iter()
-                .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]),
+            distinct(node_count, triangles)?.flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]]),
         )
     }
 }
 
+/// A repeated element would hide the facets of its twin.
+fn distinct<const N: usize>(
+    node_count: usize,
+    elements: &[[u32; N]],
+) -> Result<impl Iterator<Item = [u32; N]>, MeshError> {
+    for &node in elements.as_flattened() {
+        check_index("elements", node, node_count)?;
+    }
+    let mut seen = HashSet::with_capacity(elements.len());
+    Ok(elements.iter().copied().filter(move |&element| {
+        let nodes = sorted(element);
+        nodes.is_sorted_by(|a, b| a < b) && seen.insert(nodes)
+    }))
+}
+
 impl<const D: usize> Boundary<D> {
     fn new(node_count: usize, facets: impl Iterator<Item = [u32; D]>) -> Result<Self, MeshError> {
-        let mut keyed = Vec::new();
-        for facet in facets {
-            let mut key = facet;
-            key.sort_unstable();
-            check_index("elements", key[D - 1], node_count)?;
-            keyed.push((key, facet));
-        }
+        let mut keyed: Vec<_> = facets.map(|facet| (sorted(facet), facet)).collect();
         keyed.sort_unstable();
         let unshared = keyed
             .chunk_by(|a, b| a.0 == b.0)

@@ -61,9 +61,9 @@ impl SurfaceMap {
     /// `S x`: positions, displacements or velocities of the surface, from those of the nodes.
     ///
     /// # Errors
-    /// Fails unless there is one entry per node.
+    /// Fails unless there is one finite entry per node.
     pub fn apply<const D: usize>(&self, nodes: &[[f64; D]]) -> Result<Vec<[f64; D]>, ArrayError> {
-        check_length("nodes", nodes.len(), self.node_count)?;
+        check_points("nodes", nodes, self.node_count)?;
         let blend = |row: &[(u32, f64)], axis: usize| {
             row.iter()
                 .map(|&(node, weight)| weight * nodes[node as usize][axis])
@@ -79,12 +79,12 @@ impl SurfaceMap {
     /// `Sᵀ g`: a gradient or forces on the surface, moved to the nodes.
     ///
     /// # Errors
-    /// Fails unless there is one entry per surface vertex.
+    /// Fails unless there is one finite entry per surface vertex.
     pub fn gradient_to_nodes<const D: usize>(
         &self,
         gradient: &[[f64; D]],
     ) -> Result<Vec<[f64; D]>, ArrayError> {
-        check_length("gradient", gradient.len(), self.vertex_count())?;
+        check_points("gradient", gradient, self.vertex_count())?;
         let mut on_nodes = vec![[0.0; D]; self.node_count];
         for (row, part) in self.rows.iter().zip(gradient) {
             for &(node, weight) in row {

@@ -35,7 +35,7 @@ pub(crate) struct Topology {
     pub(crate) defects: Vec<Defect>,
 }
 
-fn sorted<const N: usize>(mut cell: [u32; N]) -> [u32; N] {
+pub(crate) fn sorted<const N: usize>(mut cell: [u32; N]) -> [u32; N] {
     cell.sort_unstable();
     cell
 }
