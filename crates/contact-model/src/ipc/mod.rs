@@ -318,12 +318,13 @@ impl<const D: usize> ContactModel<D> for Ipc {
 
     fn flat_pressure(&self, gap: f64, vertex_area: f64) -> f64 {
         let (range_squared, factor) = self.scaling(0.0);
-        // Weight per area: a quarter from the vertices of each side, and the rest from crossing edges.
+        // Weight per area: a quarter from the vertices of each side, and a sixth of a
+        // vertex's area from each two edges that cross.
         let density = match (self.variant, D) {
             (IpcVariant::Plain, 2) => 2.0 / vertex_area,
             (IpcVariant::Plain, _) => (2.0 + PAIRS_PER_VERTEX) / vertex_area,
             (IpcVariant::Convergent, 2) => 1.0,
-            (IpcVariant::Convergent, _) => 0.5 + PAIRS_PER_VERTEX / 3.0,
+            (IpcVariant::Convergent, _) => 0.5 + PAIRS_PER_VERTEX / 6.0,
         };
         -density * factor * 2.0 * gap * self.barrier.first_derivative(gap * gap, range_squared)
     }

@@ -3,6 +3,9 @@
 //! The convergent variant weighs each pair by area, and takes away what it would count more than once:
 //! an edge reached through two faces, or a vertex through several edges. A correction is made by the
 //! first cell, of those around the feature, that can pair with the other side.
+//!
+//! A vertex is added back if any edge at it has two faces. That is ipc-toolkit's rule, kept so that
+//! energies agree with it, although a vertex on the rim of an open surface then counts twice.
 
 use contact_math::internal::closest::{Part, on_segment, on_segments, on_triangle};
 use contact_math::internal::space::corners;
@@ -54,11 +57,12 @@ impl Narrow<'_> {
             }
         }
         for corner in cell {
-            let is_interior = |&edge: &u32| {
-                mesh.faces_on_edge(edge).len() > 1 && !mesh.edges()[edge as usize].contains(&vertex)
-            };
+            let edges = mesh.edges_at_vertex(corner);
             if mesh.faces_at_vertex(corner).iter().find(pairs_with_vertex) == Some(&face)
-                && mesh.edges_at_vertex(corner).iter().all(is_interior)
+                && edges.iter().any(|&edge| mesh.faces_on_edge(edge).len() > 1)
+                && !edges
+                    .iter()
+                    .any(|&edge| mesh.edges()[edge as usize].contains(&vertex))
             {
                 self.push(Features::points(vertex, corner), None, weight);
             }
