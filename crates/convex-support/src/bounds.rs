@@ -58,6 +58,7 @@ impl Bounds {
     /// A bound on every coordinate and side, which rounding errors are proportional to.
     #[inline]
     pub(crate) fn magnitude(&self) -> f64 {
-        self.size() + self.centre().abs().element_sum()
+        let reach = |axis: usize| larger(-self.min[axis], self.max[axis]);
+        2.0 * larger(larger(reach(0), reach(1)), reach(2))
     }
 }

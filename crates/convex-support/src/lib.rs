@@ -1,4 +1,4 @@
-//! Convex support sets, signed distances and contact patches.
+#![doc = include_str!("../README.md")]
 
 mod bounds;
 mod distance;

@@ -10,7 +10,7 @@ use crate::{Bounds, HalfSpace, Plane, PointDistance, Pose, Support, vector};
 /// With a concrete `S` the queries are compiled for that shape. Plain `Placed<'_>` holds any shape,
 /// half-spaces and planes included, chosen at run time.
 #[derive(Debug)]
-pub struct Placed<'a, S: ?Sized = dyn Support> {
+pub struct Placed<'a, S: ?Sized = dyn Support + 'a> {
     pub(crate) form: Form<'a, S>,
     pub(crate) pose: &'a Pose,
 }

@@ -1,6 +1,7 @@
 //! A convex polytope that grows one point at a time. Hulls, meshes and EPA all use it.
 //!
-//! Which faces a point sees is decided exactly, so the surface is always closed and convex.
+//! Which faces a point sees is decided exactly, so the surface is always closed and convex. EPA
+//! first tries a quicker rule, under which it stays closed but may be slightly dented.
 
 use std::ops::Range;
 
@@ -43,13 +44,8 @@ pub(crate) struct Face {
 }
 
 impl Face {
-    #[inline]
-    fn new(points: &[DVec3], corners: [u32; 3], twins: [Edge; 3]) -> Self {
-        let (a, b, c) = (
-            points[corners[0] as usize],
-            points[corners[1] as usize],
-            points[corners[2] as usize],
-        );
+    #[inline(always)]
+    fn new([a, b, c]: [DVec3; 3], corners: [u32; 3], twins: [Edge; 3]) -> Self {
         let normal = vector::area_normal(a, b, c);
         let normal = normal * normal.length().recip();
         Self {
@@ -78,9 +74,10 @@ pub(crate) struct Polytope {
     pub(crate) points: Vec<DVec3>,
     /// Removed faces stay in place, so that face numbers last.
     pub(crate) faces: Vec<Face>,
-    /// The faces that the last insertion removed.
-    pub(crate) removed: Vec<u32>,
-    /// Edges of surviving faces that border the removed ones.
+    /// Starts with the `removed_count` faces that the last insertion removed.
+    removed: Vec<u32>,
+    removed_count: usize,
+    /// Starts with edges of surviving faces that border the removed ones.
     horizon: Vec<Edge>,
     /// For each point on the horizon, the new face whose first corner it is.
     fan: Vec<u32>,
@@ -105,28 +102,16 @@ impl Polytope {
         let (p, q) = if volume < 0.0 { (1, 2) } else { (2, 1) };
         let edge = Edge::new;
         self.faces.clear();
-        self.faces.extend([
-            Face::new(
-                &self.points,
-                [0, p, q],
-                [edge(1, 0), edge(2, 0), edge(3, 0)],
-            ),
-            Face::new(
-                &self.points,
-                [p, 0, 3],
-                [edge(0, 0), edge(3, 2), edge(2, 1)],
-            ),
-            Face::new(
-                &self.points,
-                [q, p, 3],
-                [edge(0, 1), edge(1, 2), edge(3, 1)],
-            ),
-            Face::new(
-                &self.points,
-                [0, q, 3],
-                [edge(0, 2), edge(2, 2), edge(1, 1)],
-            ),
-        ]);
+        for (numbers, twins) in [
+            ([0, p, q], [edge(1, 0), edge(2, 0), edge(3, 0)]),
+            ([p, 0, 3], [edge(0, 0), edge(3, 2), edge(2, 1)]),
+            ([q, p, 3], [edge(0, 1), edge(1, 2), edge(3, 1)]),
+            ([0, q, 3], [edge(0, 2), edge(2, 2), edge(1, 1)]),
+        ] {
+            let corner = |index: usize| corners[numbers[index] as usize];
+            self.faces
+                .push(Face::new([corner(0), corner(1), corner(2)], numbers, twins));
+        }
         true
     }
 
@@ -172,6 +157,11 @@ impl Polytope {
         side(self.corners(face), point) > 0.0
     }
 
+    /// The faces that the last insertion removed.
+    pub(crate) fn removed(&self) -> &[u32] {
+        &self.removed[..self.removed_count]
+    }
+
     /// Adds a point that is above the live face `seed` and more than `clearance` above some face.
     /// Returns the new faces, or `None` and changes nothing if the point is not so placed.
     pub(crate) fn insert(
@@ -183,63 +173,86 @@ impl Polytope {
         if !self.sees(point, seed) {
             return None;
         }
-        self.remove_visible(point, seed);
-        if !self
-            .removed
+        let edges = self.remove_visible(seed, |this, face| {
+            this.faces[face].alive && this.sees(point, face)
+        });
+        let removed = &self.removed[..self.removed_count];
+        if !removed
             .iter()
             .any(|&face| self.faces[face as usize].height(point) > clearance)
         {
-            self.removed
-                .drain(..)
-                .for_each(|face| self.faces[face as usize].alive = true);
+            removed
+                .iter()
+                .for_each(|&face| self.faces[face as usize].alive = true);
             return None;
         }
-        Some(self.close_horizon(point))
+        self.magnitude = larger(self.magnitude, point.abs().element_sum());
+        self.close_horizon(point, edges)
     }
 
-    fn remove_visible(&mut self, point: DVec3, seed: usize) {
-        self.horizon.clear();
-        self.removed.clear();
-        self.removed.push(seed as u32);
-        self.faces[seed].alive = false;
-        let mut next = 0;
-        while let Some(&face) = self.removed.get(next) {
-            next += 1;
-            for twin in self.faces[face as usize].twins {
-                if !self.faces[twin.face()].alive {
-                    continue;
-                }
-                if self.sees(point, twin.face()) {
-                    self.faces[twin.face()].alive = false;
-                    self.removed.push(twin.face() as u32);
-                } else {
-                    self.horizon.push(twin);
-                }
-            }
+    /// Replaces `seed`, and the faces around it that `point` is more than `slack` above. Returns the
+    /// new faces, or `None` if the hole's border touches itself; the polytope then needs a reset.
+    #[inline(always)]
+    pub(crate) fn insert_roughly(
+        &mut self,
+        point: DVec3,
+        seed: usize,
+        slack: f64,
+    ) -> Option<Range<usize>> {
+        let edges = self.remove_visible(seed, |this, face| this.faces[face].height(point) > slack);
+        self.close_horizon(point, edges)
+    }
+
+    /// Returns the length of the horizon. Which list a neighbour joins cannot be predicted, so it is
+    /// written to both and counted in one.
+    #[inline(always)]
+    fn remove_visible(&mut self, seed: usize, visible: impl Fn(&Self, usize) -> bool) -> usize {
+        let room = 3 * self.points.len() + 1;
+        if self.removed.len() < room {
+            self.removed.resize(2 * room, 0);
+            self.horizon.resize(2 * room, Edge::default());
         }
+        (self.removed[0], self.faces[seed].alive) = (seed as u32, false);
+        let (mut next, mut count, mut edges) = (0, 1, 0);
+        while next < count {
+            for edge in 0..3 {
+                let twin = self.faces[self.removed[next] as usize].twins[edge];
+                let (alive, seen) = (self.faces[twin.face()].alive, visible(self, twin.face()));
+                self.faces[twin.face()].alive = alive & !seen;
+                (self.removed[count], self.horizon[edges]) = (twin.face() as u32, twin);
+                count += usize::from(alive & seen);
+                edges += usize::from(alive & !seen);
+            }
+            next += 1;
+        }
+        self.removed_count = count;
+        edges
     }
 
-    fn close_horizon(&mut self, point: DVec3) -> Range<usize> {
+    #[inline(always)]
+    fn close_horizon(&mut self, point: DVec3, edges: usize) -> Option<Range<usize>> {
         let (apex, first) = (self.points.len() as u32, self.faces.len());
         self.points.push(point);
         self.fan.push(0);
-        self.magnitude = larger(self.magnitude, point.abs().element_sum());
-        for (new, &edge) in (first..).zip(&self.horizon) {
+        let mut simple = edges >= 3;
+        for (new, &edge) in (first..).zip(&self.horizon[..edges]) {
             let outer = &mut self.faces[edge.face()];
             outer.twins[edge.index()] = Edge::new(new, 0);
             let (from, to) = (
-                outer.corners[[1, 2, 0][edge.index()]],
+                outer.corners[(0b00_10_01 >> (2 * edge.index())) & 3],
                 outer.corners[edge.index()],
             );
-            self.fan[from as usize] = new as u32;
+            simple &=
+                (std::mem::replace(&mut self.fan[from as usize], new as u32) as usize) < first;
+            let corners = [self.points[from as usize], self.points[to as usize], point];
             self.faces
-                .push(Face::new(&self.points, [from, to, apex], [edge; 3]));
+                .push(Face::new(corners, [from, to, apex], [edge; 3]));
         }
         for new in first..self.faces.len() {
             let next = self.fan[self.faces[new].corners[1] as usize] as usize;
             self.faces[new].twins[1] = Edge::new(next, 2);
             self.faces[next].twins[2] = Edge::new(new, 1);
         }
-        first..self.faces.len()
+        simple.then_some(first..self.faces.len())
     }
 }

@@ -170,7 +170,7 @@ impl Pose {
 
     /// `other` as seen from this frame. Subtracting the translations first keeps the digits of
     /// neighbours that are far from the origin.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn localise(&self, other: &Self) -> Self {
         let axes = &other.rotation;
         Self {

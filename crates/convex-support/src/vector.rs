@@ -1,22 +1,21 @@
 //! Vector arithmetic that survives extreme lengths and cancellation.
 
+use std::hint::cold_path;
+
 use glam::{DMat3, DVec3};
 
 /// Squared lengths in this range can be multiplied by any sensible size without under- or overflow.
 pub(crate) const SAFE_SQUARES: std::ops::Range<f64> = 1e-120..1e120;
 
 /// The same direction at a length that is safe to square; +x if `direction` is zero or not finite.
-#[inline]
+#[inline(always)]
 pub(crate) fn tame(direction: DVec3) -> DVec3 {
     if SAFE_SQUARES.contains(&direction.length_squared()) {
-        direction
-    } else {
-        rescale(direction)
+        return direction;
     }
-}
-
-#[cold]
-fn rescale(direction: DVec3) -> DVec3 {
+    // Rare cases stay inline here and elsewhere: a call would make the common one pass its vectors
+    // through memory, where a load that spans two stores stalls.
+    cold_path();
     let scaled = direction / direction.abs().max_element();
     if scaled.is_finite() { scaled } else { DVec3::X }
 }
@@ -51,20 +50,28 @@ pub(crate) fn outer(a: DVec3, b: DVec3) -> DMat3 {
 }
 
 /// `(b − a) × (c − a)`, with its direction good to about 1e-12 even for a needle.
-#[inline]
+#[inline(always)]
 pub(crate) fn area_normal(a: DVec3, b: DVec3, c: DVec3) -> DVec3 {
     let (ab, ac) = (b - a, c - a);
     let normal = ab.cross(ac);
-    if normal.length_squared() > 1e-7 * ab.length_squared() * ac.length_squared() {
-        normal
-    } else {
-        compensated_normal(a, b, c)
+    if is_needle(ab, ac, normal) {
+        cold_path();
+        let [x, y, z] = compensated_normal([a.x, a.y, a.z, b.x, b.y, b.z, c.x, c.y, c.z]);
+        return DVec3::new(x, y, z);
     }
+    normal
+}
+
+/// Whether cancellation has spoilt `normal = u × v`.
+#[inline(always)]
+pub(crate) fn is_needle(u: DVec3, v: DVec3, normal: DVec3) -> bool {
+    normal.length_squared() <= 1e-7 * u.length_squared() * v.length_squared()
 }
 
 /// The cross product in twice the working precision (Dekker 1971).
-#[cold]
-fn compensated_normal(a: DVec3, b: DVec3, c: DVec3) -> DVec3 {
+#[inline(never)]
+fn compensated_normal(coordinates: [f64; 9]) -> [f64; 3] {
+    let [a, b, c] = bytemuck::cast::<_, [DVec3; 3]>(coordinates);
     let difference = |p: DVec3| {
         let high = p - a;
         let part = high - p;
@@ -75,7 +82,7 @@ fn compensated_normal(a: DVec3, b: DVec3, c: DVec3) -> DVec3 {
         let product = u[j] * v[i];
         u[i].mul_add(v[j], -product) - u[j].mul_add(v[i], -product)
     };
-    DVec3::new(minor(1, 2), minor(2, 0), minor(0, 1)) + (u.cross(v_low) + u_low.cross(v))
+    (DVec3::new(minor(1, 2), minor(2, 0), minor(0, 1)) + (u.cross(v_low) + u_low.cross(v))).into()
 }
 
 /// Where the point nearest the origin lies on the segment from `a` (0) to `b` (1).
@@ -100,6 +107,7 @@ pub(crate) fn plane_weights([a, b, c]: [DVec3; 3]) -> DVec3 {
 }
 
 /// Barycentric weights of the triangle's point nearest the origin.
+#[inline(always)]
 pub(crate) fn nearest_weights(corners: [DVec3; 3]) -> DVec3 {
     let weights = plane_weights(corners);
     let inside = weights.cmpge(DVec3::ZERO).all();
@@ -109,9 +117,19 @@ pub(crate) fn nearest_weights(corners: [DVec3; 3]) -> DVec3 {
     if inside && !needle {
         return weights;
     }
+    let [x, y, z] = weights_on_border(&[a, b, c], inside);
+    DVec3::new(x, y, z)
+}
+
+#[inline(never)]
+fn weights_on_border(&corners: &[DVec3; 3], inside: bool) -> [f64; 3] {
     // A needle's plane weights are noise, so they have to beat its edges.
     let distance_squared = |weights: DVec3| blend(corners, weights).length_squared();
-    let mut best = if inside { weights } else { DVec3::X };
+    let mut best = if inside {
+        plane_weights(corners)
+    } else {
+        DVec3::X
+    };
     for (i, j) in [(0, 1), (1, 2), (2, 0)] {
         let fraction = nearest_fraction(corners[i], corners[j]);
         let on_edge = DVec3::AXES[i].lerp(DVec3::AXES[j], fraction);
@@ -119,7 +137,7 @@ pub(crate) fn nearest_weights(corners: [DVec3; 3]) -> DVec3 {
             best = on_edge;
         }
     }
-    best
+    best.into()
 }
 
 /// The point with barycentric `weights`.

@@ -8,6 +8,7 @@ use crate::shapes::Slab;
 use crate::{Placed, Pose, Support};
 
 /// A shape against a ball, if the shape has a formula for its distance to a point.
+#[inline]
 pub(super) fn with_ball<S: Support + ?Sized>(
     shape: &S,
     pose: &Pose,

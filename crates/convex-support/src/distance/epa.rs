@@ -1,21 +1,20 @@
 //! Penetration depth by the expanding polytope algorithm (van den Bergen 2001).
 //!
 //! The polytope lies inside the difference, so its nearest face bounds the depth from below, and
-//! each support query bounds it from above.
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::ops::Range;
+//! each support query bounds it from above. The first holds for any closed surface round the origin,
+//! convex or not, so faces are first replaced by a rough rule. Only if that folds the surface does
+//! the search start again with exact signs.
 
 use glam::DVec3;
 
 use super::difference::{Searchable, Shifted, Vertex};
-use super::gjk::{self, Outcome};
+use super::gjk::{self, Goal, Outcome};
 use super::options::Accuracy;
+use super::queue::Queue;
 use super::simplex::Simplex;
 use super::{Contact, Status};
-use crate::polytope::Polytope;
-use crate::vector;
+use crate::polytope::{Face, Polytope};
+use crate::vector::{self, larger, smaller};
 
 /// The most support queries spent on improving a normal after EPA has given up.
 const DESCENT_STEPS: u32 = 48;
@@ -25,8 +24,7 @@ pub(super) struct Epa {
     polytope: Polytope,
     /// The point of A behind each point of the polytope.
     on_a: Vec<DVec3>,
-    /// Faces by their distance from the origin.
-    queue: BinaryHeap<Reverse<(i64, u32)>>,
+    queue: Queue,
 }
 
 /// A direction, and how far B must move along it to come clear.
@@ -36,10 +34,11 @@ struct Escape {
     depth: f64,
 }
 
-/// An integer that sorts as `value` does.
-fn sort_key(value: f64) -> i64 {
-    let bits = value.to_bits() as i64;
-    bits ^ ((bits >> 63) & i64::MAX)
+/// The bounds on the depth so far.
+struct Search {
+    best: Escape,
+    least_depth: f64,
+    iterations: u32,
 }
 
 impl Epa {
@@ -50,65 +49,87 @@ impl Epa {
         accuracy: Accuracy,
         limit: u32,
     ) -> Contact {
-        if let Some(touch) = self.start(set, simplex, accuracy) {
-            return touch;
+        let mut search = Search {
+            best: Escape {
+                normal: DVec3::X,
+                depth: f64::INFINITY,
+            },
+            least_depth: 0.0,
+            iterations: 0,
+        };
+        let mut reason = Status::PrecisionLimit;
+        for exact in [false, true] {
+            if let Some(touch) = self.start(set, simplex, accuracy) {
+                return touch;
+            }
+            match self.expand(set, &mut search, accuracy, limit, exact) {
+                Ok(contact) => return contact,
+                Err(Status::PrecisionLimit) => {}
+                Err(status) => {
+                    reason = status;
+                    break;
+                }
+            }
         }
-        let mut best = Escape {
-            normal: DVec3::X,
-            depth: f64::INFINITY,
-        };
-        let (mut fresh, mut least_depth, mut iterations) = (0..4, 0.0, 0);
-        let reason = loop {
-            let Some(index) = self.nearest_face(fresh, best.depth + accuracy.at(best.depth)) else {
-                break Status::PrecisionLimit;
-            };
-            let (normal, offset) = (
-                self.polytope.faces[index].normal,
-                self.polytope.faces[index].offset,
-            );
-            let vertex = set.vertex(normal);
-            let depth = normal.dot(vertex.point);
-            (least_depth, iterations) = (offset, iterations + 1);
-            if !depth.is_finite() {
-                return Contact::not_finite();
-            }
-            // Near a touch the sign matters, so the gap must be small beside the depth too.
-            if depth - offset
-                <= accuracy
-                    .at(offset)
-                    .min(0.5 * offset.abs() + 1e-4 * accuracy.at(0.0) + 4.0 * accuracy.noise)
-            {
-                let exact = Contact::exact(self.witness(index), normal, -offset);
-                return Contact {
-                    lower_bound: -depth.max(offset),
-                    iterations,
-                    ..exact
-                };
-            }
-            if depth < best.depth {
-                best = Escape { normal, depth };
-            }
-            if iterations >= limit {
-                break Status::IterationLimit;
-            }
-            let Some(new) = self.polytope.insert(vertex.point, index, 0.0) else {
-                break Status::PrecisionLimit;
-            };
-            self.on_a.push(vertex.on_a);
-            fresh = new;
-        };
-        let found = settle(set, best, accuracy);
-        let upper_bound = (-least_depth.max(0.0)).max(found.distance);
-        let status = if upper_bound - found.distance <= accuracy.at(found.distance) {
-            Status::Converged
-        } else {
-            reason
-        };
+        let found = settle(set, search.best, accuracy);
+        let upper_bound = (-search.least_depth).max(found.distance);
+        let converged = upper_bound - found.distance <= accuracy.at(found.distance);
         Contact {
             upper_bound,
-            status,
-            iterations,
+            status: if converged { Status::Converged } else { reason },
+            iterations: search.iterations,
             ..found
+        }
+    }
+
+    fn expand(
+        &mut self,
+        set: &mut dyn Searchable,
+        search: &mut Search,
+        accuracy: Accuracy,
+        limit: u32,
+        exact: bool,
+    ) -> Result<Contact, Status> {
+        let (mut fresh, mut floor) = (0..4, -accuracy.at(0.0));
+        loop {
+            let ceiling = search.best.depth + accuracy.at(search.best.depth);
+            let index = self.queue.nearest(&self.polytope.faces, fresh, ceiling);
+            let index = index.ok_or(Status::PrecisionLimit)?;
+            let Face { normal, offset, .. } = self.polytope.faces[index];
+            if offset < floor && !exact {
+                return Err(Status::PrecisionLimit);
+            }
+            floor = offset - 4.0 * accuracy.noise;
+            let vertex = set.vertex(normal);
+            let depth = normal.dot(vertex.point);
+            search.least_depth = larger(offset, search.least_depth);
+            search.iterations += 1;
+            if !depth.is_finite() {
+                return Ok(Contact::not_finite());
+            }
+            // Near a touch the sign matters, so the gap must be small beside the depth too.
+            let near_touch = 0.5 * offset.abs() + 1e-4 * accuracy.at(0.0) + 4.0 * accuracy.noise;
+            if depth - offset <= smaller(accuracy.at(offset), near_touch) {
+                return Ok(Contact {
+                    lower_bound: -depth.max(offset),
+                    iterations: search.iterations,
+                    ..Contact::exact(self.witness(index), normal, -offset)
+                });
+            }
+            if depth < search.best.depth {
+                search.best = Escape { normal, depth };
+            }
+            if search.iterations >= limit {
+                return Err(Status::IterationLimit);
+            }
+            let inserted = if exact {
+                self.polytope.insert(vertex.point, index, 0.0)
+            } else {
+                self.polytope
+                    .insert_roughly(vertex.point, index, 4.0 * accuracy.noise)
+            };
+            fresh = inserted.ok_or(Status::PrecisionLimit)?;
+            self.on_a.push(vertex.on_a);
         }
     }
 
@@ -152,7 +173,7 @@ impl Epa {
                 }
             };
             if last.depth <= 4.0 * accuracy.noise
-                || ahead.max(behind) <= 2.0 * simplex.nearest().length()
+                || ahead.max(behind) <= 2.0 * simplex.face.nearest.length()
             {
                 break;
             }
@@ -166,7 +187,7 @@ impl Epa {
             return None;
         }
         let exact = Contact::exact(simplex.witness(), last.normal, -last.depth);
-        let upper_bound = simplex.nearest().length().max(-last.depth);
+        let upper_bound = simplex.face.nearest.length().max(-last.depth);
         let precise =
             exact.status != Status::Converged || upper_bound + last.depth <= 2.0 * accuracy.at(0.0);
         Some(Contact {
@@ -178,20 +199,6 @@ impl Epa {
             },
             ..exact
         })
-    }
-
-    /// Queues the `fresh` faces, except those beyond `ceiling`, and takes the nearest live one.
-    #[inline]
-    fn nearest_face(&mut self, fresh: Range<usize>, ceiling: f64) -> Option<usize> {
-        for index in fresh {
-            let offset = self.polytope.faces[index].offset;
-            if offset <= ceiling {
-                self.queue.push(Reverse((sort_key(offset), index as u32)));
-            }
-        }
-        std::iter::from_fn(|| self.queue.pop())
-            .map(|Reverse((_, index))| index as usize)
-            .find(|&index| self.polytope.faces[index].alive)
     }
 
     /// The point of A under the origin's projection on face `index`. A flat side of the polytope is
@@ -241,7 +248,13 @@ fn settle(set: &mut dyn Searchable, escape: Escape, accuracy: Accuracy) -> Conta
         shift: normal * (depth + accuracy.at(depth)),
     };
     let mut simplex = Simplex::new(moved.vertex(normal));
-    let point_a = match gjk::run(&mut moved, &mut simplex, accuracy, 128, f64::INFINITY) {
+    let goal = Goal {
+        accuracy,
+        iterations: 128,
+        cutoff: f64::INFINITY,
+        threshold: 0.0,
+    };
+    let point_a = match gjk::run(&mut moved, &mut simplex, goal) {
         Outcome::Apart(contact) => contact.point_a.into(),
         Outcome::Beyond | Outcome::Overlapping(_) => simplex.witness(),
     };

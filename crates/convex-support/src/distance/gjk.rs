@@ -8,8 +8,8 @@ use super::simplex::Simplex;
 use super::{Contact, Status};
 use crate::vector;
 
-/// While it is open whether the cores touch, the tolerance is this much tighter.
-const NEAR_TOUCH: f64 = 1e-4;
+/// While it is open on which side of a threshold the distance is, the tolerance is this much tighter.
+const NEAR_THRESHOLD: f64 = 1e-4;
 
 pub(super) enum Outcome {
     /// The cores are apart, or the search ended before it could tell.
@@ -20,88 +20,73 @@ pub(super) enum Outcome {
     Overlapping(u32),
 }
 
-/// The best separating direction so far.
+/// When to stop.
 #[derive(Clone, Copy)]
-struct LowerBound {
-    separation: f64,
-    normal: DVec3,
+pub(super) struct Goal {
+    pub(super) accuracy: Accuracy,
+    pub(super) iterations: u32,
+    /// Nothing more is wanted of cores further apart than this.
+    pub(super) cutoff: f64,
+    /// The bounds should not straddle this distance, nor 0.
+    pub(super) threshold: f64,
 }
 
 #[inline(always)] // Keeps the simplex and the pose in the caller's frame.
-pub(super) fn run(
-    set: &mut impl Searchable,
-    simplex: &mut Simplex,
-    accuracy: Accuracy,
-    limit: u32,
-    cutoff: f64,
-) -> Outcome {
-    let mut best = LowerBound {
-        separation: f64::NEG_INFINITY,
-        normal: DVec3::X,
-    };
+pub(super) fn run(set: &mut impl Searchable, simplex: &mut Simplex, goal: Goal) -> Outcome {
+    let (accuracy, mut face) = (goal.accuracy, simplex.face);
+    // The best separating direction so far.
+    let (mut lower_bound, mut best_normal) = (f64::NEG_INFINITY, DVec3::X);
     let mut iterations = 0;
-    loop {
-        let nearest = simplex.nearest();
+    let (distance, mut status) = loop {
+        let nearest = face.nearest;
         let distance = nearest.length();
         if distance <= accuracy.noise {
+            simplex.face = face;
             return Outcome::Overlapping(iterations);
         }
         let vertex = set.vertex(-nearest);
         iterations += 1;
         let normal = nearest * -distance.recip();
         let separation = -normal.dot(vertex.point);
-        if separation > cutoff {
+        if separation > goal.cutoff {
+            simplex.face = face;
             return Outcome::Beyond;
         }
         // Stopping on this direction's own gap vouches for the normal as well as the distance.
         let (gap, allowed) = (distance - separation, accuracy.at(distance));
-        if gap <= allowed && (separation > 0.0 || gap <= NEAR_TOUCH * allowed) {
-            let exact = Contact::exact(simplex.witness(), normal, distance);
-            return Outcome::Apart(Contact {
-                lower_bound: vector::smaller(separation, distance),
-                iterations,
-                ..exact
-            });
+        let straddles = || separation <= 0.0 || (separation..distance).contains(&goal.threshold);
+        if gap <= allowed && (!straddles() || gap <= NEAR_THRESHOLD * allowed) {
+            (lower_bound, best_normal) = (separation, normal);
+            break (distance, Status::Converged);
         }
-        if separation > best.separation {
-            best = LowerBound { separation, normal };
-        }
+        let better = f64::from(u8::from(separation > lower_bound));
+        best_normal = best_normal * (1.0 - better) + normal * better;
+        lower_bound = vector::larger(separation, lower_bound);
         if !gap.is_finite() {
-            return Outcome::Apart(Contact::not_finite());
+            break (f64::NAN, Status::NotFinite);
         }
-        if iterations >= limit {
-            return give_up(simplex, best, accuracy, Status::IterationLimit, iterations);
+        if iterations >= goal.iterations {
+            break (distance, Status::IterationLimit);
         }
-        simplex.add(vertex);
-        if simplex.nearest() == nearest {
-            return give_up(simplex, best, accuracy, Status::PrecisionLimit, iterations);
+        face = simplex.extend(face, vertex);
+        if face.nearest == nearest {
+            break (distance, Status::PrecisionLimit);
         }
-    }
-}
-
-#[cold]
-fn give_up(
-    simplex: &Simplex,
-    best: LowerBound,
-    accuracy: Accuracy,
-    reason: Status,
-    iterations: u32,
-) -> Outcome {
-    let distance = simplex.nearest().length();
-    let allowed = accuracy.at(distance);
-    if best.separation <= 0.0 && distance <= allowed {
-        return Outcome::Overlapping(iterations);
-    }
-    let status = if distance - best.separation <= allowed {
-        Status::Converged
-    } else {
-        reason
     };
-    let exact = Contact::exact(simplex.witness(), best.normal, distance);
+    simplex.face = face;
+    if status != Status::Converged {
+        std::hint::cold_path();
+        if lower_bound <= 0.0 && distance <= accuracy.at(distance) {
+            return Outcome::Overlapping(iterations);
+        }
+        if distance - lower_bound <= accuracy.at(distance) {
+            status = Status::Converged;
+        }
+    }
     Outcome::Apart(Contact {
-        lower_bound: best.separation.min(distance),
+        lower_bound: vector::smaller(lower_bound, distance),
         status,
         iterations,
-        ..exact
+        ..Contact::exact(simplex.witness(), best_normal, distance)
     })
 }

@@ -5,6 +5,7 @@ mod difference;
 mod epa;
 mod gjk;
 mod options;
+mod queue;
 mod results;
 mod simplex;
 
@@ -14,14 +15,14 @@ use glam::DVec3;
 
 use difference::{Difference, Searchable};
 use epa::Epa;
-use gjk::Outcome;
+use gjk::{Goal, Outcome};
 use options::Accuracy;
 pub use options::DistanceOptions;
 pub use results::{Contact, PointDistance, Status};
 use simplex::Simplex;
 
 use crate::placed::Form;
-use crate::vector::{self, larger, smaller};
+use crate::vector;
 use crate::{Hint, Placed, Pose, Sphere, Support};
 
 /// A point of the difference carries a rounding error up to this fraction of the coordinates.
@@ -57,6 +58,17 @@ struct Need {
     depth: bool,
 }
 
+impl Need {
+    const EVERYTHING: Self = Self::within(f64::INFINITY);
+
+    const fn within(margin: f64) -> Self {
+        Self {
+            margin,
+            depth: true,
+        }
+    }
+}
+
 impl DistanceSolver {
     /// A solver with these settings; `default` has the default ones.
     pub fn new(options: DistanceOptions) -> Self {
@@ -78,16 +90,7 @@ impl DistanceSolver {
         a: Placed<'_, A>,
         b: Placed<'_, B>,
     ) -> Contact {
-        self.solve(
-            a,
-            b,
-            Need {
-                margin: f64::INFINITY,
-                depth: true,
-            },
-            None,
-        )
-        .unwrap_or_else(Contact::not_finite)
+        self.solve(a, b, Need::EVERYTHING, None)
     }
 
     /// Like [`distance`](Self::distance), and faster if the pair has moved little since `warm` was last used.
@@ -98,16 +101,7 @@ impl DistanceSolver {
         b: Placed<'_, B>,
         warm: &mut WarmStart,
     ) -> Contact {
-        self.solve(
-            a,
-            b,
-            Need {
-                margin: f64::INFINITY,
-                depth: true,
-            },
-            Some(warm),
-        )
-        .unwrap_or_else(Contact::not_finite)
+        self.solve(a, b, Need::EVERYTHING, Some(warm))
     }
 
     /// The contact, unless the shapes are provably more than `margin` metres apart; those that are
@@ -120,15 +114,7 @@ impl DistanceSolver {
         b: Placed<'_, B>,
         margin: f64,
     ) -> Option<Contact> {
-        self.solve(
-            a,
-            b,
-            Need {
-                margin,
-                depth: true,
-            },
-            None,
-        )
+        self.solve(a, b, Need::within(margin), None).unless_beyond()
     }
 
     /// Like [`contact`](Self::contact), with a warm start.
@@ -140,15 +126,8 @@ impl DistanceSolver {
         margin: f64,
         warm: &mut WarmStart,
     ) -> Option<Contact> {
-        self.solve(
-            a,
-            b,
-            Need {
-                margin,
-                depth: true,
-            },
-            Some(warm),
-        )
+        self.solve(a, b, Need::within(margin), Some(warm))
+            .unless_beyond()
     }
 
     /// Whether [`contact`](Self::contact) with no margin would find one. This never runs EPA.
@@ -167,104 +146,72 @@ impl DistanceSolver {
             },
             None,
         )
+        .unless_beyond()
         .is_some()
     }
 
+    /// Returns [`Contact::BEYOND`] for shapes that are further apart than the margin.
+    #[inline]
     fn solve<A: Support + ?Sized, B: Support + ?Sized>(
         &mut self,
         a: Placed<'_, A>,
         b: Placed<'_, B>,
         need: Need,
         warm: Option<&mut WarmStart>,
-    ) -> Option<Contact> {
-        // Poses are only known to their own rounding error, which an exact touch has to survive.
-        let placement =
-            a.pose.translation.abs().element_sum() + b.pose.translation.abs().element_sum();
-        let margin = need.margin + 4.0 * NOISE * (placement + magnitude(a) + magnitude(b));
-        let contact = match (a.form, b.form) {
-            (Form::Bounded(shape_a), Form::Bounded(shape_b)) => self.solve_bounded(
-                (shape_a, a.pose),
-                (shape_b, b.pose),
-                Need { margin, ..need },
-                warm,
-            )?,
-            (Form::Unbounded(slab), _) => closed_form::with_slab(slab, a.pose, b),
-            (_, Form::Unbounded(slab)) => closed_form::with_slab(slab, b.pose, a).swapped(),
+    ) -> Contact {
+        let (Form::Bounded(shape_a), Form::Bounded(shape_b)) = (a.form, b.form) else {
+            return solve_unbounded(a, b, need);
         };
-        if contact.lower_bound > margin {
-            None
-        } else {
-            Some(contact)
-        }
+        self.solve_bounded((shape_a, a.pose), (shape_b, b.pose), need, warm)
     }
 
-    #[inline(always)]
     fn solve_bounded<A: Support + ?Sized, B: Support + ?Sized>(
         &mut self,
         (a, pose_a): (&A, &Pose),
         (b, pose_b): (&B, &Pose),
         need: Need,
         warm: Option<&mut WarmStart>,
-    ) -> Option<Contact> {
-        let (bounds_a, bounds_b, rounding) = (
-            a.core_bounds(),
-            b.core_bounds(),
-            [a.rounding(), b.rounding()],
+    ) -> Contact {
+        let (bounds_a, bounds_b) = (a.core_bounds(), b.core_bounds());
+        let rounding = [a.rounding(), b.rounding()];
+        let (cores, rounds) = (
+            bounds_a.magnitude() + bounds_b.magnitude(),
+            rounding[0] + rounding[1],
         );
+        let margin = need.margin + touch_noise([pose_a, pose_b], cores + rounds);
         let pose = pose_a.localise(pose_b);
-        let centre_b = pose.apply(bounds_b.centre());
+        let (centre_a, centre_b) = (bounds_a.centre(), pose.apply(bounds_b.centre()));
         if bounds_b.size() == 0.0
             && let Some(contact) = closed_form::with_ball(a, pose_a, centre_b, rounding[1])
         {
-            return Some(contact);
+            return contact.within(margin);
         }
         if bounds_a.size() == 0.0
             && let Some(contact) =
-                closed_form::with_ball(b, pose_b, pose.unapply(bounds_a.centre()), rounding[0])
+                closed_form::with_ball(b, pose_b, pose.unapply(centre_a), rounding[0])
         {
-            return Some(contact.swapped());
+            return contact.swapped().within(margin);
         }
-        let (size_a, size_b) = (
+        let sizes = [
             bounds_a.size() + 2.0 * rounding[0],
             bounds_b.size() + 2.0 * rounding[1],
-        );
-        let accuracy = Accuracy {
-            relative: self.options.tolerance,
-            size: if smaller(size_a, size_b) > 0.0 {
-                smaller(size_a, size_b)
-            } else {
-                larger(size_a, size_b)
-            },
-            noise: NOISE
-                * (bounds_a.magnitude()
-                    + bounds_b.magnitude()
-                    + pose.translation.abs().element_sum()),
+        ];
+        let noise = NOISE * (cores + pose.translation.abs().element_sum());
+        let goal = Goal {
+            accuracy: Accuracy::new(self.options.tolerance, sizes, noise),
+            iterations: self.options.gjk_iterations,
+            cutoff: margin + rounds,
+            threshold: rounds + if margin.is_finite() { margin } else { 0.0 },
         };
-        let mut difference = Difference {
-            a,
-            b,
-            pose,
-            hints: warm
-                .as_ref()
-                .map_or_else(Default::default, |warm| warm.hints),
-        };
+        let hints = warm
+            .as_ref()
+            .map_or_else(Default::default, |warm| warm.hints);
+        let mut difference = Difference { a, b, pose, hints };
         let seeds = warm
             .as_ref()
             .map_or(&[][..], |warm| &warm.directions[..warm.count]);
-        let mut simplex = first_simplex(
-            &mut difference,
-            seeds,
-            centre_b - bounds_a.centre(),
-            accuracy,
-        );
-        let cutoff = need.margin + rounding[0] + rounding[1];
-        let outcome = gjk::run(
-            &mut difference,
-            &mut simplex,
-            accuracy,
-            self.options.gjk_iterations,
-            cutoff,
-        );
+        let mut simplex = first_simplex(&mut difference, seeds, centre_b - centre_a, noise);
+        let outcome = gjk::run(&mut difference, &mut simplex, goal);
         if let Some(warm) = warm {
             warm.remember(
                 &simplex,
@@ -272,25 +219,39 @@ impl DistanceSolver {
                 difference.hints,
             );
         }
-        let cores = match outcome {
-            Outcome::Apart(contact) => contact,
-            Outcome::Beyond => return None,
+        match outcome {
+            Outcome::Apart(contact) => contact.placed(pose_a, rounding),
+            Outcome::Beyond => Contact::BEYOND,
             Outcome::Overlapping(_) if !need.depth => Contact::exact(DVec3::ZERO, DVec3::X, 0.0),
             Outcome::Overlapping(steps) => {
-                let contact = self.epa.run(
-                    &mut difference,
-                    &simplex,
-                    accuracy,
-                    self.options.epa_iterations,
-                );
-                Contact {
-                    iterations: steps + contact.iterations,
-                    ..contact
-                }
+                let set = &mut Difference { ..difference };
+                let mut contact =
+                    self.epa
+                        .run(set, &simplex, goal.accuracy, self.options.epa_iterations);
+                contact.iterations += steps;
+                contact.placed(pose_a, rounding).within(margin)
             }
-        };
-        Some(cores.placed(pose_a, rounding))
+        }
     }
+}
+
+fn solve_unbounded<A: Support + ?Sized, B: Support + ?Sized>(
+    a: Placed<'_, A>,
+    b: Placed<'_, B>,
+    need: Need,
+) -> Contact {
+    let contact = match (a.form, b.form) {
+        (Form::Unbounded(slab), _) => closed_form::with_slab(slab, a.pose, b),
+        (_, Form::Unbounded(slab)) => closed_form::with_slab(slab, b.pose, a).swapped(),
+        _ => unreachable!("one of the shapes is unbounded"),
+    };
+    contact.within(need.margin + touch_noise([a.pose, b.pose], magnitude(a) + magnitude(b)))
+}
+
+/// Poses are only known to their own rounding error, which an exact touch has to survive.
+#[inline]
+fn touch_noise([a, b]: [&Pose; 2], magnitude: f64) -> f64 {
+    4.0 * NOISE * ((a.translation.abs() + b.translation.abs()).element_sum() + magnitude)
 }
 
 /// The size of a shape's coordinates in its own frame.
@@ -304,20 +265,16 @@ fn magnitude<S: Support + ?Sized>(placed: Placed<'_, S>) -> f64 {
 
 /// Starts from the support points along `seeds`, or along `guess` if there are none.
 #[inline(always)]
-fn first_simplex(
-    set: &mut impl Searchable,
-    seeds: &[DVec3],
-    guess: DVec3,
-    accuracy: Accuracy,
-) -> Simplex {
+fn first_simplex(set: &mut impl Searchable, seeds: &[DVec3], guess: DVec3, noise: f64) -> Simplex {
     let mut simplex = Simplex::new(set.vertex(vector::tame(*seeds.first().unwrap_or(&guess))));
+    let mut face = simplex.face;
     for &seed in seeds.iter().skip(1) {
-        let (vertex, nearest) = (set.vertex(seed), simplex.nearest());
-        if nearest.dot(nearest - vertex.point) > 4.0 * accuracy.noise * nearest.abs().element_sum()
-        {
-            simplex.add(vertex);
+        let (vertex, nearest) = (set.vertex(seed), face.nearest);
+        if nearest.dot(nearest - vertex.point) > 4.0 * noise * nearest.abs().element_sum() {
+            face = simplex.extend(face, vertex);
         }
     }
+    simplex.face = face;
     simplex
 }
 
@@ -326,7 +283,7 @@ impl WarmStart {
     fn remember(&mut self, simplex: &Simplex, cut_short: bool, hints: [Hint; 2]) {
         (self.count, self.hints) = (0, hints);
         if cut_short {
-            (self.directions[0], self.count) = (vector::tame(-simplex.nearest()), 1);
+            (self.directions[0], self.count) = (vector::tame(-simplex.face.nearest), 1);
             return;
         }
         for (direction, vertex) in self.directions.iter_mut().zip(simplex.vertices()) {

@@ -1,5 +1,6 @@
 //! Settings of the distance solver.
 
+use crate::vector::smaller;
 use crate::{Error, error};
 
 /// Accuracy and effort of GJK and EPA.
@@ -97,6 +98,18 @@ pub(super) struct Accuracy {
 }
 
 impl Accuracy {
+    /// Scaled by the smaller of two sizes, unless that shape is a point.
+    #[inline]
+    pub(super) fn new(relative: f64, [a, b]: [f64; 2], noise: f64) -> Self {
+        let least = smaller(a, b);
+        let size = if least > 0.0 { least } else { a + b };
+        Self {
+            relative,
+            size,
+            noise,
+        }
+    }
+
     /// The largest acceptable gap between the bounds, when the cores are `distance` apart.
     #[inline]
     pub(super) fn at(&self, distance: f64) -> f64 {

@@ -44,6 +44,18 @@ pub struct Contact {
 }
 
 impl Contact {
+    /// Stands for no contact inside the solver, where an `Option` would cost every query a copy.
+    pub(super) const BEYOND: Self = Self {
+        distance: f64::INFINITY,
+        normal: [0.0; 3],
+        point_a: [0.0; 3],
+        point_b: [0.0; 3],
+        lower_bound: f64::INFINITY,
+        upper_bound: f64::INFINITY,
+        status: Status::Converged,
+        iterations: 0,
+    };
+
     /// A contact found elsewhere, to build a patch on. `position` is midway between the surfaces.
     ///
     /// # Errors
@@ -93,6 +105,20 @@ impl Contact {
         Self::exact(DVec3::NAN, DVec3::NAN, f64::NAN)
     }
 
+    #[inline]
+    pub(super) fn within(self, margin: f64) -> Self {
+        if self.lower_bound > margin {
+            Self::BEYOND
+        } else {
+            self
+        }
+    }
+
+    #[inline]
+    pub(super) fn unless_beyond(self) -> Option<Self> {
+        (self.lower_bound != f64::INFINITY || self.status == Status::NotFinite).then_some(self)
+    }
+
     /// With the roles of A and B exchanged.
     pub(super) fn swapped(self) -> Self {
         Self {
@@ -104,7 +130,7 @@ impl Contact {
     }
 
     /// From a contact of two cores in the frame `pose` to that of the rounded shapes in the world.
-    #[inline]
+    #[inline(always)]
     pub(super) fn placed(self, pose: &Pose, [rounding_a, rounding_b]: [f64; 2]) -> Self {
         let rounding = rounding_a + rounding_b;
         let normal = pose.rotation * DVec3::from(self.normal);

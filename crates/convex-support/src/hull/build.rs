@@ -200,7 +200,7 @@ fn enclose(polytope: &mut Polytope, points: &[DVec3]) {
         }
         if let Some(new) = inserted {
             outside.resize(new.end, Vec::new());
-            for &removed in &polytope.removed {
+            for &removed in polytope.removed() {
                 let orphans = std::mem::take(&mut outside[removed as usize]);
                 assign(polytope, &mut outside, new.clone(), &orphans);
             }

@@ -1,4 +1,8 @@
-//! Support vertices in constant time, from a cube map of directions.
+//! Support vertices in constant time, from a map of directions.
+//!
+//! A direction is scaled onto the octahedron `|x| + |y| + |z| = 1`. Each half of that, seen along z,
+//! is the square of `x + y` and `x − y`, which a grid cuts into cells. The octahedron's edges run
+//! along the cells' diagonals, so every direction in a cell is a blend of its four corners.
 //!
 //! Each cell lists every vertex that is the support for some direction in it. Most list four or
 //! fewer, and these are compared without a branch.
@@ -8,13 +12,15 @@ use std::hint::select_unpredictable;
 use glam::DVec3;
 
 use super::graph::Graph;
-use crate::Hint;
+use crate::{Hint, vector};
 
 /// The most vertices a cell lists. Beyond that a query climbs from one of them.
 const LONGEST_LIST: usize = 24;
-/// Cells per vertex, and the bounds on the cells along an edge of the cube.
-const CELLS_PER_VERTEX: usize = 8;
-const RESOLUTIONS: (usize, usize) = (8, 64);
+/// Cells per vertex, and the bounds on the cells along a side of the square.
+const CELLS_PER_VERTEX: usize = 12;
+const RESOLUTIONS: (usize, usize) = (8, 128);
+/// Adding this leaves the nearest integer in the low bits of a number.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
 /// Marks, in its last slot, a cell that holds `[a vertex, start, end]` of a list kept elsewhere.
 const CROWDED: u32 = u32::MAX;
 
@@ -23,23 +29,27 @@ pub(super) struct Lookup {
     resolution: usize,
     /// Just under half of `resolution`, so that a coordinate of 1 stays in the last cell.
     scale: f64,
+    /// The row or column of coordinate 0, plus [`ROUNDER`].
+    centre: f64,
     cells: Vec<[u32; 4]>,
     long_lists: Vec<u32>,
 }
 
 impl Lookup {
     pub(super) fn new(graph: &Graph) -> Self {
-        let resolution = (graph.skeleton.vertices.len() * CELLS_PER_VERTEX / 6)
+        let resolution = (graph.skeleton.vertices.len() * CELLS_PER_VERTEX / 2)
             .isqrt()
-            .clamp(RESOLUTIONS.0, RESOLUTIONS.1);
+            .clamp(RESOLUTIONS.0, RESOLUTIONS.1)
+            | 1;
         let scale = resolution as f64 * (0.5 - 1e-12);
         let mut lookup = Self {
             resolution,
             scale,
+            centre: (resolution / 2) as f64 + ROUNDER,
             cells: Vec::new(),
             long_lists: Vec::new(),
         };
-        for side in 0..6 {
+        for side in 0..2 {
             // A climb that starts far away could stall on a flat underside, so start at the top.
             let first = lookup.direction(side, 0.5, 0.5);
             let height = |&vertex: &u32| graph.vertex(vertex).dot(first);
@@ -68,16 +78,9 @@ impl Lookup {
 
     /// The inverse of [`Self::cell`].
     fn direction(&self, side: usize, row: f64, column: f64) -> DVec3 {
-        let (major, u, v) = (
-            [1.0, -1.0][side % 2],
-            row / self.scale - 1.0,
-            column / self.scale - 1.0,
-        );
-        [
-            DVec3::new(major, u, v),
-            DVec3::new(u, major, v),
-            DVec3::new(u, v, major),
-        ][side / 2]
+        let [u, v] = [row, column].map(|index| (index - 0.5 * self.resolution as f64) / self.scale);
+        let z = 1.0 - u.abs().max(v.abs());
+        DVec3::new(0.5 * (u + v), 0.5 * (u - v), [z, -z][side])
     }
 
     fn push_cell(&mut self, graph: &Graph, central: u32, corners: [DVec3; 4]) {
@@ -106,31 +109,29 @@ impl Lookup {
         });
     }
 
-    #[inline]
-    fn cell(&self, direction: DVec3) -> [u32; 4] {
-        let size = direction.abs();
-        let y_over_x = size.y > size.x;
-        let z_major = size.z > crate::vector::larger(size.x, size.y);
-        // Indexing by the axis keeps an unpredictable choice out of the branch predictor.
-        let axis = select_unpredictable(z_major, 2, usize::from(y_over_x));
-        let parts = direction.to_array();
-        let (major, u, v) = (
-            parts[axis],
-            parts[usize::from(axis == 0)],
-            parts[2 - usize::from(z_major)],
+    #[inline(always)]
+    fn cell(&self, direction: DVec3, size: f64) -> &[u32; 4] {
+        let per_unit = self.scale / size;
+        let index =
+            |coordinate: f64| (coordinate * per_unit + self.centre).to_bits() as u32 as usize;
+        let (row, column) = (
+            index(direction.x + direction.y),
+            index(direction.x - direction.y),
         );
-        let per_unit = self.scale / major.abs();
-        let index = |coordinate: f64| (coordinate * per_unit + self.scale) as i32 as usize;
-        let side = 2 * axis + usize::from(major.is_sign_negative());
-        self.cells[(side * self.resolution + index(u)) * self.resolution + index(v)]
+        let side = usize::from(direction.z.is_sign_negative());
+        &self.cells[(side * self.resolution + row) * self.resolution + column]
     }
 
-    /// `direction` must be tame.
-    #[inline]
-    pub(super) fn support(&self, graph: &Graph, direction: DVec3, hint: Hint) -> u32 {
-        let cell = self.cell(direction);
+    #[inline(always)]
+    pub(super) fn support(&self, graph: &Graph, direction: DVec3, hint: &Hint) -> u32 {
+        let size = direction.abs().element_sum();
+        let DVec3 { x, y, z } = direction;
+        if !vector::SAFE_SQUARES.contains(&size) {
+            return self.support_at_extreme_length(graph, x, y, z, hint);
+        }
+        let cell = self.cell(direction, size);
         if cell[3] == CROWDED {
-            return self.support_in_crowd(graph, cell, direction, hint);
+            return self.support_in_crowd(graph, cell, x, y, z, hint);
         }
         let scored = |vertex| (vertex, graph.vertex(vertex).dot(direction));
         higher(
@@ -140,13 +141,23 @@ impl Lookup {
         .0
     }
 
+    #[cold]
+    fn support_at_extreme_length(&self, graph: &Graph, x: f64, y: f64, z: f64, hint: &Hint) -> u32 {
+        self.support(graph, vector::tame(DVec3::new(x, y, z)), hint)
+    }
+
+    /// The direction comes as three numbers, which stay in registers.
+    #[inline(never)]
     fn support_in_crowd(
         &self,
         graph: &Graph,
-        [central, start, end, _]: [u32; 4],
-        direction: DVec3,
-        hint: Hint,
+        &[central, start, end, _]: &[u32; 4],
+        x: f64,
+        y: f64,
+        z: f64,
+        hint: &Hint,
     ) -> u32 {
+        let direction = DVec3::new(x, y, z);
         let scored = |vertex| (vertex, graph.vertex(vertex).dot(direction));
         let listed = self.long_lists[start as usize..end as usize]
             .iter()
@@ -167,6 +178,6 @@ impl Lookup {
 fn higher(a: (u32, f64), b: (u32, f64)) -> (u32, f64) {
     (
         select_unpredictable(b.1 > a.1, b.0, a.0),
-        crate::vector::larger(b.1, a.1),
+        vector::larger(b.1, a.1),
     )
 }

@@ -14,7 +14,7 @@ use facets::Facets;
 use graph::Graph;
 use lookup::Lookup;
 
-use crate::{Bounds, Candidates, Error, Hint, MassProperties, Mesh, Support, error, mass, vector};
+use crate::{Bounds, Candidates, Error, Hint, MassProperties, Mesh, Support, error, mass};
 
 /// The convex hull of a list of points.
 ///
@@ -101,11 +101,9 @@ impl Support for ConvexHull {
         self.support_from(direction, &mut Hint::default())
     }
 
-    #[inline]
+    #[inline(always)] // Returning the point through memory would stall GJK.
     fn support_from(&self, direction: [f64; 3], hint: &mut Hint) -> [f64; 3] {
-        hint.vertex = self
-            .lookup
-            .support(&self.graph, vector::tame(direction.into()), *hint);
+        hint.vertex = self.lookup.support(&self.graph, direction.into(), hint);
         self.graph.vertex(hint.vertex).into()
     }
 

@@ -1,6 +1,6 @@
 //! The overlap of two convex outlines in the xy plane.
 
-use glam::{DVec2, DVec3};
+use glam::DVec2;
 
 use crate::vector::{larger, smaller};
 
@@ -9,7 +9,8 @@ const PARALLEL_SINE: f64 = 1e-6;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Clipper {
-    spare: Vec<DVec2>,
+    /// Holds two polygons, each in turn cut into the other.
+    buffer: Vec<DVec2>,
 }
 
 /// The side of an edge that is to its left.
@@ -35,12 +36,12 @@ impl HalfPlane {
 }
 
 #[inline]
-fn half_planes(polygon: &[DVec3], noise: f64) -> impl Iterator<Item = HalfPlane> {
-    let mut start = polygon[polygon.len() - 1].truncate();
-    polygon.iter().map(move |end| {
-        let along = end.truncate() - start;
+fn half_planes(polygon: &[DVec2], noise: f64) -> impl Iterator<Item = HalfPlane> {
+    let mut start = polygon[polygon.len() - 1];
+    polygon.iter().map(move |&end| {
+        let along = end - start;
         HalfPlane {
-            start: std::mem::replace(&mut start, end.truncate()),
+            start: std::mem::replace(&mut start, end),
             along,
             slack: noise * along.abs().element_sum(),
         }
@@ -50,9 +51,9 @@ fn half_planes(polygon: &[DVec3], noise: f64) -> impl Iterator<Item = HalfPlane>
 impl Clipper {
     /// Fills the empty `out` with the overlap of two counter-clockwise outlines of at least two
     /// corners. It may repeat corners. Segments that are not parallel give nothing.
-    pub(super) fn intersect(&mut self, a: &[DVec3], b: &[DVec3], noise: f64, out: &mut Vec<DVec2>) {
+    pub(super) fn intersect(&mut self, a: &[DVec2], b: &[DVec2], noise: f64, out: &mut Vec<DVec2>) {
         let (subject, window) = if a.len() < b.len() { (a, b) } else { (b, a) };
-        let flat = |ends: &[DVec3]| [ends[0].truncate(), ends[1].truncate()];
+        let flat = |ends: &[DVec2]| [ends[0], ends[1]];
         if window.len() == 2 {
             out.extend(shared_span(flat(a), flat(b)).into_iter().flatten());
         } else if subject.len() == 2 {
@@ -62,42 +63,78 @@ impl Clipper {
                     .flatten(),
             );
         } else {
-            out.extend(subject.iter().map(|corner| corner.truncate()));
-            for half_plane in half_planes(window, noise) {
-                self.cut(out, &half_plane);
-            }
+            out.extend_from_slice(self.clip_polygon(subject, window, noise));
         }
     }
 
-    /// One step of Sutherland and Hodgman (1974).
-    #[inline]
-    fn cut(&mut self, polygon: &mut Vec<DVec2>, half_plane: &HalfPlane) {
-        let keeps = |point: DVec2| half_plane.inside(point) >= -half_plane.slack;
-        let Some(&(mut previous)) = polygon.last() else {
-            return;
-        };
-        let mut was_kept = keeps(previous);
-        self.spare.clear();
-        for &point in polygon.iter() {
-            let kept = keeps(point);
-            if kept != was_kept {
-                let (inner, outer) = if kept {
-                    (point, previous)
-                } else {
-                    (previous, point)
-                };
-                self.spare.push(half_plane.crossing(inner, outer));
-            }
-            if kept {
-                self.spare.push(point);
-            }
-            (previous, was_kept) = (point, kept);
+    /// Sutherland and Hodgman (1974).
+    fn clip_polygon<'a>(
+        &'a mut self,
+        subject: &[DVec2],
+        window: &[DVec2],
+        noise: f64,
+    ) -> &'a [DVec2] {
+        let room = subject.len() + window.len() + 2;
+        if self.buffer.len() < 2 * room {
+            self.buffer.resize(2 * room, DVec2::ZERO);
         }
-        std::mem::swap(polygon, &mut self.spare);
+        let (mut polygon, mut spare) = self.buffer[..2 * room].split_at_mut(room);
+        polygon[..subject.len()].copy_from_slice(subject);
+        let mut count = subject.len();
+        for half_plane in half_planes(window, noise) {
+            if let Some(left) = cut(&polygon[..count], &half_plane, spare) {
+                (polygon, spare, count) = (spare, polygon, left);
+            }
+        }
+        &polygon[..count]
     }
 }
 
-fn clip_segment(mut ends: [DVec2; 2], window: &[DVec3], noise: f64) -> Option<[DVec2; 2]> {
+/// Writes what is left of a convex polygon, at most one corner more, and returns how many corners
+/// that is. None if nothing is cut off.
+#[inline(always)]
+fn cut(polygon: &[DVec2], half_plane: &HalfPlane, out: &mut [DVec2]) -> Option<usize> {
+    let drops = |point: &DVec2| half_plane.inside(*point) < -half_plane.slack;
+    let count = polygon.len();
+    let first = polygon.iter().position(drops)?;
+    // The corners that go are in one run, which wraps round if it holds the first corner.
+    let after = polygon[first..].iter().position(|point| !drops(point));
+    let Some(after) = after
+        .map(|run| first + run)
+        .or((first > 0).then_some(count))
+    else {
+        return Some(0);
+    };
+    let wrapping = if first == 0 {
+        polygon[after..]
+            .iter()
+            .rev()
+            .take_while(|point| drops(point))
+            .count()
+    } else {
+        0
+    };
+    let kept = polygon[after..count - wrapping]
+        .iter()
+        .chain(&polygon[..first]);
+    let mut written = 0;
+    kept.for_each(|&point| {
+        out[written] = point;
+        written += 1;
+    });
+    let leaving = if wrapping > 0 {
+        count - wrapping
+    } else {
+        first
+    };
+    let entering = if after == count { 0 } else { after };
+    let last_kept = if leaving == 0 { count } else { leaving } - 1;
+    out[written] = half_plane.crossing(polygon[last_kept], polygon[leaving]);
+    out[written + 1] = half_plane.crossing(polygon[entering], polygon[after - 1]);
+    Some(written + 2)
+}
+
+fn clip_segment(mut ends: [DVec2; 2], window: &[DVec2], noise: f64) -> Option<[DVec2; 2]> {
     for half_plane in half_planes(window, noise) {
         match ends.map(|end| half_plane.inside(end) >= -half_plane.slack) {
             [true, true] => {}

@@ -7,7 +7,9 @@ mod surface;
 use glam::{DVec2, DVec3};
 
 use crate::placed::Form;
-use crate::{Contact, Error, Hint, Placed, Pose, SetDirection, SetOptions, Support, SupportSet};
+use crate::{
+    Contact, Error, Hint, Placed, Pose, SetDirection, SetOptions, Support, SupportSet, Sweep,
+};
 use crate::{error, set};
 use clip::Clipper;
 use reduce::Reducer;
@@ -63,7 +65,7 @@ impl ContactPatch {
             frame: Pose::IDENTITY,
             outline: Vec::new(),
             gaps: Vec::new(),
-            sets: [options; 2].map(SupportSet::new),
+            sets: [options.with_sweep(Sweep::Core); 2].map(SupportSet::new),
             clipper: Clipper::default(),
             reducer: Reducer::default(),
         }
@@ -172,11 +174,6 @@ impl ContactPatch {
             .map(|edge| (edge[0] - self.outline[0]).perp_dot(edge[1] - self.outline[0]));
         0.5 * fan.fold(0.0, |sum, twice| sum + twice)
     }
-
-    /// The options it was made with.
-    pub fn options(&self) -> SetOptions {
-        self.sets[0].options()
-    }
 }
 
 /// The side of a shape that faces the other, unless that is a single point.
@@ -190,7 +187,7 @@ fn surface<'a, S: Support + ?Sized>(
     let frame = placed.pose.localise(frame);
     match placed.form {
         Form::Bounded(shape) => {
-            set.trace(shape, &frame, direction, &mut Hint::default());
+            set.compute(shape, &frame, direction, &mut Hint::default());
             Surface::of_set(set, shape.rounding())
         }
         Form::Unbounded(slab) => Surface::of_slab(slab, &frame, direction.sign()),
@@ -205,7 +202,7 @@ fn overlap(surfaces: &[Surface<'_>; 2], noise: f64, clipper: &mut Clipper, out: 
             set::drop_redundant(out, noise, |point| point);
         }
         [Some(set), None] | [None, Some(set)] => {
-            out.extend(set.corners().iter().map(|corner| corner.truncate()));
+            out.extend_from_slice(set.corners());
         }
         [None, None] => {}
     }

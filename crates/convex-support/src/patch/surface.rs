@@ -51,15 +51,20 @@ pub(super) struct Surface<'a> {
 
 impl<'a> Surface<'a> {
     /// None if the set is one point.
+    #[inline(always)]
     pub(super) fn of_set(set: &'a SupportSet, rounding: f64) -> Option<Self> {
-        let corners = set.corners();
-        let ramp = match *corners {
-            [] | [_] => return None,
-            [a, b] => {
-                let along = (b - a).truncate();
-                Ramp::through(a, along * ((b.z - a.z) / along.length_squared()))
+        let ramp = match set.corners().len() {
+            0 | 1 => return None,
+            2 => {
+                let (start, along) = (set.corner(0), set.corner(1) - set.corner(0));
+                let level = along.truncate();
+                Ramp::through(start, level * (along.z / level.length_squared()))
             }
-            _ => Ramp::of_triangle([0, 1, 2].map(|third| corners[third * corners.len() / 3])),
+            count => Ramp::of_triangle([
+                set.corner(0),
+                set.corner(count / 3),
+                set.corner(2 * count / 3),
+            ]),
         };
         let off_ramp = |most, &point| larger(ramp.excess(point).abs(), most);
         Some(Self {
@@ -103,15 +108,13 @@ impl<'a> Surface<'a> {
 fn envelope(set: &SupportSet, point: DVec2) -> f64 {
     let (corners, candidates) = (set.corners(), &set.candidates.points);
     let sign = set.candidates.sign;
-    if let [a, b] = *corners {
-        return profile([a, b], candidates, sign, point);
+    if corners.len() == 2 {
+        return profile([set.corner(0), set.corner(1)], candidates, sign, point);
     }
     // The simplex method: while a candidate is in front of the triangle over `point`, swap it in.
-    let toward = |corner: &DVec3| (*corner - corners[0]).truncate();
-    let ray = point - corners[0].truncate();
-    let fan = &corners[2..corners.len() - 1];
-    let wedge = fan.partition_point(|corner| toward(corner).perp_dot(ray) > 0.0);
-    let mut triangle = [corners[0], corners[wedge + 1], corners[wedge + 2]];
+    let (fan, ray) = (&corners[2..corners.len() - 1], point - corners[0]);
+    let wedge = fan.partition_point(|&corner| (corner - corners[0]).perp_dot(ray) > 0.0);
+    let mut triangle = [0, wedge + 1, wedge + 2].map(|index| set.corner(index));
     for _ in 0..2 * candidates.len() {
         let ramp = Ramp::of_triangle(triangle);
         let lead = |candidate: &DVec3| sign * ramp.excess(*candidate);

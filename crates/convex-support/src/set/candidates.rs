@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, dvec2};
 
 use crate::Pose;
 
@@ -13,7 +13,7 @@ use crate::Pose;
 /// polygon given corner by corner saves a sort.
 #[derive(Clone, Debug)]
 pub struct Candidates {
-    frame: Pose,
+    frame: Projection,
     /// +1 along the frame's z axis, −1 against it.
     pub(crate) sign: f64,
     tolerance: f64,
@@ -23,13 +23,51 @@ pub struct Candidates {
     pub(crate) points: Vec<DVec3>,
 }
 
+/// A frame, laid out so that a point's x and y are found together.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(16))]
+struct Projection {
+    /// What the shape's three axes add to x and y.
+    across: [DVec2; 3],
+    /// For each of the shape's axes, what it adds to z and where the frame's origin is on it.
+    along: [DVec2; 3],
+}
+
+impl Projection {
+    #[inline(always)]
+    fn new(frame: &Pose) -> Self {
+        let axes = &frame.rotation;
+        let pairs = |a: DVec3, b: DVec3| [dvec2(a.x, b.x), dvec2(a.y, b.y), dvec2(a.z, b.z)];
+        Self {
+            across: pairs(axes.x_axis, axes.y_axis),
+            along: pairs(axes.z_axis, frame.translation),
+        }
+    }
+
+    #[inline(always)]
+    fn z_axis(&self) -> DVec3 {
+        DVec3::new(self.along[0].x, self.along[1].x, self.along[2].x)
+    }
+
+    #[inline(always)]
+    fn vector(&self, v: DVec3) -> DVec3 {
+        let [x, y, z] = self.across;
+        (x * v.x + y * v.y + z * v.z).extend(self.z_axis().dot(v))
+    }
+
+    #[inline(always)]
+    fn point(&self, point: DVec3) -> DVec3 {
+        self.vector(point - DVec3::new(self.along[0].y, self.along[1].y, self.along[2].y))
+    }
+}
+
 impl Candidates {
     pub(super) fn new(samples: usize) -> Self {
         let circle = (0..samples)
             .map(|i| DVec2::from_angle(TAU * i as f64 / samples as f64))
             .collect();
         Self {
-            frame: Pose::IDENTITY,
+            frame: Projection::new(&Pose::IDENTITY),
             sign: 1.0,
             tolerance: 0.0,
             circle,
@@ -37,28 +75,28 @@ impl Candidates {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn reset(&mut self, frame: &Pose, sign: f64, tolerance: f64) {
-        (self.frame, self.sign, self.tolerance) = (*frame, sign, tolerance);
+        (self.frame, self.sign, self.tolerance) = (Projection::new(frame), sign, tolerance);
         self.points.clear();
     }
 
     /// The unit support direction.
-    #[inline]
+    #[inline(always)]
     pub fn direction(&self) -> [f64; 3] {
-        (self.frame.rotation.z_axis * self.sign).into()
+        (self.frame.z_axis() * self.sign).into()
     }
 
     /// How far behind the support plane a point may be, with a few units of rounding error added.
-    #[inline]
+    #[inline(always)]
     pub fn tolerance(&self) -> f64 {
         self.tolerance
     }
 
     /// Adds a point.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, point: impl Into<[f64; 3]>) {
-        self.points.push(self.frame.unapply(point.into().into()));
+        self.points.push(self.frame.point(point.into().into()));
     }
 
     /// Adds those of a polytope's vertices that are within the tolerance of the furthest.
@@ -77,24 +115,23 @@ impl Candidates {
     }
 
     /// Adds `centre + u cos θ + v sin θ` at the requested number of evenly spaced angles from 0.
-    #[inline]
+    #[inline(always)]
     pub fn push_circle(&mut self, centre: [f64; 3], u: [f64; 3], v: [f64; 3]) {
         let (centre, u, v) = (
-            self.frame.unapply(centre.into()),
-            self.frame.unrotate(u.into()),
-            self.frame.unrotate(v.into()),
+            self.frame.point(centre.into()),
+            self.frame.vector(u.into()),
+            self.frame.vector(v.into()),
         );
-        self.points.extend(
-            self.circle
-                .iter()
-                .map(|turn| centre + u * turn.x + v * turn.y),
-        );
+        for turn in &self.circle {
+            self.points.push(centre + u * turn.x + v * turn.y);
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_all(&mut self, points: impl IntoIterator<Item = DVec3>) {
         let frame = self.frame;
-        self.points
-            .extend(points.into_iter().map(|point| frame.unapply(point)));
+        for point in points {
+            self.points.push(frame.point(point));
+        }
     }
 }

@@ -4,9 +4,12 @@ mod candidates;
 mod outline;
 mod probe;
 
+use std::hint::select_unpredictable;
+
 use glam::{DVec2, DVec3};
 
 pub use candidates::Candidates;
+use outline::Order;
 pub(crate) use outline::{convex_outline, drop_redundant};
 pub(crate) use probe::probe;
 
@@ -107,12 +110,41 @@ impl SetOptions {
 pub struct SupportSet {
     options: SetOptions,
     pub(crate) candidates: Candidates,
-    points: Vec<DVec2>,
-    heights: Vec<f64>,
-    /// The outline, or nothing if the candidates are that already.
+    outline: Outline,
     hull: Vec<DVec3>,
     /// The rounding error of a coordinate.
     pub(crate) noise: f64,
+}
+
+/// The corners of a set. The lists only grow, and their first `count` entries are in use.
+#[derive(Clone, Debug, Default)]
+struct Outline {
+    points: Vec<DVec2>,
+    heights: Vec<f64>,
+    count: usize,
+}
+
+impl Outline {
+    #[inline(always)]
+    fn copy_from(&mut self, corners: &[DVec3], order: Order, lift: f64) {
+        let count = corners.len();
+        if self.points.len() < count {
+            self.points.resize(count, DVec2::ZERO);
+            self.heights.resize(count, 0.0);
+        }
+        self.count = count;
+        let (mut index, step) = (
+            order.first,
+            select_unpredictable(order.backwards, count - 1, 1),
+        );
+        for (point, height) in self.points[..count]
+            .iter_mut()
+            .zip(&mut self.heights[..count])
+        {
+            (*point, *height) = (corners[index].truncate(), corners[index].z + lift);
+            index = (index + step).min((index + step).wrapping_sub(count));
+        }
+    }
 }
 
 impl Default for SupportSet {
@@ -128,8 +160,7 @@ impl SupportSet {
         Self {
             options,
             candidates,
-            points: Vec::new(),
-            heights: Vec::new(),
+            outline: Outline::default(),
             hull: Vec::new(),
             noise: 0.0,
         }
@@ -145,23 +176,6 @@ impl SupportSet {
         direction: SetDirection,
         hint: &mut Hint,
     ) -> &[[f64; 2]] {
-        self.trace(shape, frame, direction, hint);
-        self.publish(match self.options.sweep {
-            Sweep::Core => 0.0,
-            Sweep::Rounded => direction.sign() * shape.rounding(),
-        });
-        self.points()
-    }
-
-    /// Finds [`corners`](Self::corners).
-    #[inline]
-    pub(crate) fn trace<S: Support + ?Sized>(
-        &mut self,
-        shape: &S,
-        frame: &Pose,
-        direction: SetDirection,
-        hint: &mut Hint,
-    ) {
         let shape_noise = NOISE * shape.core_bounds().magnitude();
         self.noise = shape_noise + NOISE * frame.translation.abs().element_sum();
         self.candidates.reset(
@@ -174,42 +188,38 @@ impl SupportSet {
             self.candidates
                 .push(shape.support(self.candidates.direction()));
         }
-        self.hull.clear();
-        if !outline::wind_if_convex(&mut self.candidates.points, self.noise) {
-            self.take_hull();
+        self.trace_outline(match self.options.sweep {
+            Sweep::Core => 0.0,
+            Sweep::Rounded => direction.sign() * shape.rounding(),
+        });
+        self.points()
+    }
+
+    fn trace_outline(&mut self, lift: f64) {
+        match outline::order_if_convex(&self.candidates.points, self.noise) {
+            Some(order) => self.outline.copy_from(&self.candidates.points, order, lift),
+            None => self.take_hull(lift),
         }
     }
 
-    fn take_hull(&mut self) {
+    #[inline(never)]
+    fn take_hull(&mut self, lift: f64) {
         let found = &mut self.candidates.points;
         convex_outline(found, self.noise, &mut self.hull);
         outline::raise_to_front(&mut self.hull, found, self.candidates.sign, self.noise);
+        self.outline
+            .copy_from(&self.hull, outline::order_of(&self.hull), lift);
     }
 
-    /// Points of the core in the frame, counter-clockwise from any of them.
     #[inline]
-    pub(crate) fn corners(&self) -> &[DVec3] {
-        if self.hull.is_empty() {
-            &self.candidates.points
-        } else {
-            &self.hull
-        }
+    pub(crate) fn corners(&self) -> &[DVec2] {
+        &self.outline.points[..self.outline.count]
     }
 
-    fn publish(&mut self, lift: f64) {
-        let outline = if self.hull.is_empty() {
-            &self.candidates.points
-        } else {
-            &self.hull
-        };
-        let (count, first) = (outline.len(), outline::lowest(outline));
-        self.points.resize(count, DVec2::ZERO);
-        self.heights.resize(count, 0.0);
-        for (index, (point, height)) in (first..).zip(self.points.iter_mut().zip(&mut self.heights))
-        {
-            let corner = outline[if index < count { index } else { index - count }];
-            (*point, *height) = (corner.truncate(), corner.z + lift);
-        }
+    /// A corner with its height.
+    #[inline]
+    pub(crate) fn corner(&self, index: usize) -> DVec3 {
+        self.outline.points[index].extend(self.outline.heights[index])
     }
 
     /// The x and y of each corner in the frame: counter-clockwise for either direction, starting at
@@ -217,12 +227,12 @@ impl SupportSet {
     /// An edge gives two points and a tip or a curved spot gives one.
     #[inline]
     pub fn points(&self) -> &[[f64; 2]] {
-        bytemuck::cast_slice(&self.points)
+        bytemuck::cast_slice(self.corners())
     }
 
     /// The z of each corner in the frame, which makes it a point of the shape.
     pub fn heights(&self) -> &[f64] {
-        &self.heights
+        &self.outline.heights[..self.outline.count]
     }
 
     /// The options it was made with.

@@ -4,33 +4,55 @@ use glam::{DVec2, DVec3};
 
 use crate::vector::{self, larger, smaller};
 
-/// If the points already run round a convex polygon whose corners all stand clear of `noise`, makes
-/// them run counter-clockwise and returns true.
-#[inline]
-pub(super) fn wind_if_convex(points: &mut [DVec3], noise: f64) -> bool {
-    let (before_last, last) = match *points {
-        [] | [_] => return true,
-        [a, b] => return (a - b).truncate().length_squared() > noise * noise,
+/// How to read a list of corners counter-clockwise, from the lowest y and then the lowest x.
+#[derive(Clone, Copy)]
+pub(super) struct Order {
+    pub(super) first: usize,
+    pub(super) backwards: bool,
+}
+
+/// Their order, if the points already run round a convex polygon whose corners all stand clear of
+/// `noise`.
+#[inline(always)]
+pub(super) fn order_if_convex(points: &[DVec3], noise: f64) -> Option<Order> {
+    let forwards = |first| Order {
+        first,
+        backwards: false,
+    };
+    let (before_last, last) = match points {
+        [] | [_] => return Some(forwards(0)),
+        [a, b] => {
+            let distinct = a.truncate().distance_squared(b.truncate()) > noise * noise;
+            return distinct.then(|| forwards(usize::from(is_lower(b.truncate(), a.truncate()))));
+        }
         [.., a, b] => (a.truncate(), b.truncate()),
     };
     let (mut corner, mut incoming) = (last, last - before_last);
-    let (mut least, mut most, mut longest, mut reversals) =
-        (f64::INFINITY, f64::NEG_INFINITY, 0.0, 0);
-    for point in points.iter() {
+    let (mut least, mut most, mut longest) = (f64::INFINITY, f64::NEG_INFINITY, 0.0);
+    let (mut valleys, mut valley, mut was_falling) = (0, 0, is_lower(last, before_last));
+    for (index, point) in points.iter().enumerate() {
         let outgoing = point.truncate() - corner;
         let turn = incoming.perp_dot(outgoing);
         (least, most) = (smaller(least, turn), larger(most, turn));
-        longest = larger(longest, outgoing.abs().element_sum());
-        // A star also turns one way only, but goes up and down more than once.
-        reversals += u32::from((incoming.y > 0.0) != (outgoing.y > 0.0));
-        (corner, incoming) = (point.truncate(), outgoing);
+        longest = larger(longest, outgoing.length_squared());
+        // A star also turns one way only, but has more than one lowest corner.
+        let falling = is_lower(outgoing, DVec2::ZERO);
+        let past_valley = usize::from(was_falling & !falling);
+        (valleys, valley) = (valleys + past_valley, valley + past_valley * index);
+        (corner, incoming, was_falling) = (point.truncate(), outgoing, falling);
     }
-    let clear = 2.0 * noise * longest;
-    let convex = reversals == 2 && larger(least, -most) > clear;
-    if convex && most < 0.0 {
-        points.reverse();
-    }
-    convex
+    let clearance = larger(least, -most);
+    let convex =
+        valleys == 1 && clearance > 0.0 && clearance * clearance > 8.0 * noise * noise * longest;
+    convex.then(|| Order {
+        first: if valley == 0 { points.len() } else { valley } - 1,
+        backwards: most < 0.0,
+    })
+}
+
+#[inline(always)]
+fn is_lower(a: DVec2, b: DVec2) -> bool {
+    (a.y < b.y) | ((a.y == b.y) & (a.x < b.x))
 }
 
 /// The counter-clockwise hull of `points`, which get sorted, by the monotone chain (Andrew 1979)
@@ -106,14 +128,17 @@ pub(super) fn raise_to_front(outline: &mut [DVec3], sorted: &[DVec3], sign: f64,
     }
 }
 
-/// The index of the lowest y, and of the lowest x among equals.
-#[inline]
-pub(super) fn lowest(points: &[DVec3]) -> usize {
-    let mut best = 0;
-    for (index, point) in points.iter().enumerate().skip(1) {
-        let rival = points[best];
-        let lower = (point.y < rival.y) | ((point.y == rival.y) & (point.x < rival.x));
-        best = std::hint::select_unpredictable(lower, index, best);
+/// The order of a counter-clockwise outline.
+pub(super) fn order_of(outline: &[DVec3]) -> Order {
+    let lower = |best: usize, next: usize| {
+        if is_lower(outline[next].truncate(), outline[best].truncate()) {
+            next
+        } else {
+            best
+        }
+    };
+    Order {
+        first: (1..outline.len()).fold(0, lower),
+        backwards: false,
     }
-    best
 }

@@ -7,20 +7,19 @@ use crate::{Candidates, PointDistance};
 
 /// The point at `radius` from the axis along the x and y of `direction`, and the length of those.
 /// Along the axis itself every point of the circle ties, and the one on +x is taken.
-#[inline]
+#[inline(always)]
 pub(super) fn rim(direction: DVec3, radius: f64) -> (DVec2, f64) {
     let across = direction.truncate();
     let length_squared = across.length_squared();
     if SAFE_SQUARES.contains(&length_squared) {
+        // The root and the quotient do not wait for each other.
         let length = length_squared.sqrt();
-        (across * (radius / length), length)
-    } else {
-        extreme_rim(across, radius)
+        return (across * (radius / length_squared) * length, length);
     }
-}
-
-#[cold]
-fn extreme_rim(across: DVec2, radius: f64) -> (DVec2, f64) {
+    if across == DVec2::ZERO {
+        return (DVec2::new(radius, 0.0), 0.0);
+    }
+    std::hint::cold_path();
     let outward = vector::unit(across.extend(0.0)).truncate();
     (outward * radius, outward.dot(across))
 }
@@ -49,8 +48,20 @@ impl Circle {
         }
     }
 
-    /// Pushes samples if the whole circle is at or above `floor`, or else its top point if that is.
+    /// The same circle at `−z`.
     #[inline]
+    pub(super) fn mirrored(&self, direction: DVec3) -> Self {
+        let drop = 2.0 * self.z * direction.z;
+        Self {
+            z: -self.z,
+            highest: self.highest - drop,
+            lowest: self.lowest - drop,
+            ..*self
+        }
+    }
+
+    /// Pushes samples if the whole circle is at or above `floor`, or else its top point if that is.
+    #[inline(always)]
     pub(super) fn push_above(&self, floor: f64, candidates: &mut Candidates) {
         if self.lowest >= floor {
             candidates.push_circle(

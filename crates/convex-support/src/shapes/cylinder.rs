@@ -3,7 +3,6 @@ use std::f64::consts::PI;
 use glam::{DVec2, DVec3, dvec2};
 
 use super::axial::{self, Circle};
-use crate::vector::larger;
 use crate::{
     Bounds, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
 };
@@ -54,13 +53,10 @@ impl Support for Cylinder {
     fn support_candidates(&self, candidates: &mut Candidates, _hint: &mut Hint) {
         let direction = DVec3::from(candidates.direction());
         let z = self.half_length.copysign(direction.z);
-        let (near, far) = (
-            Circle::new(direction, self.radius, z),
-            Circle::new(direction, self.radius, -z),
-        );
-        let floor = larger(near.highest, far.highest) - candidates.tolerance();
+        let near = Circle::new(direction, self.radius, z);
+        let floor = near.highest - candidates.tolerance();
         near.push_above(floor, candidates);
-        far.push_above(floor, candidates);
+        near.mirrored(direction).push_above(floor, candidates);
     }
 
     #[inline]

@@ -126,3 +126,18 @@ pub(crate) fn search_maximum(rng: &mut Rng, start: DVec3, measure: impl Fn(DVec3
         .unwrap()
         .0
 }
+
+pub(crate) fn at(translation: impl Into<[f64; 3]>) -> Pose {
+    Pose::from_translation(translation).unwrap()
+}
+
+/// The same `count` cases on every run, unless `PROPTEST_CASES` asks for another number.
+pub(crate) fn cases(count: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases: count,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Default::default()
+    }
+}

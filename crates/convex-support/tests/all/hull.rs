@@ -7,7 +7,7 @@ use crate::mesh::assert_closed;
 
 /// Compares with a scan of the input, along random directions, face normals and the table's seams.
 #[track_caller]
-fn check(rng: &mut Rng, points: &[[f64; 3]]) -> ConvexHull {
+pub(crate) fn check(rng: &mut Rng, points: &[[f64; 3]]) -> ConvexHull {
     let hull = ConvexHull::new(points).unwrap();
     if hull.vertices().len() > 2 {
         assert_closed(hull.vertices().len(), hull.triangles());

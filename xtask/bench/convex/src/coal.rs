@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use bench_harness::{Options, Peers, json_lines};
 
+use crate::SECONDS;
 use crate::workloads::Timing;
 
 /// coal, and the Eigen headers that its wheel is built with.
@@ -13,11 +14,14 @@ const REQUIREMENTS: &[&str] = &["coal==3.0.3", "cmeel-eigen==3.4.1"];
 /// Our one cold query stands against the fastest of these.
 const COLD_GJK: &[&str] = &["gjk", "gjk_nesterov", "gjk_centre_guess"];
 
-/// Seconds per query and checksum, by `workload/shape`.
-pub(crate) struct Coal(BTreeMap<String, (f64, f64)>);
+pub(crate) struct Coal {
+    command: Command,
+    /// The least seconds per query so far and the checksum, by `workload/shape`.
+    results: BTreeMap<String, (f64, f64)>,
+}
 
 impl Coal {
-    pub(crate) fn run(peers: &Peers, options: &Options) -> Result<Self> {
+    pub(crate) fn new(peers: &Peers, options: &Options) -> Result<Self> {
         let mut command = peers.python("coal", REQUIREMENTS, "coal_bench.py")?;
         let site = Command::new(command.get_program())
             .args([
@@ -35,13 +39,27 @@ impl Coal {
         if let Some(only) = options.only.as_ref().filter(|only| !only.contains("k/")) {
             command.args(["--filter", only]);
         }
-        let rows = json_lines(&mut command)?.into_iter().map(|row| {
-            let numbers = (row["ns_min"].as_f64()? * 1e-9, row["checksum"].as_f64()?);
-            Some((row["name"].as_str()?.to_owned(), numbers))
-        });
-        rows.collect::<Option<_>>()
-            .map(Self)
-            .context("a row of coal's lacks a field")
+        command.args(["--seconds", &SECONDS.to_string()]);
+        Ok(Self {
+            command,
+            results: BTreeMap::new(),
+        })
+    }
+
+    pub(crate) fn run(&mut self) -> Result<()> {
+        for row in json_lines(&mut self.command)? {
+            let fields = row["name"]
+                .as_str()
+                .zip(row["ns_min"].as_f64().zip(row["checksum"].as_f64()));
+            let (name, (nanoseconds, checksum)) =
+                fields.context("a row of coal's lacks a field")?;
+            let (least, _) = self
+                .results
+                .entry(name.to_owned())
+                .or_insert((f64::INFINITY, checksum));
+            *least = least.min(nanoseconds * 1e-9);
+        }
+        Ok(())
     }
 
     /// coal's time for the same workload. Fails if the checksums differ.
@@ -60,7 +78,7 @@ impl Coal {
         for rival in rivals {
             let name = format!("{rival}/{}", ours.shape);
             let &(seconds, checksum) = self
-                .0
+                .results
                 .get(&name)
                 .with_context(|| format!("coal did not run {name}"))?;
             ensure!(

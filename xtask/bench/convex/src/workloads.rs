@@ -12,10 +12,8 @@ use convex_support::{
 };
 use glam::{DVec2, DVec3};
 
+use crate::SECONDS;
 use crate::inputs::{self, QUERIES};
-
-/// How long passes repeat, as on coal's side.
-const SECONDS: f64 = 0.2;
 
 pub(crate) struct Timing {
     pub(crate) workload: &'static str,
