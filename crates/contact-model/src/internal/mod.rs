@@ -6,6 +6,7 @@ mod chunks;
 mod gradient;
 pub mod near;
 mod netting;
+pub mod spacing;
 
 pub use barriers::evaluate_barrier;
 pub use chunks::Chunks;

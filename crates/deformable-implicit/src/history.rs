@@ -1,0 +1,144 @@
+//! All that carries over from step to step, and its form in a checkpoint.
+
+use deformable_model::{Counters, State};
+use glam::{DQuat, DVec3};
+
+use crate::integrator::Instant;
+use crate::nodes::{Nodes, Pose};
+use crate::objective::Objective;
+
+const STIFFNESSES: &str = "implicit.contact_stiffness";
+const RIGID: &str = "implicit.rigid";
+const BEFORE: &str = "implicit.before";
+
+#[derive(Clone, Debug)]
+pub(crate) struct History {
+    pub(crate) now: Instant,
+    /// One step earlier, for BDF2.
+    pub(crate) before: Option<Instant>,
+    /// Of the contact model, then of each plane.
+    pub(crate) stiffnesses: Vec<f64>,
+}
+
+impl Instant {
+    /// The time, the nodes from `first` on with their velocities, and the rotations.
+    fn pack(&self, first: usize) -> Vec<f64> {
+        let vectors = self.pose.nodes[first..]
+            .iter()
+            .chain(&self.velocities[first..])
+            .flat_map(DVec3::to_array);
+        let rotations = self
+            .pose
+            .rotations
+            .iter()
+            .flat_map(|rotation| rotation.to_array());
+        std::iter::once(self.time)
+            .chain(vectors)
+            .chain(rotations)
+            .collect()
+    }
+
+    /// This instant with what [`Self::pack`] gave, if that has the right size.
+    fn unpack(&self, first: usize, numbers: &[f64]) -> Option<Self> {
+        let (count, mut instant) = (self.velocities.len() - first, self.clone());
+        if numbers.len() != 1 + 6 * count + 4 * self.pose.rotations.len() {
+            return None;
+        }
+        let (vectors, rotations) = numbers[1..].split_at(6 * count);
+        let (nodes, velocities) = bytemuck::cast_slice(vectors).split_at(count);
+        instant.time = numbers[0];
+        instant.pose.nodes[first..].copy_from_slice(nodes);
+        instant.velocities[first..].copy_from_slice(velocities);
+        instant.pose.rotations = rotations.chunks(4).map(DQuat::from_slice).collect();
+        Some(instant)
+    }
+}
+
+impl History {
+    /// What `state` lacks follows from its vertices, or stays as in `objective`.
+    pub(crate) fn from_state(objective: &Objective, state: &State) -> Self {
+        let Objective {
+            model,
+            nodes,
+            contacts,
+            ..
+        } = objective;
+        let vectors = |list: &[[f64; 3]]| bytemuck::cast_slice(list).to_vec();
+        let pose = Pose {
+            nodes: vectors(&state.positions),
+            rotations: Vec::new(),
+        };
+        let mut now = Instant {
+            time: state.time,
+            pose,
+            velocities: vectors(&state.velocities),
+        };
+        for (rigid, described) in nodes.rigids.iter().zip(model.rigid_bodies()) {
+            let shown = described.state(model, &state.positions, &state.velocities);
+            let rotation = DQuat::from_array(shown.rotation);
+            now.pose.nodes.extend([shown.centre.into(), DVec3::ZERO]);
+            now.pose.rotations.push(rotation);
+            now.velocities.extend([
+                shown.velocity.into(),
+                rigid.inertia(rotation) * DVec3::from(shown.spin),
+            ]);
+        }
+        let stored = |key: &str, first: usize| now.unpack(first, state.extra.get(key)?);
+        let before = stored(BEFORE, 0);
+        // Digits that the vertices cannot show count only if they describe the same pose.
+        let exact = stored(RIGID, nodes.vertex_count()).filter(|exact| {
+            let mut carried = exact.pose.clone();
+            nodes.carry(&mut carried);
+            carried.nodes == exact.pose.nodes && exact.vertex_velocities(nodes) == state.velocities
+        });
+        let mut now = exact.map_or(now, |exact| Instant {
+            time: state.time,
+            ..exact
+        });
+        nodes.carry(&mut now.pose);
+        let own = contacts.stiffnesses();
+        let stored = state
+            .extra
+            .get(STIFFNESSES)
+            .filter(|list| list.len() == own.len() && list.iter().all(|&x| x > 0.0));
+        Self {
+            now,
+            before,
+            stiffnesses: stored.cloned().unwrap_or(own),
+        }
+    }
+
+    pub(crate) fn to_state(&self, nodes: &Nodes, counters: Counters) -> State {
+        let mut state = State::default();
+        (state.time, state.counters) = (self.now.time, counters);
+        state.positions =
+            bytemuck::cast_slice(&self.now.pose.nodes[..nodes.vertex_count()]).to_vec();
+        state.velocities = self.now.vertex_velocities(nodes);
+        state
+            .extra
+            .insert(STIFFNESSES.into(), self.stiffnesses.clone());
+        if !nodes.rigids.is_empty() {
+            state
+                .extra
+                .insert(RIGID.into(), self.now.pack(nodes.vertex_count()));
+        }
+        state.extra.extend(
+            self.before
+                .iter()
+                .map(|before| (BEFORE.into(), before.pack(0))),
+        );
+        state
+    }
+}
+
+impl Instant {
+    fn vertex_velocities(&self, nodes: &Nodes) -> Vec<[f64; 3]> {
+        let mut velocities = self.velocities.clone();
+        for (rigid, &rotation) in nodes.rigids.iter().zip(&self.pose.rotations) {
+            velocities[rigid.centre + 1] =
+                rigid.inertia(rotation).inverse() * velocities[rigid.centre + 1];
+        }
+        nodes.spread(&self.pose.nodes, &mut velocities);
+        bytemuck::cast_slice(&velocities[..nodes.vertex_count()]).to_vec()
+    }
+}

@@ -1,0 +1,184 @@
+//! Solving with a Cholesky factor, parallel over branches.
+
+use fearless_simd::{Level, dispatch};
+use glam::DVec3;
+
+use super::cholesky::{Cholesky, join_if};
+use super::fronts::{Fronts, LINE};
+
+impl Cholesky {
+    /// `vector ← A⁻¹ vector`, where the held coordinates of `vector` are zero.
+    pub(super) fn solve(&mut self, vector: &mut [DVec3]) {
+        let order = self.fronts.tree.vertices.items();
+        self.unknowns.clear();
+        self.unknowns.extend(
+            order
+                .iter()
+                .flat_map(|&vertex| vector[vertex as usize].to_array()),
+        );
+        self.borders
+            .resize(3 * self.fronts.borders.items().len(), 0.0);
+        let sweep = Sweep {
+            fronts: &self.fronts,
+            factor: self.factor.numbers(),
+            level: Level::new(),
+        };
+        sweep.forward(
+            self.fronts.tree.root(),
+            &mut self.unknowns,
+            &mut self.borders,
+        );
+        sweep.backward(
+            self.fronts.tree.root(),
+            &mut self.unknowns,
+            &mut self.borders,
+        );
+        for (&vertex, solved) in order.iter().zip(self.unknowns.chunks_exact(3)) {
+            vector[vertex as usize] = DVec3::from_slice(solved);
+        }
+    }
+}
+
+/// Each node has its own unknowns, and a private copy of those of its border.
+struct Sweep<'a> {
+    fronts: &'a Fronts,
+    factor: &'a [f64],
+    level: Level,
+}
+
+type Pieces<'a> = [&'a mut [f64]; 3];
+
+impl Sweep<'_> {
+    fn divide<'a>(
+        &self,
+        node: usize,
+        unknowns: &'a mut [f64],
+        borders: &'a mut [f64],
+    ) -> [Pieces<'a>; 2] {
+        let fronts = self.fronts;
+        [
+            fronts.divide(node, unknowns, |node| {
+                3 * fronts.tree.vertices.starts()[node]
+            }),
+            fronts.divide(node, borders, |node| 3 * fronts.borders.starts()[node]),
+        ]
+    }
+
+    /// Calls `visit(the child's copy, the parent's value)` for the border of `child`, which ends
+    /// `borders`.
+    fn exchange(
+        &self,
+        child: usize,
+        borders: &mut [f64],
+        [own, border]: [&mut [f64]; 2],
+        visit: impl Fn(&mut f64, &mut f64),
+    ) {
+        let start = borders.len() - self.fronts.shape(child).1;
+        for run in &self.fronts.runs[child] {
+            let parent = match run.to.checked_sub(own.len()) {
+                Some(to) => &mut border[to..],
+                None => &mut own[run.to..],
+            };
+            let copy = &mut borders[start + run.from..][..run.len];
+            copy.iter_mut()
+                .zip(parent)
+                .for_each(|(copy, value)| visit(copy, value));
+        }
+    }
+
+    fn forward(&self, node: usize, unknowns: &mut [f64], borders: &mut [f64]) {
+        let [[x_a, x_b, own], [y_a, y_b, border]] = self.divide(node, unknowns, borders);
+        border.fill(0.0);
+        if let Some([a, b]) = self.fronts.tree.children(node) {
+            let parallel = self.fronts.is_large(node);
+            join_if(
+                parallel,
+                || self.forward(a, x_a, y_a),
+                || self.forward(b, x_b, y_b),
+            );
+            self.exchange(a, y_a, [own, border], |copy, value| *value += *copy);
+            self.exchange(b, y_b, [own, border], |copy, value| *value += *copy);
+        }
+        let panel = &self.factor[self.fronts.offsets[node]..];
+        dispatch!(self.level, _ => eliminate(panel, own, border));
+    }
+
+    fn backward(&self, node: usize, unknowns: &mut [f64], borders: &mut [f64]) {
+        let [[x_a, x_b, own], [y_a, y_b, border]] = self.divide(node, unknowns, borders);
+        let panel = &self.factor[self.fronts.offsets[node]..];
+        dispatch!(self.level, _ => substitute(panel, own, border));
+        if let Some([a, b]) = self.fronts.tree.children(node) {
+            self.exchange(a, y_a, [own, border], |copy, value| *copy = *value);
+            self.exchange(b, y_b, [own, border], |copy, value| *copy = *value);
+            let parallel = self.fronts.is_large(node);
+            join_if(
+                parallel,
+                || self.backward(a, x_a, y_a),
+                || self.backward(b, x_b, y_b),
+            );
+        }
+    }
+}
+
+/// The three columns of the vertex whose first coordinate is `k`.
+#[inline(always)]
+fn columns(panel: &[f64], height: usize, k: usize) -> [&[f64]; 3] {
+    [
+        &panel[k * height..][..height],
+        &panel[(k + 1) * height..][..height],
+        &panel[(k + 2) * height..][..height],
+    ]
+}
+
+/// `own ← L⁻¹ own`, then `border −= B own`, for the panel `[L; B]`.
+#[inline(always)]
+fn eliminate(panel: &[f64], own: &mut [f64], border: &mut [f64]) {
+    let count = own.len();
+    for k in (0..count).step_by(3) {
+        let [a, b, c] = columns(panel, count + border.len(), k);
+        let x = own[k] / a[k];
+        let y = (own[k + 1] - a[k + 1] * x) / b[k + 1];
+        let z = (own[k + 2] - a[k + 2] * x - b[k + 2] * y) / c[k + 2];
+        own[k..k + 3].copy_from_slice(&[x, y, z]);
+        for (values, row) in [(&mut own[k + 3..], k + 3), (&mut *border, count)] {
+            for (((value, a), b), c) in values
+                .iter_mut()
+                .zip(&a[row..])
+                .zip(&b[row..])
+                .zip(&c[row..])
+            {
+                *value -= a * x + b * y + c * z;
+            }
+        }
+    }
+}
+
+/// `own ← L⁻ᵀ (own − Bᵀ border)`.
+#[inline(always)]
+fn substitute(panel: &[f64], own: &mut [f64], border: &[f64]) {
+    let count = own.len();
+    for k in (0..count).step_by(3).rev() {
+        let [a, b, c] = columns(panel, count + border.len(), k);
+        let mut rest = [own[k], own[k + 1], own[k + 2]];
+        for (rest, column) in rest.iter_mut().zip([a, b, c]) {
+            *rest -= dot(&column[k + 3..count], &own[k + 3..]) + dot(&column[count..], border);
+        }
+        let z = rest[2] / c[k + 2];
+        let y = (rest[1] - b[k + 2] * z) / b[k + 1];
+        let x = (rest[0] - a[k + 1] * y - a[k + 2] * z) / a[k];
+        own[k..k + 3].copy_from_slice(&[x, y, z]);
+    }
+}
+
+#[inline(always)]
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LINE>(), b.as_chunks::<LINE>());
+    let mut sums = [0.0; LINE];
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..LINE {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7])) + rest
+}

@@ -1,0 +1,165 @@
+//! Moves along a Newton update, as far as is safe and useful.
+
+use glam::DVec3;
+
+use super::Newton;
+use crate::failure::Failure;
+use crate::linear::dot;
+
+/// Armijo's share of the predicted decrease.
+const DECREASE: f64 = 1e-4;
+const MOST_HALVINGS: u32 = 40;
+/// The most that a rigid body turns in one move, in radians.
+const LARGEST_TURN: f64 = 0.5;
+/// A static body that has moved this many times its size is falling for ever.
+const RUNAWAY: f64 = 100.0;
+/// Stiffness rises before convergence if a gap falls to this share of the wanted one.
+const URGENT: f64 = 0.1;
+
+impl Newton<'_> {
+    /// Counts an iteration, and returns the share of the update that crushes no element and closes no gap.
+    fn begin_move(&mut self) -> Result<f64, Failure> {
+        if self.iterations >= self.settings.max_iterations {
+            return Err(Failure::Stalled(format!(
+                "Newton's method did not converge in {} iterations",
+                self.iterations
+            )));
+        }
+        self.iterations += 1;
+        let (objective, direction) = (&mut *self.objective, &self.direction);
+        let turns = objective
+            .nodes
+            .rigids
+            .iter()
+            .map(|rigid| LARGEST_TURN / direction[rigid.centre + 1].length());
+        let elements = objective
+            .elements
+            .iter()
+            .map(|elements| elements.safe_step(&self.pose.nodes, direction));
+        let limit = turns.chain(elements).fold(1.0, f64::min);
+        objective
+            .contacts
+            .safe_share(&objective.nodes, &self.pose, direction, limit)
+    }
+
+    /// Takes the safe part of an update that moves held vertices, and says whether they arrived.
+    pub(super) fn push(&mut self) -> Result<bool, Failure> {
+        let mut share = self.begin_move()?;
+        for _ in 0..MOST_HALVINGS {
+            self.objective
+                .nodes
+                .advance(&self.pose, &self.direction, share, &mut self.trial);
+            if share == 1.0 {
+                self.land();
+            }
+            self.objective.evaluate(&self.trial.nodes)?;
+            if self.objective.potentials.size().is_finite() {
+                std::mem::swap(&mut self.pose, &mut self.trial);
+                self.objective.differentiate(&self.pose.nodes)?;
+                return Ok(share == 1.0);
+            }
+            share /= 2.0;
+        }
+        Err(Failure::Stalled(
+            "the prescribed motion cannot be met".into(),
+        ))
+    }
+
+    /// Removes the rounding error of the trial's held coordinates.
+    fn land(&mut self) {
+        let nodes = &self.objective.nodes;
+        for (vertex, (x, &target)) in self
+            .trial
+            .nodes
+            .iter_mut()
+            .zip(&self.objective.targets)
+            .enumerate()
+        {
+            if !nodes.is_carried(vertex) {
+                *x = DVec3::select(nodes.free[vertex].cmpeq(DVec3::ZERO), target, *x);
+            }
+        }
+    }
+
+    /// Backtracks along the update until the energy falls.
+    pub(super) fn descend(&mut self) -> Result<(), Failure> {
+        let safe = self.begin_move()?;
+        let (before, slope) = (
+            self.objective.potentials,
+            dot(&self.objective.gradient, &self.direction),
+        );
+        let noise = self.energy_noise();
+        let mut share = safe;
+        for _ in 0..MOST_HALVINGS {
+            self.objective
+                .nodes
+                .advance(&self.pose, &self.direction, share, &mut self.trial);
+            self.objective.evaluate(&self.trial.nodes)?;
+            let rise = self.objective.potentials.rise_from(&before) - self.work();
+            if rise <= DECREASE * share * slope + noise {
+                std::mem::swap(&mut self.pose, &mut self.trial);
+                if safe == 1.0 && self.objective.contacts.stiffen(URGENT) {
+                    self.objective.potentials.contact = self.objective.contacts.energy();
+                }
+                self.objective.differentiate(&self.pose.nodes)?;
+                return self.check_held();
+            }
+            // The least of the parabola through what is known, within bounds.
+            let least = -slope * share / (2.0 * (rise - slope * share));
+            share *= if rise.is_finite() {
+                least.clamp(0.1, 0.5)
+            } else {
+                0.5
+            };
+        }
+        Err(Failure::Stalled(
+            "the energy does not fall along Newton's update".into(),
+        ))
+    }
+
+    /// The work of inertia, drag and the held forces on the way to the trial.
+    fn work(&self) -> f64 {
+        let (from, to, mut after) = (&self.pose.nodes, &self.trial.nodes, Vec::new());
+        self.objective.step.resistance(to, &mut after);
+        let mean = |node: usize| {
+            (self.objective.resistance[node] + after[node]).dot(to[node] - from[node]) / 2.0
+        };
+        (0..from.len()).map(mean).sum::<f64>() + self.objective.applied.work(from, to)
+    }
+
+    /// How much the rounding of positions and sums can change the energy.
+    fn energy_noise(&self) -> f64 {
+        let objective = &*self.objective;
+        let residual: f64 = objective
+            .gradient
+            .iter()
+            .map(|part| part.abs().element_sum())
+            .sum();
+        1e-13 * objective.potentials.size()
+            + self.resolution() * (residual + objective.gross_forces.iter().sum::<f64>())
+    }
+
+    fn check_held(&self) -> Result<(), Failure> {
+        let model = &self.objective.model;
+        let moved = |vertex: usize| self.pose.nodes[vertex].distance(self.start.nodes[vertex]);
+        let falls = |&body: &usize| {
+            let layout = &model.bodies()[body];
+            layout
+                .vertices
+                .clone()
+                .any(|vertex| moved(vertex) > RUNAWAY * layout.size)
+        };
+        match self
+            .objective
+            .moving_bodies()
+            .filter(|_| self.objective.step.is_static)
+            .find(falls)
+        {
+            Some(body) => Err(Failure::Fatal(format!(
+                "nothing holds body {:?}, so it has no static equilibrium; pin or support it, or use another integrator",
+                self.name(body)
+            ))),
+            None => Ok(()),
+        }
+    }
+}

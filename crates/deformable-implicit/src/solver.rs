@@ -1,0 +1,318 @@
+//! Steps, retries and the interface that every solver shares.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use contact_model::ContactModel;
+use deformable_model::{Counters, Frame, Model, Setting, Solver, SolverError, State};
+use glam::DVec3;
+
+use crate::balance::Forces;
+use crate::contact::{Contacts, Frictions};
+use crate::failure::Failure;
+use crate::history::History;
+use crate::integrator::{BDF2_WEIGHTS, Step};
+use crate::linear::LinearSolver;
+use crate::newton::Newton;
+use crate::objective::Objective;
+use crate::{Integrator, Settings, measure};
+
+/// A step that fails is halved at most this many times.
+const MOST_HALVINGS: u32 = 5;
+
+/// Steps a [`Model`] by Newton's method, so that no surfaces ever cross.
+pub struct ImplicitSolver {
+    objective: Objective,
+    linear: Option<LinearSolver>,
+    settings: Settings,
+    /// How far each body was moved at the start. Its pins and motion move with it.
+    shifts: Vec<DVec3>,
+    history: History,
+    /// Over the last step.
+    forces: Forces,
+    counters: Counters,
+    warnings: Vec<String>,
+    /// Each is reported once.
+    shortfalls: BTreeSet<String>,
+}
+
+impl std::fmt::Debug for ImplicitSolver {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("ImplicitSolver");
+        fields
+            .field("time", &self.history.now.time)
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
+    }
+}
+
+fn refusal(failure: Failure) -> SolverError {
+    SolverError::Input(failure.into_reason())
+}
+
+impl ImplicitSolver {
+    /// A solver at time 0. `contact` acts between surfaces, and its range is also that of the planes:
+    /// see [`default_range`](crate::default_range).
+    ///
+    /// Bodies placed flush are moved apart by about that range, with a warning.
+    ///
+    /// # Errors
+    /// Fails on a setting out of range, on bodies that overlap, and on an inverted element.
+    pub fn new(
+        model: Arc<Model>,
+        settings: Settings,
+        contact: Box<dyn ContactModel<3>>,
+    ) -> Result<Self, SolverError> {
+        settings.validate()?;
+        let (mut start, mut warnings) = (model.start_state(), Vec::new());
+        let mut contacts =
+            Contacts::new(&model, contact, settings.contact_stiffness).map_err(refusal)?;
+        let positions: &mut [DVec3] = bytemuck::cast_slice_mut(&mut start.positions);
+        let shifts = contacts
+            .space(&model, positions, &mut warnings)
+            .map_err(refusal)?;
+        positions
+            .iter_mut()
+            .zip(model.vertex_bodies())
+            .for_each(|(x, &body)| *x += shifts[body as usize]);
+        let friction =
+            Frictions::new(&model, settings.sticking_speed_for(&model)).map_err(refusal)?;
+        let objective = Objective::new(model, contacts, friction);
+        let history = History::from_state(&objective, &start);
+        let (linear, forces, counters, shortfalls) = Default::default();
+        let mut solver = Self {
+            objective,
+            linear,
+            settings,
+            shifts,
+            history,
+            forces,
+            counters,
+            warnings,
+            shortfalls,
+        };
+        solver.check_upright(&start.positions)?;
+        solver.forget();
+        Ok(solver)
+    }
+
+    fn check_upright(&self, positions: &[[f64; 3]]) -> Result<(), SolverError> {
+        let model = &self.objective.model;
+        for (body, layout) in model.scene().bodies.iter().zip(model.bodies()) {
+            let mut volumes = model.tetrahedra()[layout.tetrahedra.clone()]
+                .iter()
+                .map(|cell| {
+                    glam::DMat3::from_cols_array_2d(&cell.deformation(positions)).determinant()
+                });
+            if let Some(index) = volumes.position(|volume| volume <= 0.0) {
+                let name = &body.name;
+                return Err(SolverError::Input(format!(
+                    "tetrahedron {index} of body {name:?} starts flat or inverted"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn forget(&mut self) {
+        self.objective.contacts.forget();
+        self.linear.iter_mut().for_each(LinearSolver::forget);
+    }
+
+    /// Sets the objective up for the step to `time`.
+    fn prepare(&mut self, time: f64) {
+        let (
+            objective,
+            History {
+                now,
+                before,
+                stiffnesses,
+            },
+        ) = (&mut self.objective, &self.history);
+        let is_even = |before: &&crate::integrator::Instant| {
+            ((time - now.time) / (now.time - before.time) - 1.0).abs() < 1e-6
+        };
+        let before = before
+            .as_ref()
+            .filter(|_| self.settings.integrator == Integrator::Bdf2)
+            .filter(is_even);
+        objective.step = Step::new(
+            &objective.nodes,
+            self.settings.integrator,
+            now,
+            before,
+            time,
+        );
+        objective.contacts.set_stiffnesses(stiffnesses);
+        let model = Arc::clone(&objective.model);
+        objective.targets = vec![DVec3::ZERO; objective.nodes.vertex_count()];
+        model.prescribe(time, bytemuck::cast_slice_mut(&mut objective.targets));
+        objective
+            .targets
+            .iter_mut()
+            .zip(model.vertex_bodies())
+            .for_each(|(x, &body)| *x += self.shifts[body as usize]);
+        if model
+            .materials()
+            .iter()
+            .any(|material| material.damping > 0.0)
+        {
+            let weights = if before.is_some() {
+                BDF2_WEIGHTS
+            } else {
+                [1.0, 0.0]
+            };
+            for ((instant, keep), weight) in std::iter::once(now)
+                .chain(before)
+                .zip([0.0, 1.0])
+                .zip(weights)
+            {
+                objective.deform(&instant.pose.nodes);
+                objective
+                    .elements
+                    .iter_mut()
+                    .for_each(|elements| elements.anchor(keep, weight));
+            }
+        }
+    }
+
+    fn attempt(&mut self, time: f64) -> Result<(), Failure> {
+        self.prepare(time);
+        let linear = self.objective.lay_out(&mut self.linear);
+        let mut newton = Newton::new(
+            &mut self.objective,
+            linear,
+            &self.settings,
+            &self.history.now.pose,
+        );
+        let outcome = newton.run().map_err(|failure| newton.locate(failure));
+        self.counters.iterations += u64::from(newton.iterations);
+        let (pose, forces) = outcome?;
+        for shortfall in newton.shortfalls {
+            if self.shortfalls.insert(shortfall.clone()) {
+                self.warnings
+                    .push(format!("{shortfall}, first at t = {time} s"));
+            }
+        }
+        let before = std::mem::replace(&mut self.history.now, self.objective.step.finish(pose));
+        self.history.before = Some(before).filter(|_| self.settings.integrator == Integrator::Bdf2);
+        self.history.stiffnesses = self.objective.contacts.stiffnesses();
+        self.forces = forces;
+        self.counters.steps += 1;
+        Ok(())
+    }
+
+    fn advance(&mut self, time: f64, halvings: u32) -> Result<(), Failure> {
+        match self.attempt(time) {
+            Err(Failure::Stalled(_)) if halvings < MOST_HALVINGS => {
+                self.counters.retries += 1;
+                self.advance(self.history.now.time.midpoint(time), halvings + 1)?;
+                self.advance(time, halvings + 1)
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+impl Solver for ImplicitSolver {
+    fn step_to(&mut self, time: f64) -> Result<(), SolverError> {
+        let now = self.history.now.time;
+        if !(time.is_finite() && time > now) {
+            return Err(SolverError::Input(format!(
+                "a step must end after t = {now} s, got {time}"
+            )));
+        }
+        let saved = (self.history.clone(), self.forces.clone(), self.counters);
+        self.advance(time, 0).map_err(|failure| {
+            let time = self.history.now.time;
+            (self.history, self.forces, self.counters) = saved;
+            self.forget();
+            SolverError::Step {
+                time,
+                reason: failure.into_reason(),
+            }
+        })
+    }
+
+    fn frame(&mut self) -> Frame {
+        let mut frame = self.objective.model.frame(&self.state());
+        self.objective
+            .contacts
+            .set_stiffnesses(&self.history.stiffnesses);
+        if let Err(failure) = measure::complete(
+            &mut frame,
+            &mut self.objective,
+            &self.history.now,
+            &self.forces,
+        ) {
+            self.warnings.push(format!(
+                "the frame at t = {} s lacks some energies: {}",
+                frame.time,
+                failure.into_reason()
+            ));
+        }
+        self.forget();
+        frame
+    }
+
+    fn state(&self) -> State {
+        self.history.to_state(&self.objective.nodes, self.counters)
+    }
+
+    fn restore(&mut self, state: &State) -> Result<(), SolverError> {
+        state.check(self.objective.nodes.vertex_count())?;
+        self.check_upright(&state.positions)?;
+        let history = History::from_state(&self.objective, state);
+        self.objective
+            .contacts
+            .check_apart(&self.objective.model, &history.now.pose.nodes)
+            .map_err(refusal)?;
+        (self.history, self.forces, self.counters) = (history, Forces::default(), state.counters);
+        self.forget();
+        Ok(())
+    }
+
+    fn settings(&self) -> Vec<(String, Setting)> {
+        let Settings {
+            integrator,
+            tolerance,
+            friction_tolerance,
+            friction_iterations,
+            max_iterations,
+            ..
+        } = self.settings;
+        let own = [
+            ("integrator", Setting::Text(integrator.name().into())),
+            (
+                "tolerance",
+                tolerance.map_or(Setting::Text("force balance".into()), Setting::Number),
+            ),
+            (
+                "sticking_speed",
+                Setting::Number(self.settings.sticking_speed_for(&self.objective.model)),
+            ),
+            ("friction_tolerance", Setting::Number(friction_tolerance)),
+            (
+                "friction_iterations",
+                Setting::Count(friction_iterations.into()),
+            ),
+            ("max_iterations", Setting::Count(max_iterations.into())),
+        ];
+        let stiffness = self
+            .settings
+            .contact_stiffness
+            .unwrap_or(self.history.stiffnesses[0]);
+        let contact = [
+            ("contact.range", self.objective.contacts.range()),
+            ("contact.stiffness", stiffness),
+        ];
+        let own = own.map(|(key, value)| (format!("solver.implicit.{key}"), value));
+        own.into_iter()
+            .chain(contact.map(|(key, value)| (key.into(), Setting::Number(value))))
+            .collect()
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
+    }
+}
