@@ -80,6 +80,7 @@ impl<const D: usize> Aabb<D> {
         from_fn(|k| 0.5 * self.min[k] + 0.5 * self.max[k])
     }
 
+    #[inline]
     pub(crate) fn is_finite(&self) -> bool {
         self.min.iter().chain(&self.max).all(|x| x.is_finite())
     }

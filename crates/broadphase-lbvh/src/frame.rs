@@ -46,6 +46,7 @@ impl<const D: usize> Frame<D> {
         from_fn(|k| ((point[k] - self.origin[k]) as f32).clamp(-LIMIT, LIMIT))
     }
 
+    #[inline(always)]
     pub(crate) fn bounds(&self, aabb: &Aabb<D>) -> Bounds<D> {
         Bounds {
             min: self.point(aabb.min()),

@@ -2,6 +2,7 @@
 
 mod aabb;
 mod build;
+mod cells;
 mod error;
 mod fit;
 mod frame;
@@ -9,6 +10,7 @@ mod join;
 mod node;
 mod pairs;
 mod query;
+mod source;
 mod tree;
 
 pub use aabb::Aabb;
@@ -19,6 +21,7 @@ pub use tree::Bvh;
 /// For Tangency's own crates; outside the stability promise.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::cells::VertexBoxes;
     pub use crate::pairs::{Keep, Traversal};
-    pub use crate::tree::rebuild_subset;
+    pub use crate::source::transpose;
 }

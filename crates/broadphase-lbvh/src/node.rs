@@ -18,6 +18,13 @@ impl<const D: usize> Bounds<D> {
         min: [f32::INFINITY; D],
         max: [f32::NEG_INFINITY; D],
     };
+
+    pub(crate) fn union(&self, other: &Self) -> Self {
+        Self {
+            min: std::array::from_fn(|k| self.min[k].min(other.min[k])),
+            max: std::array::from_fn(|k| self.max[k].max(other.max[k])),
+        }
+    }
 }
 
 /// One `u32` per lane, on one cache line.

@@ -7,6 +7,7 @@ use crate::build::Builder;
 use crate::fit::fit;
 use crate::frame::Frame;
 use crate::node::{Labels, Tier};
+use crate::source::{Boxes, Source};
 use crate::{Aabb, BvhError};
 
 /// A bounding volume hierarchy over boxes, for `D` = 2 or 3.
@@ -65,7 +66,14 @@ impl<const D: usize> Bvh<D> {
     /// Fails if a box is not finite or is inverted, or if there are more than `u32::MAX`.
     /// The tree is then empty.
     pub fn rebuild(&mut self, boxes: &[Aabb<D>]) -> Result<(), BvhError> {
-        self.build(boxes.len(), |place| place as u32, |id| boxes[id as usize])
+        self.clear();
+        if u32::try_from(boxes.len()).is_err() {
+            return Err(BvhError::TooMany { found: boxes.len() });
+        }
+        if boxes.is_empty() || self.build(&Boxes::new(boxes), boxes.len(), None, 0) {
+            return Ok(());
+        }
+        self.refuse(boxes)
     }
 
     /// Moves the boxes but keeps their grouping and tags.
@@ -81,8 +89,12 @@ impl<const D: usize> Bvh<D> {
         if self.is_empty() {
             return Ok(());
         }
-        self.frame = Frame::amid(self.len, |place| boxes[place]);
-        self.fit(|place| place as u32, |id| boxes[id as usize])
+        let source = Boxes::new(boxes);
+        self.frame = source.frame();
+        if fit(self.level, &mut self.tiers[..self.height], &source, &mut []) {
+            return Ok(());
+        }
+        self.refuse(boxes)
     }
 
     /// Gives each box `N` tags. Pair queries then leave out two boxes that have a tag in common.
@@ -140,50 +152,48 @@ impl<const D: usize> Bvh<D> {
         }
     }
 
-    fn build(
+    /// Builds over the `count` boxes named in `ids`, or else the first so many, and returns whether
+    /// all were finite and ordered.
+    pub(crate) fn build(
         &mut self,
+        source: &dyn Source<D>,
         count: usize,
-        id_at: impl Fn(usize) -> u32 + Sync,
-        box_of: impl Fn(u32) -> Aabb<D> + Sync,
-    ) -> Result<(), BvhError> {
+        ids: Option<&[u32]>,
+        tags_per_box: usize,
+    ) -> bool {
         self.clear();
-        if u32::try_from(count).is_err() {
-            return Err(BvhError::TooMany { found: count });
-        }
         if count == 0 {
-            return Ok(());
+            return true;
         }
-        let frame = Frame::amid(count, |place| box_of(id_at(place)));
-        let centre_at = |place| frame.point(box_of(id_at(place)).centre());
-        self.height = self
+        let Some(height) = self
             .builder
-            .shape(self.level, &mut self.tiers, count, centre_at, &id_at);
-        (self.frame, self.len) = (frame, count);
-        self.fit(id_at, box_of)?;
+            .shape(self.level, &mut self.tiers, source, count, ids)
+        else {
+            return false;
+        };
+        (self.frame, self.len, self.height, self.tags_per_box) =
+            (source.frame(), count, height, tags_per_box);
+        self.tags
+            .resize(tags_per_box * self.tiers[0].nodes.len(), Labels::default());
+        let is_valid = fit(
+            self.level,
+            &mut self.tiers[..height],
+            source,
+            &mut self.tags,
+        );
         self.built_girth = self.girth();
-        Ok(())
+        is_valid
     }
 
-    fn fit(
-        &mut self,
-        id_at: impl Fn(usize) -> u32,
-        box_of: impl Fn(u32) -> Aabb<D> + Sync,
-    ) -> Result<(), BvhError> {
-        if fit(
-            self.level,
-            &mut self.tiers[..self.height],
-            &self.frame,
-            &box_of,
-        ) {
-            return Ok(());
-        }
-        let count = self.len;
+    /// Empties the tree, and names the first bad box.
+    fn refuse(&mut self, boxes: &[Aabb<D>]) -> Result<(), BvhError> {
         self.clear();
-        (0..count)
-            .map(id_at)
-            .try_for_each(|id| match (box_of(id), id as usize) {
-                (aabb, index) if !aabb.is_finite() => Err(BvhError::NotFinite { index }),
-                (aabb, index) if !aabb.is_ordered() => Err(BvhError::Inverted { index }),
+        boxes
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, aabb)| match aabb {
+                _ if !aabb.is_finite() => Err(BvhError::NotFinite { index }),
+                _ if !aabb.is_ordered() => Err(BvhError::Inverted { index }),
                 _ => Ok(()),
             })
     }
@@ -221,21 +231,4 @@ impl<const D: usize> Bvh<D> {
             })
             .sum()
     }
-}
-
-/// Builds `tree` over the boxes named in `ids`, which queries then report, and tags them.
-///
-/// Such a tree cannot be refitted.
-///
-/// # Errors
-/// As [`Bvh::rebuild`].
-pub fn rebuild_subset<const D: usize, const N: usize>(
-    tree: &mut Bvh<D>,
-    ids: &[u32],
-    box_of: impl Fn(u32) -> Aabb<D> + Sync,
-    tags_of: impl Fn(u32) -> [u32; N] + Sync,
-) -> Result<(), BvhError> {
-    tree.build(ids.len(), |place| ids[place], box_of)?;
-    tree.tag(tags_of);
-    Ok(())
 }

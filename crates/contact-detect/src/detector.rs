@@ -8,8 +8,8 @@ use contact_mesh::{CollisionMesh, MeshCells};
 use crate::error::check_distance;
 use crate::forest::Forest;
 use crate::groups::Pairing;
-use crate::path::{Path, trace};
-use crate::{Candidates, DetectError, Pair, SafeStep, Search, step, touch};
+use crate::path::{Path, check_motion, trace};
+use crate::{Candidates, DetectError, Pair, PairKind, SafeStep, Search, apart, step, touch};
 
 /// Finds nearby, approaching and crossing cells of a mesh.
 ///
@@ -138,11 +138,11 @@ pub fn build_trees<const D: usize>(
     search: Search,
 ) -> Result<(), DetectError> {
     check_distance("range", search.range())?;
-    trace(mesh, start, end, &mut detector.paths)?;
+    check_motion(mesh, start, end)?;
+    let end = end.unwrap_or(start);
     detector.ranged.grow(
         mesh,
-        &detector.paths,
-        1.0,
+        |vertex| Path::new(start[vertex], end[vertex]),
         search.range(),
         &mut Pairing::for_contact(mesh),
     )
@@ -169,14 +169,25 @@ fn visit_touching(
     paths: &[Path],
     visit: &(dyn Fn(Pair) -> ControlFlow<()> + Sync),
 ) -> Result<ControlFlow<()>, DetectError> {
-    forest.grow(mesh, paths, 1.0, 0.0, &mut Pairing::for_intersection(mesh))?;
+    forest.grow(
+        mesh,
+        |vertex| paths[vertex],
+        0.0,
+        &mut Pairing::for_intersection(mesh),
+    )?;
     Ok(Pairing::for_intersection(mesh).try_for_each(|pairing| {
-        forest.visit(pairing, &|batch| {
-            let pairs = batch.iter().map(|&cells| Pair::new(pairing.kind, cells));
-            pairs
-                .filter(|pair| touch::cells_touch(pair.vertices(mesh), paths))
-                .filter(|pair| pair.is_wanted(mesh, Search::default()))
-                .try_for_each(visit)
+        let examine = |cells| {
+            let pair = Pair::new(pairing.kind, cells);
+            if touch::cells_touch(pair.vertices(mesh), paths)
+                && pair.is_wanted(mesh, Search::default())
+            {
+                visit(pair)?;
+            }
+            ControlFlow::Continue(())
+        };
+        forest.visit(pairing, &|batch| match pairing.kind {
+            PairKind::FaceEdge => apart::visit_doubtful(mesh, paths, batch, &examine),
+            _ => batch.iter().copied().try_for_each(examine),
         })
     }))
 }

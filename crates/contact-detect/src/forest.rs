@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use broadphase_lbvh::internal::{Keep, Traversal, rebuild_subset};
-use broadphase_lbvh::{Aabb, Bvh, BvhError};
+use broadphase_lbvh::internal::{Keep, Traversal, VertexBoxes};
+use broadphase_lbvh::{Aabb, Bvh};
 use contact_mesh::MeshCells;
-use glam::DVec3;
+
 use rayon::prelude::*;
 
 use crate::ccd::ROUNDING;
@@ -14,13 +14,13 @@ use crate::pair::cell_vertices;
 use crate::path::Path;
 use crate::{DetectError, Pair, Search};
 
-/// The lowest and highest corner of a vertex's box.
-type Bounds = [DVec3; 2];
-
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Forest {
     mesh_id: Option<u64>,
-    boxes: Vec<Bounds>,
+    /// Of the free vertices, then of the obstacles.
+    boxes: [VertexBoxes<3>; 2],
+    /// `0, 1, 2, …`: the vertices as cells of size one.
+    vertices: Vec<u32>,
     /// By group: the free cells, then the obstacles.
     trees: [[Tree; 2]; Group::ALL.len()],
     traversal: Traversal,
@@ -34,22 +34,48 @@ struct Tree {
 }
 
 impl Forest {
-    /// Readies the trees that `pairings` need, around the first `share` of each path.
+    /// Readies the trees that `pairings` need, around the path of each vertex.
     ///
     /// A tree is either built anew or kept because it would come out the same.
     pub(crate) fn grow(
         &mut self,
         mesh: &MeshCells,
-        paths: &[Path],
-        share: f64,
+        path_of: impl Fn(usize) -> Path + Sync,
         range: f64,
         pairings: &mut dyn Iterator<Item = Pairing>,
     ) -> Result<(), DetectError> {
-        let is_new_mesh = self.mesh_id.replace(mesh.id()) != Some(mesh.id());
+        // Left unset by a failure, which may have changed some boxes.
+        let is_new_mesh = self.mesh_id.take() != Some(mesh.id());
         if is_new_mesh {
             self.list_cells(mesh);
         }
-        let obstacles_moved = self.box_vertices(mesh, paths, share, range) || is_new_mesh;
+        let box_of = |vertex: usize| {
+            let path = path_of(vertex);
+            let reach = range / 2.0 + mesh.half_thicknesses()[mesh.bodies()[vertex] as usize];
+            let reach = reach + ROUNDING * (reach + path.magnitude());
+            Aabb::new(
+                path.start().min(path.end()) - reach,
+                path.start().max(path.end()) + reach,
+            )
+        };
+        let mut have_changed = [false; 2];
+        for (side, tree) in self.trees[Group::Vertices as usize].iter().enumerate() {
+            have_changed[side] = self.boxes[side]
+                .set(&tree.cells, box_of)
+                .ok_or(DetectError::Overflow)?
+                || is_new_mesh;
+        }
+        self.mesh_id = Some(mesh.id());
+        self.build_stale(mesh, have_changed[1], pairings);
+        Ok(())
+    }
+
+    fn build_stale(
+        &mut self,
+        mesh: &MeshCells,
+        obstacles_moved: bool,
+        pairings: &mut dyn Iterator<Item = Pairing>,
+    ) {
         for [free, obstacles] in &mut self.trees {
             free.is_current = false;
             obstacles.is_current &= !obstacles_moved;
@@ -66,8 +92,16 @@ impl Forest {
             .with_max_len(1);
         trees
             .filter(|(index, tree)| is_needed[index / 2] && !tree.is_current)
-            .try_for_each(|(index, tree)| tree.build(mesh, Group::ALL[index / 2], &self.boxes))
-            .map_err(|_| DetectError::Overflow)
+            .for_each(|(index, tree)| {
+                let size = Group::ALL[index / 2].cell_size();
+                let cells = [
+                    &self.vertices,
+                    mesh.edges().as_flattened(),
+                    mesh.faces().as_flattened(),
+                ][size - 1];
+                self.boxes[index % 2].build(&mut tree.bvh, &tree.cells, cells, size);
+                tree.is_current = true;
+            });
     }
 
     /// Adds the pairs that `search` wants and whose boxes overlap.
@@ -110,7 +144,8 @@ impl Forest {
     }
 
     fn list_cells(&mut self, mesh: &MeshCells) {
-        self.boxes.resize(mesh.vertex_count(), Bounds::default());
+        self.vertices.clear();
+        self.vertices.extend(0..mesh.vertex_count() as u32);
         for (group, sides) in Group::ALL.into_iter().zip(&mut self.trees) {
             sides.iter_mut().for_each(|tree| tree.cells.clear());
             for cell in
@@ -122,60 +157,6 @@ impl Forest {
                     .push(cell);
             }
         }
-    }
-
-    /// Returns whether the box of an obstacle's vertex changed.
-    fn box_vertices(&mut self, mesh: &MeshCells, paths: &[Path], share: f64, range: f64) -> bool {
-        let mut obstacles_moved = false;
-        let properties = mesh.bodies().iter().zip(mesh.obstacles());
-        for ((bounds, path), (&body, &is_obstacle)) in
-            self.boxes.iter_mut().zip(paths).zip(properties)
-        {
-            let path = path.until(share);
-            let reach = range / 2.0 + mesh.half_thicknesses()[body as usize];
-            let reach = reach + ROUNDING * (reach + path.magnitude());
-            let new = [
-                path.start().min(path.end()) - reach,
-                path.start().max(path.end()) + reach,
-            ];
-            obstacles_moved |= is_obstacle && new != *bounds;
-            *bounds = new;
-        }
-        obstacles_moved
-    }
-}
-
-impl Tree {
-    fn build(&mut self, mesh: &MeshCells, group: Group, boxes: &[Bounds]) -> Result<(), BvhError> {
-        match group.cell_size() {
-            3 => self.build_over(|face| mesh.faces()[face as usize], boxes),
-            2 => self.build_over(|edge| mesh.edges()[edge as usize], boxes),
-            _ => self.build_over(|vertex| [vertex], boxes),
-        }?;
-        self.is_current = true;
-        Ok(())
-    }
-
-    fn build_over<const N: usize>(
-        &mut self,
-        vertices_of: impl Fn(u32) -> [u32; N] + Sync,
-        boxes: &[Bounds],
-    ) -> Result<(), BvhError> {
-        rebuild_subset(
-            &mut self.bvh,
-            &self.cells,
-            #[inline(always)]
-            |cell| {
-                let vertices = vertices_of(cell);
-                let [mut min, mut max] = boxes[vertices[0] as usize];
-                for &vertex in &vertices[1..] {
-                    let [low, high] = boxes[vertex as usize];
-                    (min, max) = (min.min(low), max.max(high));
-                }
-                Aabb::new(min, max)
-            },
-            &vertices_of,
-        )
     }
 }
 

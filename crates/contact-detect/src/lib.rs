@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod apart;
 mod candidates;
 pub mod ccd;
 mod detector;

@@ -1,10 +1,12 @@
 //! The motion of the vertices, in the one form that everything else reads. 2D is the plane z = 0.
 
+use broadphase_lbvh::internal::transpose;
+use contact_math::ArrayError;
 use contact_math::internal::checks::check_points;
-use contact_math::internal::lanes::Packed;
+use contact_math::internal::lanes::{LANES, Packed, Vector};
 use contact_math::internal::space::lift;
 use contact_mesh::MeshCells;
-use fearless_simd::{Simd, f64x8};
+use fearless_simd::{f64x8, prelude::*};
 use glam::DVec3;
 
 use crate::DetectError;
@@ -56,11 +58,53 @@ impl Path {
             (start + (share * self.end() - share * start)).to_array(),
         )
     }
+}
 
+/// A path in each lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Paths<S: Simd> {
+    pub start: Vector<f64x8<S>>,
+    pub end: Vector<f64x8<S>>,
+    pub magnitude: f64x8<S>,
+}
+
+impl<S: Simd> Paths<S> {
+    /// The paths of each lane's vertex number `corner`.
     #[inline(always)]
-    pub(crate) fn load<S: Simd>(&self, simd: S) -> f64x8<S> {
-        self.0.load(simd)
+    pub(crate) fn gather<const N: usize>(
+        simd: S,
+        paths: &[Path],
+        vertices: &[[u32; N]; LANES],
+        corner: usize,
+    ) -> Self {
+        let mut rows = [f64x8::splat(simd, 0.0); LANES];
+        for lane in 0..LANES {
+            rows[lane] = paths[vertices[lane][corner] as usize].0.load(simd);
+        }
+        let [x, y, z, end_x, end_y, end_z, magnitude, _] = transpose(rows);
+        Self {
+            start: Vector { x, y, z },
+            end: Vector {
+                x: end_x,
+                y: end_y,
+                z: end_z,
+            },
+            magnitude,
+        }
     }
+}
+
+pub(crate) fn check_motion<const D: usize>(
+    mesh: &MeshCells,
+    start: &[[f64; D]],
+    end: Option<&[[f64; D]]>,
+) -> Result<(), ArrayError> {
+    check_points(
+        if end.is_some() { "start" } else { "positions" },
+        start,
+        mesh.vertex_count(),
+    )?;
+    end.map_or(Ok(()), |end| check_points("end", end, mesh.vertex_count()))
 }
 
 /// Checks the positions, then puts their paths in `paths`. With no `end` the vertices are at rest.
@@ -70,14 +114,7 @@ pub(crate) fn trace<const D: usize>(
     end: Option<&[[f64; D]]>,
     paths: &mut Vec<Path>,
 ) -> Result<(), DetectError> {
-    check_points(
-        if end.is_some() { "start" } else { "positions" },
-        start,
-        mesh.vertex_count(),
-    )?;
-    if let Some(end) = end {
-        check_points("end", end, mesh.vertex_count())?;
-    }
+    check_motion(mesh, start, end)?;
     paths.clear();
     paths.extend(
         start

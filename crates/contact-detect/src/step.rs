@@ -35,7 +35,12 @@ pub(crate) fn safe_step(
     let earliest = Earliest::new(mesh, paths);
     let mut share = first_sweep(mesh, paths);
     loop {
-        forest.grow(mesh, paths, share, 0.0, &mut Pairing::for_contact(mesh))?;
+        forest.grow(
+            mesh,
+            |vertex| paths[vertex].until(share),
+            0.0,
+            &mut Pairing::for_contact(mesh),
+        )?;
         for pairing in Pairing::for_contact(mesh) {
             let _never_breaks = forest.visit(pairing, &|pairs| {
                 earliest.add(pairing.kind, pairs);

@@ -11,6 +11,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 use rayon::prelude::*;
 
 use crate::node::{Bounds, Node, Tier, WIDTH};
+use crate::source::Source;
 use morton::Curve;
 
 /// Boxes worth a task of their own.
@@ -29,18 +30,19 @@ impl<const D: usize> Clone for Builder<D> {
 }
 
 impl<const D: usize> Builder<D> {
-    /// Sets the ids of all nodes over `count > 0` boxes, and returns the number of tiers used.
+    /// Sets the ids of all nodes over `count > 0` boxes, and returns the number of tiers used, unless
+    /// a box is bad.
     ///
     /// The top tier is one node with one lane, so it can stand in for any greater height.
     pub(crate) fn shape(
         &mut self,
         level: Level,
         tiers: &mut Vec<Tier<D>>,
+        source: &dyn Source<D>,
         count: usize,
-        centre_at: impl Fn(usize) -> [f32; D] + Sync,
-        id_at: impl Fn(usize) -> u32 + Sync,
-    ) -> usize {
-        self.curve.sort(count, centre_at);
+        ids: Option<&[u32]>,
+    ) -> Option<usize> {
+        self.curve.sort(level, source, count, ids)?;
         let (mut entries, mut height) = (count, 0);
         loop {
             if tiers.len() == height {
@@ -49,20 +51,21 @@ impl<const D: usize> Builder<D> {
             let (tier, jumps) = (&mut tiers[height], &mut self.curve.jumps);
             dispatch!(level, simd => cut(simd, jumps, &mut tier.starts));
             if height == 0 {
-                tier.label(|entry| id_at(self.curve.index_at(entry)));
+                tier.label(|entry| self.curve.id_at(entry));
             } else {
                 tier.label(|entry| entry as u32);
             }
             height += 1;
             if entries == 1 && height > 1 {
-                return height;
+                return Some(height);
             }
             entries = tier.nodes.len();
         }
     }
 }
 
-/// Groups entries into nodes, each ending at the highest jump within reach (the last, on a tie).
+/// Groups entries into nodes, each ending at the highest jump that leaves it at least half full
+/// (the last, on a tie).
 ///
 /// `jumps[i]` ranks the boundary after entry `i`. On return it does so for the nodes.
 #[inline(always)]
@@ -76,6 +79,8 @@ fn cut<S: Simd>(simd: S, jumps: &mut Vec<u32>, starts: &mut Vec<u32>) {
     let mut start = 0;
     while start < entries {
         let window = u32x16::from_slice(simd, &jumps[start..start + WIDTH]);
+        let may_end = lanes.simd_ge(WIDTH as u32 / 2 - 1) | window.simd_eq(END);
+        let window = may_end.select(window, u32x16::splat(simd, 0));
         let highest = (window * WIDTH as u32 + lanes).reduce_max();
         jumps[starts.len()] = highest / WIDTH as u32;
         starts.push(start as u32);

@@ -1,12 +1,15 @@
 //! Orders box centres along a Morton curve whose resolution adapts to clusters.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 use rayon::prelude::*;
 
 use super::GRAIN;
 use super::radix::{DIGIT_BITS, Sorter};
-use crate::node::WIDTH;
+use crate::node::{Bounds, Node, WIDTH};
+use crate::source::{BATCH, Source};
 
 /// Grid cells per axis. A key is then `D` digits of the sort.
 const CELLS: usize = 1 << DIGIT_BITS;
@@ -17,10 +20,14 @@ const RANKS: u32 = 32;
 /// Each nested grid resolves ten more of the 277 binary orders of `f32`, so 32 are enough.
 const OUTERMOST_RANK: u32 = 32 * RANKS;
 
+/// Twice the centres of sixteen boxes, axis by axis.
+type Centres<const D: usize> = [[f32; WIDTH]; D];
+
 #[derive(Debug, Default)]
 pub(super) struct Curve<const D: usize> {
-    centres: Vec<[f32; D]>,
-    /// `key << 32 | index`. Atomic only so that threads may scatter into one array.
+    /// Those of the range that is being sorted.
+    centres: Vec<Centres<D>>,
+    /// `key << 32 | id`. Atomic only so that threads may scatter into one array.
     entries: Vec<AtomicU64>,
     sorter: Sorter,
     /// How far the curve jumps after each entry, as a rank.
@@ -28,68 +35,80 @@ pub(super) struct Curve<const D: usize> {
 }
 
 impl<const D: usize> Curve<D> {
-    /// A cell number with `D - 1` zeros between its bits.
-    const SPREAD: [u32; CELLS] = {
-        assert!(D == 2 || D == 3, "trees are 2D or 3D");
-        let mut table = [0; CELLS];
-        let mut cell = 1;
-        while cell < CELLS {
-            table[cell] = table[cell / 2] << D | (cell % 2) as u32;
-            cell += 1;
-        }
-        table
-    };
-
-    pub(super) fn sort(&mut self, count: usize, centre_at: impl Fn(usize) -> [f32; D] + Sync) {
-        self.centres.resize(count, [0.0; D]);
-        self.entries.resize_with(count, AtomicU64::default);
+    /// Orders the `count` boxes named in `ids`, or else the first so many. Fails if one is bad.
+    pub(super) fn sort(
+        &mut self,
+        level: Level,
+        source: &dyn Source<D>,
+        count: usize,
+        ids: Option<&[u32]>,
+    ) -> Option<()> {
+        const { assert!(D == 2 || D == 3, "trees are 2D or 3D") };
+        self.centres
+            .resize(count.div_ceil(WIDTH), [[0.0; WIDTH]; D]);
         self.jumps.resize(count, 0);
-        let slots = self
-            .centres
-            .par_iter_mut()
-            .zip(&mut self.entries)
-            .enumerate();
-        slots
-            .with_min_len(GRAIN)
-            .for_each(|(index, (centre, entry))| {
-                *centre = centre_at(index);
-                *entry.get_mut() = index as u64;
-            });
-        self.sort_range(0, count, OUTERMOST_RANK);
+        self.entries.clear();
+        match ids {
+            Some(ids) => self
+                .entries
+                .extend(ids.iter().map(|&id| AtomicU64::new(id.into()))),
+            None => self.entries.extend((0..count as u64).map(AtomicU64::new)),
+        }
+        self.sort_range(level, source, 0..count, OUTERMOST_RANK)
     }
 
     /// The box at a place on the curve.
     #[inline]
-    pub(super) fn index_at(&self, place: usize) -> usize {
-        index_of(&self.entries[place])
+    pub(super) fn id_at(&self, place: usize) -> u32 {
+        self.entries[place].load(Relaxed) as u32
     }
 
-    /// Sorts `start..end` on a grid around it, then again wherever a cell holds more than a leaf.
-    fn sort_range(&mut self, start: usize, end: usize, rank: u32) {
-        self.jumps[start..end - 1].fill(0);
-        if !assign_keys(&mut self.entries[start..end], &self.centres) {
-            return;
+    /// Sorts a range on a grid around it, then again wherever a cell holds more than a leaf.
+    fn sort_range(
+        &mut self,
+        level: Level,
+        source: &dyn Source<D>,
+        range: Range<usize>,
+        rank: u32,
+    ) -> Option<()> {
+        let Range { start, end } = range;
+        let (entries, centres) = (
+            &mut self.entries[range],
+            &mut self.centres[..(end - start).div_ceil(WIDTH)],
+        );
+        let parts = entries
+            .par_chunks_mut(GRAIN)
+            .zip(centres.par_chunks_mut(GRAIN / WIDTH));
+        let hulls = parts.map(|(entries, centres)| dispatch!(level, simd => find_centres(simd, source, entries, centres)));
+        let hull = hulls.try_reduce(|| Bounds::EMPTY, |a, b| Some(a.union(&b)))?;
+        // The cells are cubes, so that a flat scene is not split across its thickness.
+        let side = (0..D)
+            .map(|k| hull.max[k] - hull.min[k])
+            .fold(0.0, f32::max);
+        if side == 0.0 {
+            self.jumps[start..end - 1].fill(0);
+            return Some(());
         }
-        self.sorter.sort(&mut self.entries[start..end], D);
+        let parts = entries
+            .par_chunks_mut(GRAIN)
+            .zip(centres.par_chunks(GRAIN / WIDTH));
+        parts.for_each(|(entries, centres)| dispatch!(level, simd => assign_keys(simd, entries, centres, hull.min, side)));
+        self.sorter.sort(entries, D);
+        let jumps = self.jumps[start..end - 1].par_chunks_mut(GRAIN).enumerate();
+        jumps.for_each(|(part, jumps)| rank_jumps(&entries[part * GRAIN..], rank, jumps));
         let mut run = start;
-        for place in start + 1..end {
-            let differing = key_of(&self.entries[place - 1]) ^ key_of(&self.entries[place]);
-            let is_jump = differing != 0;
-            self.jumps[place - 1] = u32::from(is_jump) * (rank + RANKS - differing.leading_zeros());
-            if place - run > WIDTH && is_jump {
-                self.sort_range(run, place, rank - RANKS);
-            }
-            run = std::hint::select_unpredictable(is_jump, place, run);
+        while let Some(offset) = first_long_run(&self.entries[run..end]) {
+            run += offset;
+            let key = key_of(&self.entries[run]);
+            let length = self.entries[run..end]
+                .iter()
+                .take_while(|entry| key_of(entry) == key)
+                .count();
+            self.sort_range(level, source, run..run + length, rank - RANKS)?;
+            run += length;
         }
-        if end - run > WIDTH {
-            self.sort_range(run, end, rank - RANKS);
-        }
+        Some(())
     }
-}
-
-#[inline]
-fn index_of(entry: &AtomicU64) -> usize {
-    entry.load(Relaxed) as u32 as usize
 }
 
 #[inline]
@@ -97,44 +116,91 @@ fn key_of(entry: &AtomicU64) -> u32 {
     (entry.load(Relaxed) >> 32) as u32
 }
 
-/// Keys on a grid of cubes, so that a flat scene is not split across its thickness.
-/// Returns false, and does nothing, if all centres are equal.
-fn assign_keys<const D: usize>(entries: &mut [AtomicU64], centres: &[[f32; D]]) -> bool {
-    let nothing = || ([f32::INFINITY; D], [f32::NEG_INFINITY; D]);
-    let widen = |(mut low, mut high): ([f32; D], [f32; D]), (min, max): ([f32; D], [f32; D])| {
-        for k in 0..D {
-            low[k] = if min[k] < low[k] { min[k] } else { low[k] };
-            high[k] = if max[k] > high[k] { max[k] } else { high[k] };
+/// Also returns the box around the centres, unless a box is bad.
+#[inline(always)]
+fn find_centres<S: Simd, const D: usize>(
+    simd: S,
+    source: &dyn Source<D>,
+    entries: &mut [AtomicU64],
+    centres: &mut [Centres<D>],
+) -> Option<Bounds<D>> {
+    let (mut leaves, mut hull) = ([Node::EMPTY; BATCH], Node::EMPTY);
+    for (entries, centres) in entries
+        .chunks_mut(BATCH * WIDTH)
+        .zip(centres.chunks_mut(BATCH))
+    {
+        for (leaf, entries) in leaves.iter_mut().zip(entries.chunks_mut(WIDTH)) {
+            leaf.ids = [*entries[0].get_mut() as u32; WIDTH];
+            for (id, entry) in leaf.ids.iter_mut().zip(entries) {
+                *id = *entry.get_mut() as u32;
+            }
         }
-        (low, high)
-    };
-    let (low, high) = entries
-        .par_chunks(GRAIN)
-        .map(|chunk| {
-            chunk
-                .iter()
-                .map(|e| centres[index_of(e)])
-                .map(|c| (c, c))
-                .fold(nothing(), widen)
-        })
-        .reduce(nothing, widen);
-    let side = (0..D).map(|k| high[k] - low[k]).fold(0.0, f32::max);
-    if side == 0.0 {
-        return false;
+        source
+            .load(simd.level(), &mut leaves[..centres.len()], &mut [])
+            .then_some(())?;
+        for (leaf, centres) in leaves.iter().zip(centres) {
+            for (k, centres) in centres.iter_mut().enumerate() {
+                let twice =
+                    f32x16::simd_from(simd, leaf.min[k]) + f32x16::simd_from(simd, leaf.max[k]);
+                (hull.min[k], hull.max[k]) =
+                    (twice.min(hull.min[k]).into(), twice.max(hull.max[k]).into());
+                *centres = twice.into();
+            }
+        }
     }
-    let cells_per_length = (CELLS - 1) as f64 / f64::from(side);
+    Some(hull.hull(simd))
+}
+
+/// On the grid with the lowest corner `low` and the given side.
+#[inline(always)]
+fn assign_keys<S: Simd, const D: usize>(
+    simd: S,
+    entries: &mut [AtomicU64],
+    centres: &[Centres<D>],
+    low: [f32; D],
+    side: f32,
+) {
+    // Each step halves the groups of bits and moves them apart, until `D - 1` zeros lie between.
+    let steps = match D {
+        2 => [
+            (8, 0x00ff_00ff),
+            (4, 0x0f0f_0f0f),
+            (2, 0x3333_3333),
+            (1, 0x5555_5555),
+        ],
+        _ => [
+            (16, 0x0300_00ff),
+            (8, 0x0300_f00f),
+            (4, 0x030c_30c3),
+            (2, 0x0924_9249),
+        ],
+    };
+    for (entries, centres) in entries.chunks_mut(WIDTH).zip(centres) {
+        let mut keys = u32x16::splat(simd, 0);
+        for k in 0..D {
+            let share = (f32x16::simd_from(simd, centres[k]) - low[k]) / side;
+            let mut bits: u32x16<S> = (share * (CELLS as f32 - 0.5)).to_int();
+            for (shift, mask) in steps {
+                bits = (bits | (bits << shift)) & mask;
+            }
+            keys |= bits << k as u32;
+        }
+        for (entry, key) in entries.iter_mut().zip(keys.to_array()) {
+            *entry.get_mut() = u64::from(key) << 32 | u64::from(*entry.get_mut() as u32);
+        }
+    }
+}
+
+fn rank_jumps(entries: &[AtomicU64], rank: u32, jumps: &mut [u32]) {
+    for (jump, [before, after]) in jumps.iter_mut().zip(entries.array_windows()) {
+        let differing = key_of(before) ^ key_of(after);
+        *jump = u32::from(differing != 0) * (rank + (differing | 1).ilog2() + 1);
+    }
+}
+
+/// Where more sorted entries than a leaf holds first have the same key.
+fn first_long_run(entries: &[AtomicU64]) -> Option<usize> {
     entries
-        .par_iter_mut()
-        .with_min_len(GRAIN)
-        .for_each(|entry| {
-            let index = index_of(entry);
-            let key = (0..D).fold(0, |key, k| {
-                // Adding 2^52 leaves the nearest integer in the low bits.
-                let along = f64::from(centres[index][k] - low[k]) * cells_per_length;
-                let cell = (along + 1.0 / f64::EPSILON).to_bits() as usize % CELLS;
-                key | Curve::<D>::SPREAD[cell] << k
-            });
-            *entry.get_mut() = u64::from(key) << 32 | index as u64;
-        });
-    true
+        .windows(WIDTH + 1)
+        .position(|run| key_of(&run[0]) == key_of(&run[WIDTH]))
 }

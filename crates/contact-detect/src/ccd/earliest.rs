@@ -108,7 +108,14 @@ impl<'a> Earliest<'a> {
                     *separation = self.mesh.vertex_separation(vertices[0], vertices[FIRST]);
                 }
             }
-            let times = screen::first_jump(simd, self.paths, &vertices, corners, separations);
+            let times = screen::safe_times(
+                simd,
+                self.paths,
+                &vertices,
+                corners,
+                separations,
+                self.step(),
+            );
             let doubtful = times.simd_le(self.step()) & times.simd_lt(1.0);
             if doubtful.any_true() {
                 for (lane, &cells) in batch

@@ -1,73 +1,80 @@
-//! The first jump of the advancement for eight pairs at once. It clears nearly all candidates.
+//! The first jumps of the advancement for eight pairs at once. It clears nearly all candidates.
 
 use contact_math::internal::lanes::{self, LANES};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::{Corners, KEPT_GAP, ROUNDING};
-use crate::path::Path;
+use crate::path::{Path, Paths};
 
 type Vector<S> = lanes::Vector<f64x8<S>>;
 
+/// Pairs that need more are left to the full advancement.
+const JUMPS: usize = 3;
+
 /// A time up to which each pair is safe, between 0 (nothing is known) and 1.
 ///
-/// `vertices[lane]` holds the vertices of a pair. Each lane's result depends on it alone.
+/// `vertices[lane]` holds the vertices of a pair. A time of at most `wanted` depends on that pair alone.
 #[inline(always)]
-pub(super) fn first_jump<S: Simd, const N: usize, const K: usize>(
+pub(super) fn safe_times<S: Simd, const N: usize, const K: usize>(
     simd: S,
     paths: &[Path],
     vertices: &[[u32; N]; LANES],
     corners: Corners<K>,
     separations: [f64; LANES],
+    wanted: f64,
 ) -> f64x8<S> {
-    let zero = f64x8::splat(simd, 0.0);
-    let nothing = Vector {
-        x: zero,
-        y: zero,
-        z: zero,
-    };
-    let (mut starts, mut ends, mut magnitude) = ([nothing; N], [nothing; N], zero);
-    for v in 0..N {
-        let mut rows = [zero; LANES];
-        for lane in 0..LANES {
-            rows[lane] = paths[vertices[lane][v] as usize].load(simd);
-        }
-        let [x, y, z, end_x, end_y, end_z, largest, _] = interleave(interleave(interleave(rows)));
-        starts[v] = Vector { x, y, z };
-        ends[v] = Vector {
-            x: end_x,
-            y: end_y,
-            z: end_z,
-        };
-        magnitude = magnitude.max(largest);
+    let mut gathered = [Paths::gather(simd, paths, vertices, 0); N];
+    let mut magnitude = gathered[0].magnitude;
+    for (v, lanes) in gathered.iter_mut().enumerate().skip(1) {
+        *lanes = Paths::gather(simd, paths, vertices, v);
+        magnitude = magnitude.max(lanes.magnitude);
     }
-    let mut polygon = [nothing; K];
-    for k in 0..K {
-        polygon[k] = starts[corners[k][0]] - starts[corners[k][1]];
+    let (mut start, mut end) = ([gathered[0].start; K], [gathered[0].end; K]);
+    for (k, [a, b]) in corners.into_iter().enumerate() {
+        (start[k], end[k]) = (
+            gathered[a].start - gathered[b].start,
+            gathered[a].end - gathered[b].end,
+        );
     }
-
-    let direction = towards(&polygon);
-    let length_squared = direction.dot(direction);
-    let inverse_length = f64x8::splat(simd, 1.0) / length_squared.sqrt();
-    let (mut first, mut last) = ([zero; K], [zero; K]);
-    for k in 0..K {
-        first[k] = direction.dot(polygon[k]) * inverse_length;
-        last[k] = direction.dot(ends[corners[k][0]] - ends[corners[k][1]]) * inverse_length;
-    }
-
     let separation = f64x8::simd_from(simd, separations);
     let contact = separation + (magnitude + separation) * ROUNDING;
-    let gap = least(first) - contact;
-    let floor = contact + gap * KEPT_GAP;
-    let mut time = f64x8::splat(simd, 1.0);
-    if least(last).simd_lt(floor).any_true() {
+    let (zero, mut polygon) = (f64x8::splat(simd, 0.0), start);
+    let (mut time, mut floor, mut has_gap) = (zero, zero, mask64x8::splat(simd, false));
+    for jump in 0..JUMPS {
+        let direction = towards(&polygon);
+        let length_squared = direction.dot(direction);
+        let inverse_length = f64x8::splat(simd, 1.0) / length_squared.sqrt();
+        // Outside these lengths the products above may have lost digits or overflowed.
+        let is_sound = length_squared.simd_gt(1e-200) & length_squared.simd_lt(1e200);
+        let (mut first, mut last) = ([zero; K], [zero; K]);
         for k in 0..K {
-            let crossing = (first[k] - floor) / (first[k] - last[k]);
-            time = last[k].simd_lt(floor).select(time.min(crossing), time);
+            first[k] = direction.dot(start[k]) * inverse_length;
+            last[k] = direction.dot(end[k]) * inverse_length;
+        }
+        if jump == 0 {
+            let gap = least(first) - contact;
+            (floor, has_gap) = (contact + gap * KEPT_GAP, is_sound & gap.simd_gt(0.0));
+            if (has_gap & least(last).simd_ge(floor)).all_true() {
+                return f64x8::splat(simd, 1.0);
+            }
+        }
+        let (mut next, mut separates) = (f64x8::splat(simd, 1.0), has_gap & is_sound);
+        for k in 0..K {
+            let fall = first[k] - last[k];
+            next = last[k]
+                .simd_lt(floor)
+                .select(next.min((first[k] - floor) / fall), next);
+            separates &= (first[k] - fall * time).simd_ge(floor);
+        }
+        time = (separates & next.simd_gt(time)).select(next, time);
+        if (time.simd_gt(wanted) | time.simd_ge(1.0)).all_true() {
+            break;
+        }
+        for k in 0..K {
+            polygon[k] = start[k] + (end[k] - start[k]) * time;
         }
     }
-    // Outside these lengths the products above may have lost digits or overflowed.
-    let is_sound = length_squared.simd_gt(1e-200) & length_squared.simd_lt(1e200);
-    (is_sound & gap.simd_gt(0.0)).select(time, zero)
+    time
 }
 
 /// Roughly the direction of the point of a convex polygon that is nearest the origin.
@@ -104,16 +111,6 @@ fn least<S: Simd, const K: usize>(values: [f64x8<S>; K]) -> f64x8<S> {
         least = least.min(value);
     }
     least
-}
-
-/// A perfect shuffle of 64 numbers. Three of them transpose the matrix.
-#[inline(always)]
-fn interleave<S: Simd>(rows: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
-    let mut out = rows;
-    for i in 0..LANES / 2 {
-        (out[2 * i], out[2 * i + 1]) = rows[i].interleave(rows[i + LANES / 2]);
-    }
-    out
 }
 
 #[inline(always)]

@@ -23,8 +23,10 @@ impl Bench<'_> {
         self.options.wants(&self.name(workload))
     }
 
-    /// The best of seven runs within about a second, which is the peer's rule too.
-    pub(crate) fn time<T>(&self, work: impl FnMut() -> T) -> (f64, T) {
+    /// The best of seven runs within about a second, which is the peer's rule too. A run before
+    /// them makes the allocations.
+    pub(crate) fn time<T>(&self, mut work: impl FnMut() -> T) -> (f64, T) {
+        work();
         fastest(7, 1.0, work)
     }
 

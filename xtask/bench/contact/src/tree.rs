@@ -53,20 +53,24 @@ fn measure(scene: &Scene) -> Result<[(f64, usize); 3]> {
         triangle_boxes(scene, scene.start()),
         triangle_boxes(scene, &scene.end),
     );
-    let mut pairs = Pairs::default();
-    // Like the peer's, a build starts with no memory of its own.
-    let (build, tree) = fastest(RUNS, f64::INFINITY, || Bvh::new(&before));
-    let mut tree = tree?;
-    let (query, ()) = fastest(RUNS, f64::INFINITY, || tree.self_pairs(&mut pairs));
-    let pairs_before = pairs.len();
-    let (refit, refitted) = fastest(RUNS, f64::INFINITY, || tree.refit(&after));
-    refitted?;
-    tree.self_pairs(&mut pairs);
-    Ok([
-        (build, pairs_before),
-        (query, pairs_before),
-        (refit, pairs.len()),
-    ])
+    let (mut pairs, mut best) = (Pairs::default(), [(f64::INFINITY, 0); 3]);
+    // The peer's rounds: each starts with no tree, and no step finds its own data still in cache.
+    for _ in 0..RUNS {
+        let (build, tree) = fastest(1, 0.0, || Bvh::new(&before));
+        let mut tree = tree?;
+        let (query, ()) = fastest(1, 0.0, || tree.self_pairs(&mut pairs));
+        let pairs_before = pairs.len();
+        let (refit, refitted) = fastest(1, 0.0, || tree.refit(&after));
+        refitted?;
+        tree.self_pairs(&mut pairs);
+        let round = [
+            (build, pairs_before),
+            (query, pairs_before),
+            (refit, pairs.len()),
+        ];
+        best = std::array::from_fn(|i| (round[i].0.min(best[i].0), round[i].1));
+    }
+    Ok(best)
 }
 
 /// Grown in single precision, as the peer's are, so that both sides hold the same boxes.
