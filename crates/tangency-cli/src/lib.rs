@@ -1,1 +1,31 @@
-//! The tangency command.
+#![doc = include_str!("../README.md")]
+
+mod arguments;
+mod commands;
+mod examples;
+mod failure;
+mod picture;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use tangency::Registry;
+
+use arguments::Command;
+
+/// Carries out the command in the process's arguments, with the plugins of `registry`.
+///
+/// The exit status is 0 when done, 1 if the simulation or its output could not go on, 2 for bad input
+/// or usage, and 130 when interrupted.
+pub fn main(registry: Registry) -> ExitCode {
+    let result = match Command::parse() {
+        Command::Run(arguments) => commands::run(&arguments, &registry),
+        Command::Check(arguments) => commands::check(&arguments, &registry),
+        Command::Compare(arguments) => commands::compare(&arguments, &registry),
+        Command::New { example, dir } => examples::write(example.as_deref(), dir),
+        Command::Picture(arguments) => commands::picture(&arguments),
+        Command::Schema => terminal::print(tangency::scene_schema()),
+    };
+    result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,130 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum, value_parser};
+
+/// Contact and deformable simulation from scene files.
+#[derive(Parser)]
+#[command(name = "tangency", version)]
+pub(crate) enum Command {
+    /// Simulate a scene, and write its frames, forces and pictures
+    Run(Run),
+    /// List the sizes, masses, defects and overlaps of a scene or a mesh, without simulating
+    Check(Check),
+    /// Run a scene on both solvers, and report how far they differ and what each cost
+    Compare(Compare),
+    /// Write a bundled example scene with its meshes, or list the examples
+    New {
+        /// The example's name
+        example: Option<String>,
+        /// The folder to write to [default: the example's name]
+        dir: Option<PathBuf>,
+    },
+    /// Draw one frame of a run as a PNG file, or all of it as a GIF
+    Picture(Picture),
+    /// Print the JSON Schema of the scene file, for editors
+    Schema,
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// The scene file
+    pub(crate) scene: PathBuf,
+    /// The output folder [default: the scene's name with .out, in the working directory]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) changes: Changes,
+    #[command(flatten)]
+    pub(crate) threads: Threads,
+    /// Go on from the folder's checkpoint, or from the start if it has none
+    #[arg(long, conflicts_with = "overwrite")]
+    pub(crate) resume: bool,
+    /// Replace an earlier run's files, leaving all others alone
+    #[arg(long)]
+    pub(crate) overwrite: bool,
+    /// Where the solver runs
+    #[arg(long, default_value = "cpu")]
+    pub(crate) device: Device,
+}
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// A scene file or a mesh file
+    pub(crate) file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// The OBJ file for offending faces [default: the file's name with .defects.obj, in the working directory]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) faces: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) changes: Changes,
+}
+
+#[derive(Args)]
+pub(crate) struct Compare {
+    /// The scene file
+    pub(crate) scene: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Set a key of the scene, such as time.step=0.01
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub(crate) set: Vec<String>,
+    #[command(flatten)]
+    pub(crate) threads: Threads,
+}
+
+#[derive(Args)]
+pub(crate) struct Picture {
+    /// The output folder of a run
+    pub(crate) dir: PathBuf,
+    /// The frame's number [default: the last]
+    #[arg(long)]
+    pub(crate) frame: Option<usize>,
+    /// A .png or .gif file [default: the frame's name with .png, in the working directory]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
+    /// A point field to colour by, such as velocity, displacement or contact_force
+    #[arg(long, value_name = "FIELD", alias = "colour")]
+    pub(crate) color: Option<String>,
+    /// In pixels; the height is three quarters of it
+    #[arg(long, default_value_t = crate::picture::STILL_WIDTH, value_parser = value_parser!(u16).range(64..=4096))]
+    pub(crate) width: u16,
+    /// The camera's angle around the vertical, in degrees
+    #[arg(long, default_value_t = crate::picture::AZIMUTH, allow_negative_numbers = true)]
+    pub(crate) azimuth: i16,
+    /// The camera's angle above the horizon, in degrees
+    #[arg(long, default_value_t = crate::picture::ELEVATION, allow_negative_numbers = true)]
+    pub(crate) elevation: i16,
+}
+
+#[derive(Args)]
+pub(crate) struct Changes {
+    /// Replace the scene's solver.kind
+    #[arg(long, value_parser = ["implicit", "xpbd"])]
+    solver: Option<String>,
+    /// Set a key of the scene, such as time.step=0.01 or body.pad.material.young=2e5
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl Changes {
+    pub(crate) fn overrides(&self) -> Vec<String> {
+        let solver = self.solver.iter().map(|kind| format!("solver.kind={kind}"));
+        self.set.iter().cloned().chain(solver).collect()
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Threads {
+    /// The number of threads, which changes no result [default: one per core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub(crate) threads: Option<u16>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Device {
+    Cpu,
+    Gpu,
+}

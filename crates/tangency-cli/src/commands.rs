@@ -1,0 +1,188 @@
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tangency::internal::names;
+use tangency::{ErrorKind, Existing, Registry, Report, Scene};
+
+use crate::arguments::{Check, Compare, Device, Picture, Run, Threads};
+use crate::failure::{Failure, Result};
+use crate::picture::{self, Results, View};
+use crate::terminal::{self, Progress};
+
+pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
+    if arguments.device == Device::Gpu {
+        return Err(Failure::bad_input(
+            "--device gpu is not supported by this build",
+        ));
+    }
+    let folder = arguments
+        .out
+        .clone()
+        .unwrap_or_else(|| named_after(&arguments.scene, "out"));
+    let existing = match (arguments.resume, arguments.overwrite) {
+        (true, _) => Existing::Resume,
+        (_, true) => Existing::Overwrite,
+        _ => Existing::Refuse,
+    };
+    on_threads(&arguments.threads, || {
+        let scene = load(&arguments.scene, &arguments.changes.overrides(), registry)?;
+        terminal::tell(tangency::internal::describe_bodies(&scene));
+        let mut progress = Progress::new();
+        let outcome = tangency::run(&scene, &folder, existing, move |event| {
+            progress.observe(event)
+        });
+        let has_ended = outcome.as_ref().map_or_else(
+            |error| error.kind() == ErrorKind::Simulation,
+            |outcome| !outcome.interrupted,
+        );
+        let drawn = if has_ended {
+            picture::draw_run(&folder)
+        } else {
+            Ok(())
+        };
+        let kept = format!(
+            "The frames so far are in {}; go on with --resume.",
+            folder.display()
+        );
+        let outcome = outcome.map_err(|error| match error.kind() {
+            ErrorKind::Input => error.into(),
+            _ => Failure::Stopped(format!("{error}\n{kept}")),
+        })?;
+        if outcome.interrupted {
+            return Err(Failure::Interrupted(kept));
+        }
+        drawn.map_err(|cause| {
+            Failure::Stopped(format!(
+                "the run is complete, but its pictures are not: {cause}"
+            ))
+        })?;
+        let (frames, steps, seconds) = (outcome.frames, outcome.steps, outcome.solve_seconds);
+        terminal::print(format_args!(
+            "{frames} frames in {} ({steps} steps, solved in {seconds:.2} s)\n",
+            folder.display()
+        ))
+    })
+}
+
+pub(crate) fn check(arguments: &Check, registry: &Registry) -> Result {
+    let (file, overrides) = (&arguments.file, arguments.changes.overrides());
+    let report = match file
+        .extension()
+        .is_none_or(|extension| extension.eq_ignore_ascii_case("toml"))
+    {
+        true => Report::of_scene(&load(file, &overrides, registry)?)?,
+        false if overrides.is_empty() => Report::of_mesh_file(file)?,
+        false => {
+            return Err(Failure::bad_input(
+                "--set and --solver apply only to a scene file",
+            ));
+        }
+    };
+    print_report(&report, arguments.json)?;
+    let faces = arguments
+        .faces
+        .clone()
+        .unwrap_or_else(|| named_after(file, "defects.obj"));
+    if faces
+        .canonicalize()
+        .is_ok_and(|faces| file.canonicalize().is_ok_and(|file| file == faces))
+    {
+        return Err(Failure::bad_input(
+            "--faces names the file that is being checked",
+        ));
+    }
+    match report.write_faces(&faces) {
+        Ok(true) => terminal::tell(format_args!(
+            "The offending faces are written to {}.",
+            faces.display()
+        )),
+        Ok(false) => {}
+        Err(cause) => terminal::warn(cause),
+    }
+    report
+        .refusal
+        .map_or(Ok(()), |refusal| Err(Failure::BadInput(refusal)))
+}
+
+pub(crate) fn compare(arguments: &Compare, registry: &Registry) -> Result {
+    on_threads(&arguments.threads, || {
+        let scene = load(&arguments.scene, &arguments.set, registry)?;
+        scene.warnings().iter().for_each(terminal::warn);
+        let mut progress = Progress::new();
+        let comparison = tangency::compare(&scene, move |event| progress.observe(event))?;
+        print_report(&comparison, arguments.json)?;
+        match comparison.interrupted {
+            true => Err(Failure::Interrupted(format!(
+                "compared up to t = {} s",
+                comparison.time
+            ))),
+            false => Ok(()),
+        }
+    })
+}
+
+pub(crate) fn picture(arguments: &Picture) -> Result {
+    let &Picture {
+        frame,
+        width,
+        azimuth,
+        elevation,
+        ..
+    } = arguments;
+    let results = Results::open(&arguments.dir)?;
+    let view = View {
+        width,
+        azimuth,
+        elevation,
+        color: arguments.color.as_deref(),
+    };
+    let index = frame.unwrap_or(results.last_frame());
+    let file = arguments
+        .out
+        .clone()
+        .unwrap_or_else(|| Path::new(&names::frame(index)).with_extension("png"));
+    match file
+        .extension()
+        .unwrap_or_default()
+        .to_ascii_lowercase()
+        .to_str()
+    {
+        Some("png") => picture::still(&results, index, &view, &file),
+        Some("gif") if frame.is_none() => picture::animation(&results, &view, &file),
+        _ => Err(Failure::bad_input(
+            "--out must end in .png, or in .gif without --frame",
+        )),
+    }?;
+    terminal::print(format_args!("{}\n", file.display()))
+}
+
+fn load(path: &Path, overrides: &[String], registry: &Registry) -> Result<Scene> {
+    Ok(Scene::load(
+        path,
+        &overrides.iter().map(String::as_str).collect::<Vec<_>>(),
+        registry,
+    )?)
+}
+
+/// A path in the working directory.
+fn named_after(file: &Path, extension: &str) -> PathBuf {
+    Path::new(file.file_name().unwrap_or_default()).with_extension(extension)
+}
+
+fn print_report(report: &(impl Display + Serialize), json: bool) -> Result {
+    if json {
+        terminal::print(format_args!("{}\n", serde_json::json!(report)))
+    } else {
+        terminal::print(report)
+    }
+}
+
+fn on_threads(threads: &Threads, work: impl FnOnce() -> Result + Send) -> Result {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.threads.unwrap_or(0).into())
+        .stack_size(8 << 20)
+        .build();
+    pool.map_err(|cause| Failure::Stopped(format!("cannot start threads: {cause}")))?
+        .install(work)
+}

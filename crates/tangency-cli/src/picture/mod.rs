@@ -1,0 +1,91 @@
+//! Pictures of an output folder, drawn on the CPU from its files alone.
+
+mod camera;
+mod image;
+mod plot;
+mod raster;
+mod results;
+mod shading;
+mod stage;
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use tangency::internal::{names, write_whole};
+
+use crate::failure::Result;
+pub(crate) use results::Results;
+use stage::Stage;
+
+pub(crate) const STILL_WIDTH: u16 = 960;
+pub(crate) const AZIMUTH: i16 = 30;
+pub(crate) const ELEVATION: i16 = 22;
+const PREVIEW_WIDTH: u16 = 480;
+
+/// An animation shows at most this many frames, evenly spread.
+const MOST_FRAMES: usize = 51;
+
+pub(crate) struct View<'a> {
+    pub(crate) width: u16,
+    /// In degrees.
+    pub(crate) azimuth: i16,
+    pub(crate) elevation: i16,
+    /// The point field to colour by.
+    pub(crate) color: Option<&'a str>,
+}
+
+/// Draws the pictures that the scene asked for.
+pub(crate) fn draw_run(folder: &Path) -> Result {
+    let results = Results::open(folder)?;
+    let output = &results.summary.settings.output;
+    if !output.pictures {
+        return Ok(());
+    }
+    let view = |width| View {
+        width,
+        azimuth: AZIMUTH,
+        elevation: ELEVATION,
+        color: output.color.as_deref(),
+    };
+    animation(&results, &view(PREVIEW_WIDTH), &folder.join(names::PREVIEW))?;
+    still(
+        &results,
+        results.last_frame(),
+        &view(STILL_WIDTH),
+        &folder.join(names::LAST_FRAME),
+    )?;
+    let plot = plot::forces(&folder.join(names::FORCES))?;
+    Ok(write_whole(&folder.join(names::FORCE_PLOT), |out| {
+        out.write_all(plot.as_bytes())
+    })?)
+}
+
+pub(crate) fn still(results: &Results, frame: usize, view: &View, file: &Path) -> Result {
+    let (surface, shots) = results.shots(&[frame], view.color)?;
+    let image = Stage::new(results, &surface, &shots, view).draw(&shots[0]);
+    Ok(write_whole(file, |out| image.write_png(out))?)
+}
+
+pub(crate) fn animation(results: &Results, view: &View, file: &Path) -> Result {
+    let last = results.last_frame();
+    let stride = last.div_ceil(MOST_FRAMES - 1).max(1);
+    let frames: Vec<usize> = (0..last).step_by(stride).chain([last]).collect();
+    let (surface, shots) = results.shots(&frames, view.color)?;
+    let stage = Stage::new(results, &surface, &shots, view);
+    let images: Vec<_> = shots.par_iter().map(|shot| stage.draw(shot)).collect();
+    // Real time, unless that is too quick to see or too slow to wait for.
+    let seconds = results.times[last].clamp(2.0, 6.0) / images.len() as f64;
+    Ok(write_whole(file, |out| {
+        image::write_gif(out, &images, seconds)
+    })?)
+}
+
+/// Three significant digits.
+fn short(value: f64) -> String {
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) {
+        format!("{}", rounded + 0.0)
+    } else {
+        format!("{rounded:e}")
+    }
+}

@@ -1,0 +1,241 @@
+//! What pictures need from an output folder.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use glam::DVec3;
+use mesh_formats::Mesh;
+use rayon::prelude::*;
+use serde::Deserialize;
+use tangency::internal::names;
+
+use crate::failure::{Failure, Result};
+
+pub(crate) struct Results {
+    folder: PathBuf,
+    pub(super) summary: Summary,
+    /// Of each frame; at least one.
+    pub(super) times: Vec<f64>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Summary {
+    pub(super) bodies: Vec<Body>,
+    pub(super) settings: Settings,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Body {
+    kind: String,
+    vertices: usize,
+    pub(super) half_thickness: f64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Settings {
+    pub(super) gravity: [f64; 3],
+    pub(super) plane: Vec<Plane>,
+    pub(super) force: Vec<serde_json::Value>,
+    pub(super) output: Output,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Plane {
+    pub(super) normal: [f64; 3],
+    pub(super) d: f64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Output {
+    pub(super) pictures: bool,
+    pub(super) color: Option<String>,
+}
+
+/// The visible cells, over only the vertices that they use.
+pub(super) struct Surface {
+    /// The number in a frame of each vertex here.
+    vertices: Vec<u32>,
+    pub(super) bodies: Vec<usize>,
+    pub(super) triangles: Vec<[u32; 3]>,
+    /// Rod segments, and particles as segments without length.
+    pub(super) capsules: Vec<[u32; 2]>,
+}
+
+/// A [`Surface`] in one frame.
+pub(super) struct Shot {
+    pub(super) time: f64,
+    pub(super) positions: Vec<DVec3>,
+    /// Empty unless it is coloured by a field.
+    pub(super) values: Vec<f64>,
+}
+
+impl Body {
+    pub(super) fn is_obstacle(&self) -> bool {
+        self.kind == "obstacle"
+    }
+}
+
+pub(super) fn unreadable(path: &Path, cause: impl Display) -> Failure {
+    Failure::bad_input(format!("cannot read {}: {cause}", path.display()))
+}
+
+impl Results {
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Row {
+            time: f64,
+        }
+        let (summary, table) = (folder.join(names::SUMMARY), folder.join(names::ENERGY));
+        let text = std::fs::read(&summary).map_err(|cause| unreadable(&summary, cause))?;
+        let summary = serde_json::from_slice(&text).map_err(|cause| unreadable(&summary, cause))?;
+        let times = csv::Reader::from_path(&table).and_then(|rows| {
+            rows.into_deserialize()
+                .map(|row| row.map(|Row { time }| time))
+                .collect()
+        });
+        let times: Vec<f64> = times.map_err(|cause| unreadable(&table, cause))?;
+        if times.is_empty() {
+            return Err(Failure::bad_input(format!(
+                "{} holds no frame",
+                folder.display()
+            )));
+        }
+        Ok(Self {
+            folder: folder.to_owned(),
+            summary,
+            times,
+        })
+    }
+
+    pub(crate) fn last_frame(&self) -> usize {
+        self.times.len() - 1
+    }
+
+    fn frame(&self, index: usize) -> Result<Mesh> {
+        if index > self.last_frame() {
+            return Err(Failure::bad_input(format!(
+                "there is no frame {index}; the last is {}",
+                self.last_frame()
+            )));
+        }
+        let path = self.folder.join(names::frame(index));
+        let mesh = mesh_formats::read(&path).map_err(Failure::bad_input)?;
+        if mesh.positions.len()
+            != self
+                .summary
+                .bodies
+                .iter()
+                .fold(0, |sum, body| body.vertices.saturating_add(sum))
+        {
+            return Err(unreadable(&path, "it is not of this run"));
+        }
+        Ok(mesh)
+    }
+
+    pub(super) fn shots(
+        &self,
+        frames: &[usize],
+        color: Option<&str>,
+    ) -> Result<(Surface, Vec<Shot>)> {
+        let first = self.frame(0)?;
+        let surface = Surface::new(&first, &self.summary.bodies);
+        let shot = |&index: &usize| {
+            let frame = self.frame(index)?;
+            let values = color
+                .map(|field| magnitudes(&frame, &first, field))
+                .transpose()?;
+            let vertices = || surface.vertices.iter().map(|&vertex| vertex as usize);
+            Ok(Shot {
+                time: self.times[index],
+                positions: vertices()
+                    .map(|vertex| frame.positions[vertex].into())
+                    .collect(),
+                values: values.map_or(Vec::new(), |values| {
+                    vertices().map(|vertex| values[vertex]).collect()
+                }),
+            })
+        };
+        let shots = frames.par_iter().map(shot).collect::<Result<_>>()?;
+        Ok((surface, shots))
+    }
+}
+
+/// A scalar as it is, the length of a vector, or the von Mises equivalent of a symmetric tensor.
+fn magnitudes(frame: &Mesh, first: &Mesh, name: &str) -> Result<Vec<f64>> {
+    if name == "displacement" {
+        return Ok(frame
+            .positions
+            .iter()
+            .zip(&first.positions)
+            .map(|(&now, &then)| DVec3::from(now).distance(then.into()))
+            .collect());
+    }
+    let field = frame
+        .fields
+        .iter()
+        .find(|field| field.name == name)
+        .ok_or_else(|| {
+            let known: Vec<_> = frame
+                .fields
+                .iter()
+                .map(|field| field.name.as_str())
+                .collect();
+            Failure::bad_input(format!(
+                "there is no field `{name}`; choose from displacement, {}",
+                known.join(", ")
+            ))
+        })?;
+    // The equivalent of a strain is that of a stress times 2/3.
+    let factor = if name == "strain" { 2.0 / 3.0 } else { 1.0 };
+    let magnitude = |value: &[f64]| match *value {
+        [scalar] => scalar,
+        [xx, yy, zz, xy, yz, xz] => {
+            let (normal, shear) = (
+                DVec3::new(xx - yy, yy - zz, zz - xx),
+                DVec3::new(xy, yz, xz),
+            );
+            factor * (normal.length_squared() / 2.0 + 3.0 * shear.length_squared()).sqrt()
+        }
+        _ => value.iter().map(|x| x * x).sum::<f64>().sqrt(),
+    };
+    Ok(field
+        .values
+        .chunks(field.components)
+        .map(magnitude)
+        .collect())
+}
+
+impl Surface {
+    fn new(frame: &Mesh, bodies: &[Body]) -> Self {
+        let mut triangles =
+            deformable_model::Mesh::volume(frame.positions.clone(), frame.tetrahedra.clone())
+                .boundary();
+        triangles.extend(&frame.triangles);
+        let mut capsules = frame.segments.clone();
+        capsules.extend(frame.points.iter().map(|&point| [point; 2]));
+        let mut vertices = [triangles.as_flattened(), capsules.as_flattened()].concat();
+        vertices.sort_unstable();
+        vertices.dedup();
+        for vertex in triangles
+            .as_flattened_mut()
+            .iter_mut()
+            .chain(capsules.as_flattened_mut())
+        {
+            *vertex = vertices.partition_point(|other| other < vertex) as u32;
+        }
+        let owners = bodies
+            .iter()
+            .enumerate()
+            .flat_map(|(index, body)| std::iter::repeat_n(index, body.vertices));
+        let owners: Vec<usize> = owners.collect();
+        Self {
+            bodies: vertices
+                .iter()
+                .map(|&vertex| owners[vertex as usize])
+                .collect(),
+            vertices,
+            triangles,
+            capsules,
+        }
+    }
+}

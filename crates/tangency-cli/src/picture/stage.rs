@@ -1,0 +1,267 @@
+//! The camera, lamp, planes and colour scale that all shots of a picture share.
+
+use glam::{DVec3, Vec3};
+
+use super::camera::{Camera, bounds};
+use super::image::Image;
+use super::raster::{Pixel, Raster, Sample};
+use super::results::{Body, Results, Shot, Surface};
+use super::shading::{self, OVERSAMPLING};
+use super::{View, short};
+
+/// An obstacle more than this many times larger than all that moves is not kept in view.
+const BACKDROP: f64 = 3.0;
+
+/// Faces are shaded smoothly where they turn from a vertex's normal by less than this cosine.
+const CREASE: f64 = 0.87;
+
+/// Thin rods and small particles are drawn with this radius, in samples.
+const LEAST_RADIUS: f64 = 2.0;
+
+pub(super) struct Stage<'a> {
+    surface: &'a Surface,
+    bodies: &'a [Body],
+    camera: Camera,
+    lamp: Camera,
+    squares: Vec<Square>,
+    /// The field shown, with its lowest and highest value.
+    scale: Option<(&'a str, [f64; 2])>,
+}
+
+/// The part of a plane that is drawn.
+struct Square {
+    corners: [DVec3; 4],
+    normal: DVec3,
+    color: Vec3,
+}
+
+impl<'a> Stage<'a> {
+    pub(super) fn new(
+        results: &'a Results,
+        surface: &'a Surface,
+        shots: &[Shot],
+        view: &View<'a>,
+    ) -> Self {
+        let (bodies, settings) = (&results.summary.bodies, &results.summary.settings);
+        let balls = || {
+            shots.iter().flat_map(|shot| {
+                shot.positions
+                    .iter()
+                    .copied()
+                    .zip(surface.bodies.iter().copied())
+            })
+        };
+        let mut boxes = vec![bounds(std::iter::empty()); bodies.len()];
+        for (center, body) in balls() {
+            let ([low, high], radius) = (boxes[body], bodies[body].half_thickness);
+            boxes[body] = [low.min(center - radius), high.max(center + radius)];
+        }
+        let moving = bodies
+            .iter()
+            .zip(&boxes)
+            .filter(|(body, _)| !body.is_obstacle());
+        let [low, high] =
+            bounds(moving.flat_map(|(_, corners)| corners.map(|corner| (corner, 0.0))));
+        let in_view =
+            |body: usize| boxes[body][0].distance(boxes[body][1]) <= BACKDROP * low.distance(high);
+        let framed = || {
+            balls()
+                .filter(|&(_, body)| in_view(body))
+                .map(|(center, body)| (center, bodies[body].half_thickness))
+        };
+
+        let up = (-DVec3::from(settings.gravity)).normalize_or(DVec3::Y);
+        let (width, angles) = (
+            OVERSAMPLING * usize::from(view.width),
+            [view.azimuth, view.elevation].map(f64::from),
+        );
+        let camera = Camera::framing(framed(), up, angles, [width, width * 3 / 4], 0.8);
+        let lamp = Camera::framing(
+            framed(),
+            up,
+            [angles[0] - 45.0, 58.0_f64.copysign(angles[1])],
+            [width * 3 / 4; 2],
+            0.95,
+        );
+
+        let extent = bounds(framed());
+        let floors = settings.plane.iter().map(|plane| {
+            Square::new(
+                plane.normal,
+                plane.d,
+                extent,
+                None,
+                shading::color(shading::FLOOR),
+            )
+        });
+        let cushions = settings
+            .force
+            .iter()
+            .filter_map(|force| Square::of_force(force, extent));
+        // A plane seen from behind would hide everything.
+        let squares = floors
+            .filter(|square| camera.direction(square.normal).z > 0.0)
+            .chain(cushions)
+            .collect();
+
+        let values = shots
+            .iter()
+            .flat_map(|shot| shot.values.iter().zip(&surface.bodies));
+        let values = values.filter(|&(_, &body)| !bodies[body].is_obstacle());
+        let range = values.fold([0.0_f64; 2], |[low, high], (&value, _)| {
+            [low.min(value), high.max(value)]
+        });
+        Self {
+            surface,
+            bodies,
+            camera,
+            lamp,
+            squares,
+            scale: view.color.map(|field| (field, range)),
+        }
+    }
+
+    pub(super) fn draw(&self, shot: &Shot) -> Image {
+        let mut seen = self.rasterize(shot, &self.camera);
+        for Square {
+            corners,
+            normal,
+            color,
+        } in &self.squares
+        {
+            let sample = |corner| Sample {
+                position: self.camera.project(corner),
+                normal: self.camera.direction(*normal),
+                color: *color,
+            };
+            let [a, b, c, d] = corners.map(sample);
+            seen.triangle([a, b, c]);
+            seen.triangle([a, c, d]);
+        }
+        let mut image = shading::shade(
+            &seen,
+            &self.camera,
+            &self.rasterize(shot, &self.lamp),
+            &self.lamp,
+        );
+        image.caption(&format!("t = {} s", short(shot.time)));
+        if let Some((field, [low, high])) = self.scale {
+            image.legend(&format!("{field} {} ", short(low)), &short(high), |share| {
+                shading::to_srgb(shading::ramp(share))
+            });
+        }
+        image
+    }
+
+    fn color(&self, shot: &Shot, vertex: usize) -> Vec3 {
+        let body = self.surface.bodies[vertex];
+        match self.scale {
+            _ if self.bodies[body].is_obstacle() => shading::color(shading::OBSTACLE),
+            Some((_, [low, high])) => shading::ramp(
+                ((shot.values[vertex] - low) / (high - low).max(f64::MIN_POSITIVE)) as f32,
+            ),
+            None => shading::color(shading::PALETTE[body % shading::PALETTE.len()]),
+        }
+    }
+
+    fn rasterize<T: Pixel>(&self, shot: &Shot, camera: &Camera) -> Raster<T> {
+        let mut raster = Raster::new(camera.size);
+        let sample = |vertex: u32, normal| Sample {
+            position: camera.project(shot.positions[vertex as usize]),
+            normal: camera.direction(normal),
+            color: self.color(shot, vertex as usize),
+        };
+        let face_normal = |triangle: &[u32; 3]| {
+            let [a, b, c] = triangle.map(|vertex| shot.positions[vertex as usize]);
+            (b - a).cross(c - a).normalize_or_zero()
+        };
+        let mut sums = vec![DVec3::ZERO; shot.positions.len()];
+        for triangle in &self.surface.triangles {
+            let normal = face_normal(triangle);
+            triangle
+                .iter()
+                .for_each(|&vertex| sums[vertex as usize] += normal);
+        }
+        let mut creased = vec![false; sums.len()];
+        for triangle in &self.surface.triangles {
+            let normal = face_normal(triangle);
+            for vertex in triangle.map(|vertex| vertex as usize) {
+                creased[vertex] |= sums[vertex].dot(normal) <= CREASE * sums[vertex].length();
+            }
+        }
+        for triangle in &self.surface.triangles {
+            let flat = face_normal(triangle);
+            let normal = |vertex: usize| {
+                if creased[vertex] {
+                    flat
+                } else {
+                    sums[vertex].normalize()
+                }
+            };
+            raster.triangle(triangle.map(|vertex| sample(vertex, normal(vertex as usize))));
+        }
+        for ends in &self.surface.capsules {
+            let radius =
+                self.bodies[self.surface.bodies[ends[0] as usize]].half_thickness * camera.scale;
+            raster.capsule(
+                ends.map(|vertex| sample(vertex, DVec3::ZERO)),
+                radius.max(LEAST_RADIUS) as f32,
+            );
+        }
+        raster
+    }
+}
+
+impl Square {
+    /// Under the box `extent`, and by default somewhat larger.
+    fn new(
+        normal: [f64; 3],
+        d: f64,
+        [low, high]: [DVec3; 2],
+        half_side: Option<f64>,
+        color: Vec3,
+    ) -> Self {
+        let (normal, length) = DVec3::from(normal).normalize_and_length();
+        let middle = low.midpoint(high);
+        // Just behind its place, so that a sheet that lies on it is seen.
+        let center =
+            middle - (middle.dot(normal) - d / length + 1e-4 * low.distance(high)) * normal;
+        let along = DVec3::X
+            .reject_from(normal)
+            .try_normalize()
+            .unwrap_or(DVec3::Y);
+        let reach = |side: DVec3| {
+            side * half_side
+                .unwrap_or((high - low).dot(side.abs()) / 2.0 + 0.2 * low.distance(high))
+        };
+        let (u, v) = (reach(along), reach(normal.cross(along)));
+        Self {
+            corners: [
+                center - u - v,
+                center + u - v,
+                center + u + v,
+                center - u + v,
+            ],
+            normal,
+            color,
+        }
+    }
+
+    /// The plane of a force field, if its settings ask for it. It pales as it gets less opaque.
+    fn of_force(force: &serde_json::Value, extent: [DVec3; 2]) -> Option<Self> {
+        (force["kind"] == "plane" && force["show_plane"] == true).then_some(())?;
+        let normal = serde_json::from_value(force["normal"].clone()).ok()?;
+        let [red, green, blue, opacity] = [0, 1, 2, 3]
+            .map(|channel| force["plane_color"][channel].as_f64().unwrap_or(1.0) as f32);
+        let color = Vec3::ONE
+            .lerp(Vec3::new(red, green, blue), opacity)
+            .powf(2.0);
+        Some(Self::new(
+            normal,
+            force["d"].as_f64()?,
+            extent,
+            force["show_plane_size"].as_f64(),
+            color,
+        ))
+    }
+}

@@ -1,0 +1,152 @@
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use convex_support as convex;
+use deformable_model::Mesh;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::format::values::{Fixed, Positive, Vector};
+use crate::registry::Shelf;
+use crate::scene::shape::Shape;
+
+/// Cells that grow geometrically away from a point.
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Grade {
+    /// In the shape's own coordinates.
+    towards: Vector,
+    /// Along each axis, the largest cell over the smallest.
+    ratio: f64,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Cuboid {
+    /// The full lengths along x, y and z.
+    size: Fixed<3, Positive>,
+    /// Along x, y and z. Each cell is six tetrahedra.
+    #[serde(default = "single::<3>")]
+    cells: Fixed<3, NonZeroUsize>,
+    /// Makes cells finer near a point.
+    grade: Option<Grade>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Sheet {
+    /// The full lengths along x and z.
+    size: Fixed<2, Positive>,
+    /// Along x and z. Each cell is two triangles.
+    #[serde(default = "single::<2>")]
+    cells: Fixed<2, NonZeroUsize>,
+    /// Makes cells finer near a point.
+    grade: Option<Grade>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Line {
+    /// In metres.
+    length: Positive,
+    /// The number of segments.
+    cells: NonZeroUsize,
+    /// Makes cells finer near a point.
+    grade: Option<Grade>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Sphere {
+    /// In metres.
+    radius: Positive,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Ellipsoid {
+    /// Along x, y and z.
+    radii: Fixed<3, Positive>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Hull {
+    /// The points to wrap.
+    points: Vec<Vector>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Round {
+    /// In metres.
+    radius: Positive,
+    /// From end to end along z, a capsule's caps included.
+    length: Positive,
+}
+
+fn single<const N: usize>() -> Fixed<N, NonZeroUsize> {
+    Fixed([NonZeroUsize::MIN; N])
+}
+
+fn lengths<const N: usize>(given: Fixed<N, Positive>) -> [f64; N] {
+    given.0.map(|length| length.0)
+}
+
+fn points(given: Vec<Vector>) -> Vec<[f64; 3]> {
+    given.into_iter().map(|point| point.0).collect()
+}
+
+fn grading(grade: Option<Grade>) -> ([f64; 3], f64) {
+    grade.map_or(([0.0; 3], 1.0), |grade| (grade.towards.0, grade.ratio))
+}
+
+pub(super) fn register(shapes: &mut Shelf<Shape>) {
+    shapes.add("box", |Cuboid { size, cells, grade }| {
+        let ((towards, ratio), size) = (grading(grade), lengths(size));
+        let mesh = Mesh::graded_cuboid(size, cells.0.map(usize::from), towards, ratio)?;
+        Ok(Shape {
+            mesh,
+            convex: Some(Arc::new(convex::Cuboid::new(size.map(|side| side / 2.0))?)),
+        })
+    });
+    shapes.add("sheet", |Sheet { size, cells, grade }| {
+        let ([x, _, z], ratio) = grading(grade);
+        Ok(Mesh::graded_sheet(lengths(size), cells.0.map(usize::from), [x, z], ratio)?.into())
+    });
+    shapes.add(
+        "line",
+        |Line {
+             length,
+             cells,
+             grade,
+         }| {
+            let ([x, ..], ratio) = grading(grade);
+            Ok(Mesh::graded_line(length.0, cells.get(), x, ratio)?.into())
+        },
+    );
+    shapes.add("points", |given| Ok(Mesh::points(points(given)).into()));
+    shapes.add_convex("sphere", |Sphere { radius }| {
+        Ok(convex::Sphere::new(radius.0)?)
+    });
+    shapes.add_convex("ellipsoid", |Ellipsoid { radii }| {
+        Ok(convex::Ellipsoid::new(lengths(radii))?)
+    });
+    shapes.add_convex("hull", |hull: Hull| {
+        Ok(convex::ConvexHull::new(&points(hull.points))?)
+    });
+    shapes.add_convex("cylinder", |Round { radius, length }| {
+        Ok(convex::Cylinder::new(radius.0, length.0 / 2.0)?)
+    });
+    shapes.add_convex("cone", |Round { radius, length }| {
+        Ok(convex::Cone::new(radius.0, length.0 / 2.0)?)
+    });
+    shapes.add_convex("capsule", |Round { radius, length }| {
+        if length.0 < 2.0 * radius.0 {
+            return Err(
+                "length includes both caps, so it must be at least twice the radius".into(),
+            );
+        }
+        Ok(convex::Capsule::new(radius.0, length.0 / 2.0 - radius.0)?)
+    });
+}

@@ -1,0 +1,97 @@
+//! The `.vtu` file of each frame.
+
+use std::path::Path;
+
+use deformable_model::{BodyKind, Frame};
+use mesh_formats::Vtu;
+
+use super::folder::write_whole;
+use crate::error::Result;
+use crate::scene::Scene;
+
+/// What all frames of a scene share.
+pub(super) struct FrameWriter {
+    /// For each vertex, the one whose values it shows: itself, or the one it is welded to.
+    sources: Vec<usize>,
+    bodies: Vec<i32>,
+    tetrahedra: Vec<[u32; 4]>,
+    triangles: Vec<[u32; 3]>,
+    segments: Vec<[u32; 2]>,
+    particles: Vec<[u32; 1]>,
+}
+
+impl FrameWriter {
+    pub(super) fn new(scene: &Scene) -> Self {
+        let model = scene.model();
+        let (mut sources, mut triangles, mut particles) = (Vec::new(), Vec::new(), Vec::new());
+        for ((body, layout), provenance) in model
+            .scene()
+            .bodies
+            .iter()
+            .zip(model.bodies())
+            .zip(&scene.provenance)
+        {
+            sources.extend(
+                provenance
+                    .representatives
+                    .iter()
+                    .map(|&vertex| layout.vertices.start + vertex as usize),
+            );
+            sources.extend(sources.len()..layout.vertices.end);
+            match body.kind {
+                BodyKind::Solid => {}
+                BodyKind::Particles => {
+                    particles.extend(layout.vertices.clone().map(|vertex| [vertex as u32]))
+                }
+                _ => triangles.extend_from_slice(&model.triangles()[layout.triangles.clone()]),
+            }
+        }
+        Self {
+            sources,
+            bodies: model
+                .vertex_bodies()
+                .iter()
+                .map(|&body| body as i32)
+                .collect(),
+            tetrahedra: model
+                .tetrahedra()
+                .iter()
+                .map(|tetrahedron| tetrahedron.vertices)
+                .collect(),
+            triangles,
+            segments: model.segments().to_vec(),
+            particles,
+        }
+    }
+
+    fn gather(&self, components: usize, values: &[f64]) -> Vec<f64> {
+        self.sources
+            .iter()
+            .flat_map(|&source| &values[components * source..][..components])
+            .copied()
+            .collect()
+    }
+
+    pub(super) fn write(&self, path: &Path, frame: &Frame) -> Result<()> {
+        let positions = self.gather(3, frame.positions.as_flattened());
+        let velocities = self.gather(3, frame.velocities.as_flattened());
+        let further: Vec<_> = frame
+            .vertex_values
+            .iter()
+            .map(|field| self.gather(field.components, &field.values))
+            .collect();
+        let mut file = Vtu::new(positions.as_chunks().0)
+            .cells(&self.tetrahedra)
+            .cells(&self.triangles)
+            .cells(&self.segments)
+            .cells(&self.particles)
+            .point_labels("body", &self.bodies)
+            .point_field("velocity", 3, &velocities)
+            // Welded copies get no force, so that forces still add up.
+            .point_field("contact_force", 3, frame.contact_forces.as_flattened());
+        for (field, values) in frame.vertex_values.iter().zip(&further) {
+            file = file.point_field(&field.name, field.components, values);
+        }
+        write_whole(path, |out| file.write(out))
+    }
+}

@@ -1,0 +1,85 @@
+//! What must stay the same for a run to be resumed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::scene::Scene;
+
+/// A checksum for each part of a scene, under the words that name it.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub(super) struct Identity {
+    parts: BTreeMap<String, u32>,
+    /// Of the settings that may differ. While it is the same, so are the frames.
+    pub(super) stepping: u32,
+}
+
+fn checksum(value: &Value) -> u32 {
+    crc32fast::hash(value.to_string().as_bytes())
+}
+
+impl Identity {
+    pub(super) fn of(scene: &Scene) -> Self {
+        let settings = &scene.settings;
+        let tables = ["gravity", "contact", "plane", "force", "probe"];
+        let mut parts =
+            BTreeMap::from(tables.map(|key| (format!("`{key}`"), checksum(&settings[key]))));
+        let model = scene.model();
+        let names: Vec<_> = model
+            .scene()
+            .bodies
+            .iter()
+            .map(|body| body.name.as_str())
+            .collect();
+        parts.insert("the list of bodies".into(), checksum(&names.into()));
+        let start = model.start_state().positions;
+        for (index, (body, layout)) in model.scene().bodies.iter().zip(model.bodies()).enumerate() {
+            // Files may move; what they hold is in the checksum of the mesh.
+            let mut keys = settings["body"][index].clone();
+            for file in ["/mesh", "/start", "/animation/file"] {
+                keys.pointer_mut(file).map(Value::take);
+            }
+            parts.insert(
+                format!("the settings of body {:?}", body.name),
+                checksum(&keys),
+            );
+            let (mesh, mut sum) = (&body.mesh, crc32fast::Hasher::new());
+            for number in mesh
+                .positions
+                .iter()
+                .chain(&start[layout.vertices.clone()])
+                .flatten()
+            {
+                sum.update(&number.to_le_bytes());
+            }
+            let cells = [
+                mesh.tetrahedra.as_flattened(),
+                mesh.triangles.as_flattened(),
+                mesh.segments.as_flattened(),
+            ];
+            cells
+                .into_iter()
+                .flatten()
+                .for_each(|vertex| sum.update(&vertex.to_le_bytes()));
+            parts.insert(format!("the mesh of body {:?}", body.name), sum.finalize());
+        }
+        let stepping = serde_json::json!([
+            settings["time"]["fps"],
+            settings["time"]["step"],
+            settings["solver"]
+        ]);
+        Self {
+            parts,
+            stepping: checksum(&stepping),
+        }
+    }
+
+    pub(super) fn first_difference(&self, earlier: &Self) -> Option<&str> {
+        let differs = |(part, sum): &(&String, &u32)| earlier.parts.get(*part) != Some(sum);
+        self.parts
+            .iter()
+            .find(differs)
+            .map(|(part, _)| part.as_str())
+    }
+}

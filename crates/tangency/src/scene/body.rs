@@ -1,0 +1,286 @@
+//! One `[[body]]` table.
+
+use std::fmt::Display;
+
+use deformable_model::{
+    Body, Convex, Load, LoadKind, Material, Motion, MotionKey, Part, Pin, Ramp,
+};
+
+use super::geometry::{Geometry, Provenance};
+use super::placement::Placement;
+use crate::document::{Document, Key};
+use crate::error::{Error, Result};
+use crate::format::body::{self as format, Kind};
+use crate::format::material;
+use crate::registry::Registry;
+
+pub(super) struct BodyReader<'a> {
+    pub(super) document: &'a Document<'a>,
+    pub(super) registry: &'a Registry,
+    pub(super) file: &'a crate::format::Scene,
+    pub(super) key: Key,
+    pub(super) body: &'a format::Body,
+    pub(super) notes: &'a mut Vec<String>,
+}
+
+impl BodyReader<'_> {
+    pub(super) fn read(&mut self) -> Result<(Body, Provenance)> {
+        self.check_keys()?;
+        let placement = Placement::new(self.document, &self.key, self.body)?;
+        let geometry = self.geometry(&placement)?;
+        let mut body = self.with_material(&geometry)?;
+        body.parts = self.each("part", &self.body.part, |key, part| {
+            self.part(key, part, &geometry, body.material)
+        })?;
+        body.pins = self.each("pin", &self.body.pin, |key, pin| {
+            self.pin(key, pin, &geometry)
+        })?;
+        body.loads = self.each("load", &self.body.load, |key, load| {
+            self.load(key, load, &geometry)
+        })?;
+        body.motion = self.motion(&self.key, &self.body.motion)?;
+        body.velocity = self.body.velocity.0;
+        body.friction = self.body.friction.map(|friction| friction.0);
+        body.self_contact = self.body.self_contact.unwrap_or(body.self_contact);
+        self.document
+            .record(&self.key.join("self_contact"), body.self_contact);
+        body.spin = self.body.spin.0;
+        let keeps_shape =
+            matches!(self.body.kind, Kind::Rigid | Kind::Obstacle) && geometry.animation.is_none();
+        body.convex = geometry
+            .convex
+            .filter(|_| keeps_shape)
+            .zip(placement.pose())
+            .map(|(shape, pose)| Convex::new(shape, pose));
+        (body.start, body.animation) = (geometry.start, geometry.animation);
+        Ok((body, geometry.provenance))
+    }
+
+    pub(super) fn error(&self, key: &str, message: impl Display) -> Error {
+        let inner = self.key.join(key);
+        self.document.error(
+            if self.document.has(&inner) {
+                &inner
+            } else {
+                &self.key
+            },
+            message,
+        )
+    }
+
+    pub(super) fn note(&mut self, note: impl Display) {
+        self.notes
+            .push(format!("body {:?}: {note}", self.body.name));
+    }
+
+    /// Fails if the body has any of these keys.
+    pub(super) fn refuse(&self, keys: &[&str], reason: &str) -> Result<()> {
+        let given = keys
+            .iter()
+            .find(|key| self.document.has(&self.key.join(key)));
+        given.map_or(Ok(()), |key| Err(self.error(key, reason)))
+    }
+
+    fn check_keys(&self) -> Result<()> {
+        match self.body.kind {
+            Kind::Obstacle => self.refuse(
+                &[
+                    "material",
+                    "part",
+                    "pin",
+                    "load",
+                    "constraint",
+                    "velocity",
+                    "spin",
+                    "start",
+                ],
+                "an obstacle takes none; it moves only by `motion` or `animation`",
+            ),
+            _ => self.refuse(
+                &["motion", "animation"],
+                "only an obstacle takes this; move other bodies by their pins",
+            ),
+        }?;
+        match self.body.kind {
+            Kind::Particles => self.refuse(
+                &["weld", "groups"],
+                "every vertex of the mesh is a particle",
+            ),
+            Kind::Rigid => self.refuse(
+                &["part", "start"],
+                "a rigid body has one material and one shape",
+            ),
+            _ => Ok(()),
+        }?;
+        self.refuse(&["constraint"], "this is not supported yet")?;
+        super::check_names(
+            self.document,
+            &self.key.join("pin"),
+            self.body.pin.iter().map(|pin| &pin.name),
+        )?;
+        super::check_names(
+            self.document,
+            &self.key.join("load"),
+            self.body.load.iter().map(|load| &load.name),
+        )
+    }
+
+    fn each<T, U>(
+        &self,
+        list: &str,
+        items: &[T],
+        read: impl Fn(&Key, &T) -> Result<U>,
+    ) -> Result<Vec<U>> {
+        items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| read(&self.key.join(list).join(index), item))
+            .collect()
+    }
+
+    fn with_material(&self, geometry: &Geometry) -> Result<Body> {
+        let (name, kind, mesh) = (&self.body.name, self.body.kind, geometry.mesh.clone());
+        let key = self.key.join("material");
+        match &self.body.material {
+            None if kind == Kind::Obstacle => Ok(Body::obstacle(name, mesh)),
+            None => Err(self.error("material", "the key `material` is missing")),
+            Some(keys) if keys.contains_key("total_mass") => {
+                if keys.contains_key("density") {
+                    return Err(self
+                        .document
+                        .error(&key, "give `density` or `total_mass`, not both"));
+                }
+                let material: material::TotalMassMaterial = self.document.read(&key)?;
+                Body::with_total_mass(name, kind.into(), mesh, material.into())
+                    .map_err(|cause| self.document.blame(&key, cause))
+            }
+            Some(_) => Ok(Body::new(
+                name,
+                kind.into(),
+                mesh,
+                self.material(&key, Material::default())?,
+            )),
+        }
+    }
+
+    fn material(&self, key: &Key, base: Material) -> Result<Material> {
+        let (document, kind) = (self.document, self.body.kind);
+        let material = document.read::<material::Material>(key)?.over(base);
+        let elastic = matches!(kind, Kind::Solid | Kind::Shell | Kind::Rod);
+        for (name, absent) in [
+            ("density", material.density == 0.0),
+            ("young", elastic && material.young == 0.0),
+        ] {
+            if absent && !document.has(&key.join(name)) {
+                return Err(document.error(key, format!("the key `{name}` is missing")));
+            }
+        }
+        let applies = [
+            ("thickness", kind == Kind::Shell, "a shell"),
+            (
+                "radius",
+                matches!(kind, Kind::Rod | Kind::Particles),
+                "a rod or particles",
+            ),
+            (
+                "bending",
+                matches!(kind, Kind::Shell | Kind::Rod),
+                "a shell or a rod",
+            ),
+        ];
+        if let Some((name, _, owner)) = applies
+            .iter()
+            .find(|(name, applies, _)| !applies && document.has(&key.join(name)))
+        {
+            return Err(document.error(&key.join(name), format!("this applies only to {owner}")));
+        }
+        material
+            .validate(kind.into())
+            .map_err(|cause| document.blame(key, cause))?;
+        let mut used = material;
+        used.bending = match kind {
+            Kind::Shell => Some(material.plate_stiffness()),
+            Kind::Rod => Some(material.beam_stiffness()),
+            _ => None,
+        };
+        document.record(key, serde_json::json!(material::Material::from(used)));
+        Ok(material)
+    }
+
+    fn part(
+        &self,
+        key: &Key,
+        part: &format::Part,
+        geometry: &Geometry,
+        base: Material,
+    ) -> Result<Part> {
+        let elements = geometry.elements(self.body.kind, &part.region);
+        let elements = elements.map_err(|cause| self.document.error(&key.join("region"), cause))?;
+        Ok(Part::new(
+            elements,
+            self.material(&key.join("material"), base)?,
+        ))
+    }
+
+    fn vertices(
+        &self,
+        key: &Key,
+        region: &format::Region,
+        geometry: &Geometry,
+    ) -> Result<Vec<u32>> {
+        geometry
+            .vertices(region)
+            .map_err(|cause| self.document.error(&key.join("region"), cause))
+    }
+
+    fn pin(&self, key: &Key, given: &format::Pin, geometry: &Geometry) -> Result<Pin> {
+        let mut pin = Pin::new(&given.name, self.vertices(key, &given.region, geometry)?);
+        pin.axes = ['x', 'y', 'z'].map(|axis| given.axes.to_lowercase().contains(axis));
+        let held = pin.axes.iter().filter(|&&held| held).count();
+        if held == 0 || held != given.axes.len() {
+            return Err(self.document.error(
+                &key.join("axes"),
+                "give some of the letters x, y and z, each once",
+            ));
+        }
+        let target =
+            |name: &String| super::body_named(self.document, self.file, name, &key.join("to"));
+        pin.to = given.to.as_ref().map(target).transpose()?;
+        pin.motion = self.motion(key, &given.motion)?;
+        Ok(pin)
+    }
+
+    fn load(&self, key: &Key, given: &format::Load, geometry: &Geometry) -> Result<Load> {
+        let kind = match (given.force, given.pressure) {
+            (Some(force), None) => LoadKind::Force(force.0),
+            (None, Some(pressure)) => LoadKind::Pressure(pressure),
+            _ => {
+                return Err(self
+                    .document
+                    .error(key, "give either `force` or `pressure`"));
+            }
+        };
+        let mut load = Load::new(
+            &given.name,
+            self.vertices(key, &given.region, geometry)?,
+            kind,
+        );
+        if let Some(keys) = &given.ramp {
+            let keys: Vec<[f64; 2]> = keys.iter().map(|key| key.0).collect();
+            load.ramp =
+                Ramp::new(&keys).map_err(|cause| self.document.error(&key.join("ramp"), cause))?;
+        }
+        Ok(load)
+    }
+
+    fn motion(&self, owner: &Key, keys: &[format::MotionKey]) -> Result<Motion> {
+        let convert = |given: &format::MotionKey| {
+            let key = MotionKey::at(given.time.0).translated(given.translate.0);
+            given.rotate.map_or(key, |rotate| {
+                key.rotated(rotate.axis.get(), rotate.degrees, rotate.about.0)
+            })
+        };
+        Motion::new(&keys.iter().map(convert).collect::<Vec<_>>())
+            .map_err(|cause| self.document.error(&owner.join("motion"), cause))
+    }
+}

@@ -1,0 +1,438 @@
+//! From a file or a shape to the mesh that is simulated.
+
+use std::sync::Arc;
+
+use convex_support::Support;
+use deformable_model::{Animation, Mesh};
+
+use super::placement::Placement;
+use super::{BodyReader, animation};
+use crate::document::wording::{listed, unknown};
+use crate::error::Result;
+use crate::format::body::{Kind, Weld};
+use crate::format::values::Positive;
+use crate::repair::{self, EdgeTable, Numbered, Surface, TetrahedronFaults};
+
+/// How a simulated mesh relates to what the user gave.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Provenance {
+    /// The file's content, or the shape's, placed in the scene.
+    pub(crate) given: mesh_formats::Mesh,
+    /// For each given vertex, the one that stands for it in cells.
+    pub(crate) representatives: Vec<u32>,
+    /// The number in `given` of each simulated element, unless the elements were generated.
+    pub(crate) origins: Option<Vec<u32>>,
+    /// Whether it was given with an inside: as tetrahedra or as a convex shape.
+    pub(crate) is_volume: bool,
+}
+
+pub(super) struct Geometry {
+    pub(super) mesh: Mesh,
+    pub(super) provenance: Provenance,
+    pub(super) convex: Option<Arc<dyn Support>>,
+    pub(super) start: Option<Vec<[f64; 3]>>,
+    pub(super) animation: Option<Animation>,
+}
+
+/// The cells of a file that a body uses.
+struct Cells {
+    tetrahedra: Numbered<4>,
+    triangles: Surface,
+    segments: Numbered<2>,
+}
+
+impl Provenance {
+    pub(crate) fn group(&self, name: &str) -> std::result::Result<&mesh_formats::Group, String> {
+        let names = self.given.groups.iter().map(|group| &group.name);
+        self.given
+            .group(name)
+            .ok_or_else(|| unknown("group", name, names))
+    }
+}
+
+impl BodyReader<'_> {
+    pub(super) fn geometry(&mut self, placement: &Placement) -> Result<Geometry> {
+        let (mut given, convex) = self.given()?;
+        placement
+            .apply(&mut given.positions)
+            .map_err(|cause| self.error("mesh", cause))?;
+        std::mem::take(&mut given.notes)
+            .into_iter()
+            .for_each(|note| self.note(note));
+        let start = self.start(placement, given.positions.len())?;
+        let frames = self.frames(placement, given.positions.len())?;
+        let is_volume = convex.is_some() || !given.tetrahedra.is_empty();
+        let mut provenance = Provenance {
+            given,
+            is_volume,
+            ..Provenance::default()
+        };
+        let mut cells = self.select(&provenance)?;
+
+        let mut poses = vec![provenance.given.positions.as_slice()];
+        poses.extend(
+            start
+                .iter()
+                .chain(frames.iter().flat_map(|(poses, _)| poses))
+                .map(Vec::as_slice),
+        );
+        provenance.representatives = self.weld(&poses, &mut cells);
+        self.mend(&provenance.given, &mut cells, placement.mirrors());
+        self.check_tetrahedra(&provenance.given, &cells.tetrahedra)?;
+        let mesh = self.assemble(&mut provenance, cells)?;
+        let animation = frames
+            .map(|(poses, fps)| Animation::new(poses, fps))
+            .transpose();
+        let animation = animation.map_err(|cause| self.error("animation", cause))?;
+        Ok(Geometry {
+            mesh,
+            provenance,
+            convex,
+            start,
+            animation,
+        })
+    }
+
+    fn given(&self) -> Result<(mesh_formats::Mesh, Option<Arc<dyn Support>>)> {
+        let animated = self
+            .body
+            .animation
+            .as_ref()
+            .map(|animation| self.document.resolve(&animation.file));
+        let path = match (&self.body.mesh, &self.body.shape, animated) {
+            (Some(_), Some(_), _) => {
+                return Err(self.error("shape", "give `mesh` or `shape`, not both"));
+            }
+            (Some(mesh), None, _) => self.document.resolve(mesh),
+            (None, Some(shape), _) => return self.shape(shape.keys().collect()),
+            (None, None, Some(path)) if !animation::is_cache(&path) => {
+                animation::Sequence::find(&path)
+                    .map_err(|cause| self.error("animation", cause))?
+                    .0
+                    .remove(0)
+            }
+            _ => return Err(self.error("mesh", "a body needs a `mesh` or a `shape`")),
+        };
+        Ok((
+            mesh_formats::read(path).map_err(|cause| self.error("mesh", cause))?,
+            None,
+        ))
+    }
+
+    fn shape(&self, names: Vec<&String>) -> Result<(mesh_formats::Mesh, Option<Arc<dyn Support>>)> {
+        self.refuse(
+            &["unit", "up", "groups"],
+            "this applies to mesh files only; shapes are in metres",
+        )?;
+        let [name] = names[..] else {
+            return Err(self.error(
+                "shape",
+                "give one shape, such as { sphere = { radius = 1 } }",
+            ));
+        };
+        let key = self.key.join("shape");
+        let shape =
+            self.registry
+                .shapes
+                .build(self.document, (name, &key), &key.join(name), &[])?;
+        let mut given = mesh_formats::Mesh::default();
+        let Mesh {
+            positions,
+            tetrahedra,
+            triangles,
+            segments,
+            ..
+        } = shape.mesh;
+        (given.positions, given.tetrahedra) = (positions, tetrahedra);
+        (given.triangles, given.segments) = (triangles, segments);
+        Ok((given, shape.convex))
+    }
+
+    fn start(&self, placement: &Placement, vertices: usize) -> Result<Option<Vec<[f64; 3]>>> {
+        let Some(file) = &self.body.start else {
+            return Ok(None);
+        };
+        let pose = mesh_formats::read(self.document.resolve(file));
+        let mut pose = pose.map_err(|cause| self.error("start", cause))?.positions;
+        if pose.len() != vertices {
+            return Err(self.error(
+                "start",
+                format!(
+                    "it has {} vertices, but the mesh has {vertices}",
+                    pose.len()
+                ),
+            ));
+        }
+        placement
+            .apply(&mut pose)
+            .map_err(|cause| self.error("start", cause))?;
+        Ok(Some(pose))
+    }
+
+    /// The placed poses of an animation, and how many there are per second.
+    fn frames(&self, placement: &Placement, vertices: usize) -> Result<Option<(Poses, f64)>> {
+        let Some(given) = &self.body.animation else {
+            return Ok(None);
+        };
+        let read = || {
+            let mut frames = animation::read(&self.document.resolve(&given.file), vertices)?;
+            frames
+                .poses
+                .iter_mut()
+                .try_for_each(|pose| placement.apply(pose))?;
+            Ok(Some((frames.poses, given.fps.0 / frames.stride)))
+        };
+        read().map_err(|cause: String| self.error("animation", cause))
+    }
+
+    /// Keeps the cells of the highest dimension that suits the body's kind, in the chosen groups.
+    fn select(&mut self, provenance: &Provenance) -> Result<Cells> {
+        let given = &provenance.given;
+        let mut cells = Cells {
+            tetrahedra: Numbered::new(&given.tetrahedra),
+            triangles: Numbered::new(&given.triangles),
+            segments: Numbered::new(&given.segments),
+        };
+        if let Some(names) = &self.body.groups {
+            let groups: std::result::Result<Vec<_>, _> =
+                names.iter().map(|name| provenance.group(name)).collect();
+            let groups = groups.map_err(|cause| self.error("groups", cause))?;
+            let outside = |index: usize, members: fn(&mesh_formats::Group) -> &[u32]| {
+                groups
+                    .iter()
+                    .all(|group| members(group).binary_search(&(index as u32)).is_err())
+            };
+            cells
+                .tetrahedra
+                .remove(|index, _| outside(index, |group| &group.tetrahedra));
+            cells
+                .triangles
+                .remove(|index, _| outside(index, |group| &group.triangles));
+            cells
+                .segments
+                .remove(|index, _| outside(index, |group| &group.segments));
+        }
+        let kind = self.body.kind;
+        if kind == Kind::Shell && !cells.tetrahedra.cells.is_empty() {
+            self.note("the shell is the boundary of the tetrahedra");
+            let volume = Mesh::volume(
+                given.positions.clone(),
+                std::mem::take(&mut cells.tetrahedra).cells,
+            );
+            cells.triangles = Numbered::new(&volume.boundary());
+            cells.triangles.origins.fill(u32::MAX);
+        }
+        let has_volume = !cells.tetrahedra.cells.is_empty();
+        // Gmsh saves the curves that bound a surface; an OBJ polyline beside faces is a wire.
+        let wires = kind == Kind::Obstacle && !has_volume && !bounds_faces(&cells);
+        if kind != Kind::Rod && !wires {
+            cells.segments = Numbered::default();
+        }
+        if has_volume || matches!(kind, Kind::Rod | Kind::Particles) {
+            cells.triangles = Numbered::default();
+        }
+        if matches!(kind, Kind::Rod | Kind::Particles) {
+            cells.tetrahedra = Numbered::default();
+        }
+        Ok(cells)
+    }
+
+    fn weld(&mut self, poses: &[&[[f64; 3]]], cells: &mut Cells) -> Vec<u32> {
+        let usual = self.body.shape.is_none()
+            && cells.tetrahedra.cells.is_empty()
+            && self.body.kind != Kind::Particles;
+        let weld = self.body.weld.unwrap_or(Weld::Coincident(usual));
+        self.document
+            .record(&self.key.join("weld"), serde_json::json!(weld));
+        let mut used = vec![false; poses[0].len()];
+        cells
+            .corners()
+            .for_each(|vertex| used[vertex as usize] = true);
+        let unused = used.iter().filter(|&&used| !used).count();
+        if unused > 0 && self.body.kind != Kind::Particles {
+            self.note(format!(
+                "vertices that no element uses, and that take no part: {unused}"
+            ));
+        }
+        let distance = match weld {
+            Weld::Coincident(false) => return (0..used.len() as u32).collect(),
+            Weld::Coincident(true) => 0.0,
+            Weld::Within(distance) => distance.0,
+        };
+        let representatives = repair::representatives(poses, &used, distance);
+        let welded = representatives
+            .iter()
+            .zip(0..)
+            .filter(|&(&kept, own)| kept != own)
+            .count();
+        if welded > 0 {
+            self.note(format!("vertices welded to an earlier one: {welded}"));
+        }
+        cells.tetrahedra.weld(&representatives);
+        cells.triangles.weld(&representatives);
+        cells.segments.weld(&representatives);
+        representatives
+    }
+
+    fn mend(&mut self, given: &mesh_formats::Mesh, cells: &mut Cells, mirrored: bool) {
+        if self.body.shape.is_none() {
+            for (what, done, triangles) in cells.triangles.mend(&given.positions) {
+                self.report(
+                    &format!("{what}, {done}"),
+                    triangles
+                        .into_iter()
+                        .map(|t| face_number(given, t))
+                        .collect(),
+                );
+            }
+            self.report(
+                "segments without length, removed",
+                cells.segments.remove_collapsed(),
+            );
+            self.report(
+                "duplicate segments, removed",
+                cells.segments.remove_duplicates(),
+            );
+            self.report(
+                "duplicate tetrahedra, removed",
+                cells.tetrahedra.remove_duplicates(),
+            );
+        }
+        let encloses =
+            self.body.kind != Kind::Shell && EdgeTable::new(&cells.triangles.cells).is_closed();
+        let inside_out = if encloses {
+            repair::enclosed(&given.positions, &cells.triangles.cells) < 0.0
+        } else {
+            mirrored
+        };
+        if inside_out {
+            cells
+                .triangles
+                .cells
+                .iter_mut()
+                .for_each(|triangle| triangle.swap(1, 2));
+        }
+        if inside_out && !cells.triangles.cells.is_empty() {
+            self.note("the surface was inside out and has been turned");
+        }
+    }
+
+    fn check_tetrahedra(
+        &mut self,
+        given: &mesh_formats::Mesh,
+        tetrahedra: &Numbered<4>,
+    ) -> Result<()> {
+        let faults = TetrahedronFaults::new(&given.positions, tetrahedra);
+        let names = |cells: Vec<u32>| {
+            cells
+                .into_iter()
+                .map(|cell| repair::tetrahedron_name(given, cell))
+        };
+        if self.body.kind == Kind::Solid && !faults.flat.is_empty() {
+            let flat = listed(names(faults.flat), 8);
+            return Err(self.error(
+                "mesh",
+                format!("these tetrahedra have no volume: {flat}; remove them or remesh"),
+            ));
+        }
+        self.report(
+            "tetrahedra wound against the others",
+            names(faults.flipped).collect(),
+        );
+        Ok(())
+    }
+
+    fn report<T: ToString + PartialEq>(&mut self, what: &str, mut elements: Vec<T>) {
+        elements.dedup();
+        if !elements.is_empty() {
+            self.note(format!(
+                "{what}: {} ({})",
+                elements.len(),
+                listed(elements.into_iter(), 8)
+            ));
+        }
+    }
+
+    fn assemble(&mut self, provenance: &mut Provenance, cells: Cells) -> Result<Mesh> {
+        let mut mesh = Mesh::points(provenance.given.positions.clone());
+        let Cells {
+            tetrahedra,
+            triangles,
+            segments,
+        } = cells;
+        let mut origins = [tetrahedra.origins, triangles.origins, segments.origins].into_iter();
+        provenance.origins = origins.find(|origins| !origins.is_empty());
+        (mesh.tetrahedra, mesh.triangles, mesh.segments) =
+            (tetrahedra.cells, triangles.cells, segments.cells);
+        let encloses =
+            matches!(self.body.kind, Kind::Solid | Kind::Rigid) && !mesh.triangles.is_empty();
+        if encloses && !EdgeTable::new(&mesh.triangles).is_closed() {
+            let cause = "there are no volume elements and the surface is not closed; close its holes, \
+                set `weld` to a distance, or use kind = \"shell\"";
+            return Err(self.error("kind", cause));
+        }
+        match (self.body.kind, self.body.spacing) {
+            (Kind::Solid, spacing) if encloses => self.fill(mesh, provenance, spacing),
+            (Kind::Shell, Some(spacing)) => self.refine(mesh, provenance, spacing),
+            _ => self
+                .refuse(
+                    &["spacing"],
+                    "only a shell, or a solid given as a surface, is remeshed",
+                )
+                .map(|()| mesh),
+        }
+    }
+
+    fn fill(
+        &mut self,
+        _surface: Mesh,
+        _provenance: &mut Provenance,
+        _spacing: Option<Positive>,
+    ) -> Result<Mesh> {
+        Err(self.error(
+            "kind",
+            "there are no volume elements, and filling a surface is not supported yet",
+        ))
+    }
+
+    fn refine(
+        &mut self,
+        _surface: Mesh,
+        _provenance: &mut Provenance,
+        _spacing: Positive,
+    ) -> Result<Mesh> {
+        Err(self.error("spacing", "this is not supported yet"))
+    }
+}
+
+type Poses = Vec<Vec<[f64; 3]>>;
+
+impl Cells {
+    fn corners(&self) -> impl Iterator<Item = u32> {
+        let lists = [
+            self.tetrahedra.cells.as_flattened(),
+            self.triangles.cells.as_flattened(),
+            self.segments.cells.as_flattened(),
+        ];
+        lists.into_iter().flatten().copied()
+    }
+}
+
+/// Whether every segment is a side of a triangle.
+fn bounds_faces(cells: &Cells) -> bool {
+    let sides = deformable_model::distinct_edges(&cells.triangles.cells);
+    cells
+        .segments
+        .cells
+        .iter()
+        .all(|&segment| sides.binary_search(&repair::sorted(segment)).is_ok())
+}
+
+/// The number from 0 of the face in the file that a triangle is part of.
+pub(crate) fn face_number(given: &mesh_formats::Mesh, triangle: u32) -> u32 {
+    if given.polygons.is_empty() {
+        triangle
+    } else {
+        given.polygons.owner_of_triangle(triangle as usize) as u32
+    }
+}

@@ -1,0 +1,248 @@
+//! From a scene file to a checked model.
+
+mod animation;
+mod body;
+mod contact;
+pub(crate) mod geometry;
+mod placement;
+mod probe;
+mod region;
+pub(crate) mod shape;
+mod timeline;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use deformable_model::{Field, Model, Plane};
+use serde_json::Value;
+
+use crate::document::wording::unknown;
+use crate::document::{Document, Key, Source};
+use crate::error::Result;
+use crate::format::Overlap;
+use crate::format::solver::SolverKind;
+use crate::inspect::remedies;
+use crate::registry::Registry;
+use crate::{format, limits};
+use body::BodyReader;
+use contact::Contact;
+use geometry::Provenance;
+use probe::Probe;
+pub(crate) use timeline::Timeline;
+
+/// A scene file, read and checked, with its meshes.
+pub struct Scene {
+    pub(crate) model: Arc<Model>,
+    /// One for each body.
+    pub(crate) provenance: Vec<Provenance>,
+    pub(crate) timeline: Timeline,
+    pub(crate) solver: format::solver::Solver,
+    pub(crate) contact: Contact,
+    pub(crate) output: format::Output,
+    pub(crate) probes: Vec<Probe>,
+    /// Every value that was read, defaults included, in the shape of the file.
+    pub(crate) settings: Value,
+    /// The scene file and those that it names.
+    pub(crate) inputs: Vec<PathBuf>,
+    warnings: Vec<String>,
+}
+
+impl Scene {
+    /// Reads the file at `path`. Each of `overrides` is a `KEY=VALUE` that replaces what the file
+    /// says, such as `time.step=0.01` or `body.pad.material.young=2e5`.
+    ///
+    /// # Errors
+    /// Names the first fault in the scene or its meshes, with its place.
+    pub fn load(path: impl AsRef<Path>, overrides: &[&str], registry: &Registry) -> Result<Self> {
+        let source = Source::open(path.as_ref(), overrides)?;
+        let document = Document::new(&source)?;
+        check_version(&document)?;
+        let file: format::Scene = document.read(&Key::default())?;
+        let timeline = Timeline::new(&document, &file.time)?;
+        check_names(
+            &document,
+            &Key::new("body"),
+            file.body.iter().map(|body| &body.name),
+        )?;
+        check_names(
+            &document,
+            &Key::new("plane"),
+            file.plane.iter().map(|plane| &plane.name),
+        )?;
+        check_names(
+            &document,
+            &Key::new("force"),
+            file.force.iter().map(|force| &force.name),
+        )?;
+        check_names(
+            &document,
+            &Key::new("probe"),
+            file.probe.iter().map(|probe| &probe.name),
+        )?;
+
+        let mut scene = deformable_model::Scene::default();
+        (scene.gravity, scene.friction) = (file.gravity.0, file.contact.friction.0);
+        scene.planes = file.plane.iter().map(plane).collect();
+        scene.fields = fields(&document, &file, registry)?;
+        let (mut warnings, mut provenance, mut vertices) = (Vec::new(), Vec::new(), 0);
+        for (index, body) in file.body.iter().enumerate() {
+            let key = Key::new("body").join(index);
+            let mut reader = BodyReader {
+                document: &document,
+                registry,
+                file: &file,
+                key,
+                body,
+                notes: &mut warnings,
+            };
+            let (body, origin) = reader.read()?;
+            vertices += body.mesh.positions.len();
+            if vertices > limits::VERTICES {
+                return Err(reader.error(
+                    "mesh",
+                    format!("a scene has at most {} vertices", limits::VERTICES),
+                ));
+            }
+            scene.bodies.push(body);
+            provenance.push(origin);
+        }
+        let mut model = build(&document, scene)?;
+        match file.contact.overlap {
+            Overlap::Refuse => {}
+            Overlap::Separate => {
+                model = build(&document, remedies::separate(&model, &mut warnings)?)?
+            }
+            Overlap::Exempt => {
+                model = build(
+                    &document,
+                    remedies::exempt(&model, &provenance, &mut warnings)?,
+                )?
+            }
+        }
+        warnings.extend_from_slice(model.notes());
+        let contact = Contact::new(&document, &file.contact, registry, &model)?;
+        if file.solver.kind == SolverKind::Xpbd {
+            warnings.extend(Contact::unused_on_xpbd(&document));
+        }
+        Ok(Self {
+            probes: probes(&document, &file, &model)?,
+            model: Arc::new(model),
+            provenance,
+            timeline,
+            solver: file.solver,
+            contact,
+            output: file.output,
+            settings: document.settings(),
+            inputs: document.inputs(),
+            warnings,
+        })
+    }
+
+    /// The bodies at rest, in the numbering of all results.
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    /// What was repaired or left unused while reading, in words.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scene")
+            .field("inputs", &self.inputs)
+            .finish_non_exhaustive()
+    }
+}
+
+fn build(document: &Document, scene: deformable_model::Scene) -> Result<Model> {
+    Model::new(scene).map_err(|fault| {
+        let key = fault
+            .body
+            .map_or(Key::default(), |body| Key::new("body").join(body));
+        document.error_near(&key, fault)
+    })
+}
+
+/// Comes first, since another format may have other keys.
+fn check_version(document: &Document) -> Result<()> {
+    let key = Key::new("format");
+    if !document.has(&key) {
+        return Err(document.error(&Key::default(), "a scene file begins with `format = 1`"));
+    }
+    match document.read::<u32>(&key)? {
+        1 => Ok(()),
+        other => Err(document.error(&key, format!("this version reads format 1, not {other}"))),
+    }
+}
+
+fn check_names<'a>(
+    document: &Document,
+    list: &Key,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<()> {
+    let mut seen = BTreeSet::new();
+    for (index, name) in names.enumerate() {
+        let key = list.join(index).join("name");
+        if name.is_empty() {
+            return Err(document.error(&key, "a name cannot be empty"));
+        }
+        if !seen.insert(name) {
+            return Err(document.error(&key, "this name is given twice"));
+        }
+    }
+    Ok(())
+}
+
+fn body_named(
+    document: &Document,
+    file: &format::Scene,
+    name: &str,
+    named_at: &Key,
+) -> Result<usize> {
+    let names = || file.body.iter().map(|body| &body.name);
+    names()
+        .position(|own| own == name)
+        .ok_or_else(|| document.error(named_at, unknown("body", name, names())))
+}
+
+fn plane(given: &format::Plane) -> Plane {
+    let mut plane = Plane::new(&given.name, given.normal.get(), given.d);
+    plane.friction = given.friction.map(|friction| friction.0);
+    plane
+}
+
+fn fields(document: &Document, file: &format::Scene, registry: &Registry) -> Result<Vec<Field>> {
+    let read = |(index, given): (usize, &format::Force)| {
+        let key = Key::new("force").join(index);
+        let kind = (given.kind.as_str(), &key.join("kind"));
+        let force = registry
+            .forces
+            .build(document, kind, &key, &["name", "kind", "bodies"])?;
+        let mut field = Field::new(&given.name, force);
+        let body = |(at, name): (usize, &String)| {
+            body_named(document, file, name, &key.join("bodies").join(at))
+        };
+        field.bodies = given
+            .bodies
+            .as_ref()
+            .map(|names| names.iter().enumerate().map(body).collect())
+            .transpose()?;
+        Ok(field)
+    };
+    file.force.iter().enumerate().map(read).collect()
+}
+
+fn probes(document: &Document, file: &format::Scene, model: &Model) -> Result<Vec<Probe>> {
+    let read = |(index, given): (usize, &format::Probe)| {
+        let key = Key::new("probe").join(index);
+        let body = body_named(document, file, &given.body, &key.join("body"))?;
+        Probe::new(model, &given.name, body, given.point.0)
+            .map_err(|cause| document.error(&key.join("point"), cause))
+    };
+    file.probe.iter().enumerate().map(read).collect()
+}

@@ -1,0 +1,146 @@
+//! The vertices and elements that a region selects.
+
+use deformable_model::Mesh;
+use glam::DVec3;
+
+use super::geometry::Geometry;
+use crate::format::body::{Kind, Region};
+use crate::repair::corners;
+
+impl Geometry {
+    pub(super) fn vertices(&self, region: &Region) -> Result<Vec<u32>, String> {
+        let representatives = &self.provenance.representatives;
+        let represent = |&vertex: &u32| {
+            let missing = || {
+                format!(
+                    "vertex {vertex} does not exist: there are {}, numbered from 0",
+                    self.mesh.positions.len()
+                )
+            };
+            let generated = ((vertex as usize) < self.mesh.positions.len()).then_some(vertex);
+            representatives
+                .get(vertex as usize)
+                .copied()
+                .or(generated)
+                .ok_or_else(missing)
+        };
+        let vertices = match region {
+            Region::Vertices(vertices) => {
+                vertices.iter().map(represent).collect::<Result<_, _>>()?
+            }
+            Region::Group(name) => {
+                let group = self.provenance.group(&name.to_string())?;
+                let mut vertices = group
+                    .vertices
+                    .iter()
+                    .map(represent)
+                    .collect::<Result<Vec<_>, _>>()?;
+                vertices.extend(self.generated_on(group));
+                vertices
+            }
+            Region::Cavity(point) => self
+                .mesh
+                .cavity_wall(point.0)
+                .map_err(|cause| cause.to_string())?,
+            _ => points_in(region, &self.mesh),
+        };
+        self.unless_empty(vertices, "vertex")
+    }
+
+    /// The generated vertices that lie on the triangles of a group.
+    fn generated_on(&self, group: &mesh_formats::Group) -> Vec<u32> {
+        let (given, positions) = (&self.provenance.given, &self.mesh.positions);
+        let generated = &positions[given.positions.len()..];
+        if generated.is_empty() {
+            return Vec::new();
+        }
+        let triangles: Vec<_> = group
+            .triangles
+            .iter()
+            .map(|&t| given.triangles[t as usize])
+            .collect();
+        let on_group = crate::locate::on_triangles(&given.positions, &triangles, generated);
+        on_group
+            .into_iter()
+            .map(|index| index + given.positions.len() as u32)
+            .collect()
+    }
+
+    pub(super) fn elements(&self, kind: Kind, region: &Region) -> Result<Vec<u32>, String> {
+        let elements = match kind {
+            Kind::Solid => {
+                self.cells_in(&self.mesh.tetrahedra, region, |group| &group.tetrahedra)?
+            }
+            Kind::Shell => self.cells_in(&self.mesh.triangles, region, |group| &group.triangles)?,
+            Kind::Rod => self.cells_in(&self.mesh.segments, region, |group| &group.segments)?,
+            _ => self.vertices(region)?,
+        };
+        self.unless_empty(elements, "element")
+    }
+
+    fn cells_in<const N: usize>(
+        &self,
+        cells: &[[u32; N]],
+        region: &Region,
+        members: fn(&mesh_formats::Group) -> &[u32],
+    ) -> Result<Vec<u32>, String> {
+        match (region, &self.provenance.origins) {
+            (Region::Group(name), Some(origins)) => {
+                let members = members(self.provenance.group(&name.to_string())?);
+                Ok(indices_where(origins, |origin| {
+                    members.binary_search(origin).is_ok()
+                }))
+            }
+            (Region::All | Region::Box { .. } | Region::Sphere { .. }, _) => {
+                let center = |&cell| {
+                    (corners(&self.mesh.positions, cell).iter().sum::<DVec3>() / N as f64).into()
+                };
+                Ok(points_in(
+                    region,
+                    &Mesh::points(cells.iter().map(center).collect()),
+                ))
+            }
+            _ => {
+                let mut inside = vec![false; self.mesh.positions.len()];
+                self.vertices(region)?
+                    .into_iter()
+                    .for_each(|vertex| inside[vertex as usize] = true);
+                Ok(indices_where(cells, |cell| {
+                    cell.iter().all(|&vertex| inside[vertex as usize])
+                }))
+            }
+        }
+    }
+
+    fn unless_empty(&self, selected: Vec<u32>, what: &str) -> Result<Vec<u32>, String> {
+        if !selected.is_empty() {
+            return Ok(selected);
+        }
+        let [low, high] =
+            crate::locate::bounds(&self.mesh.positions).map(|corner| corner.as_vec3());
+        Err(format!(
+            "this selects no {what}; the placed body reaches from {low} to {high}"
+        ))
+    }
+}
+
+fn points_in(region: &Region, mesh: &Mesh) -> Vec<u32> {
+    match region {
+        Region::Box { min, max } => mesh.vertices_in_box(min.0, max.0),
+        Region::Sphere { center, radius } => {
+            let reach = radius.0 * (1.0 + 1e-9);
+            indices_where(&mesh.positions, |&point| {
+                DVec3::from(point).distance(center.0.into()) <= reach
+            })
+        }
+        _ => indices_where(&mesh.positions, |_| true),
+    }
+}
+
+fn indices_where<T>(items: &[T], holds: impl Fn(&T) -> bool) -> Vec<u32> {
+    (0..)
+        .zip(items)
+        .filter(|(_, item)| holds(item))
+        .map(|(index, _)| index)
+        .collect()
+}
