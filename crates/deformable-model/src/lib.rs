@@ -28,3 +28,9 @@ pub use rest::{
 pub use scene::{Body, BodyKind, Convex, Field, Load, LoadKind, Part, Pin, Plane, Scene};
 pub use solver::{Setting, Solver, SolverError, State};
 pub use xpbd_material::{SolverMode, XpbdMaterial};
+
+/// For Tangency's own crates; outside the stability promise.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::model::measure;
+}

@@ -17,7 +17,7 @@ pub use loads::AppliedLoad;
 pub use pins::HeldPin;
 pub use rigid::{RigidBody, RigidState};
 pub use surface::Surface;
-pub use tetrahedron::Tetrahedron;
+pub use tetrahedron::{Tetrahedron, measure};
 
 use crate::frame::{Frame, Source};
 use crate::material::Material;

@@ -42,7 +42,7 @@ impl Tetrahedron {
 }
 
 /// The volume, area or length of a simplex, unless it has collapsed.
-pub(super) fn measure<const N: usize>(corners: [DVec3; N]) -> Option<f64> {
+pub fn measure<const N: usize>(corners: [DVec3; N]) -> Option<f64> {
     let edge = |corner: usize| corners[corner] - corners[0];
     let measure = match N {
         2 => edge(1).length(),

@@ -1,0 +1,227 @@
+//! The guarantee that surfaces never cross.
+//!
+//! Each substep's result is only a proposal. For every near pair a sequence of separating planes
+//! must prove that the straight path to it keeps the cells apart. Pairs that fail are first pushed
+//! apart as in a contact. If they still fail, their nodes join a zone that moves as one, and so
+//! keeps its distances (after Provot 1997). Zones only grow, so this ends.
+
+use glam::DVec3;
+
+use super::cells::Cells;
+use super::clock::Clock;
+use super::closest::Closest;
+use super::link::Contact;
+use super::pairs::contact;
+use super::search::{Pair, Search};
+use crate::Error;
+use crate::island::Stage;
+use crate::union_find::UnionFind;
+
+/// Rounds of pushing before zones take over.
+const PUSHES: usize = 4;
+/// Cells are stopped at this share of their thickness, or half way if they are nearer already.
+const STOP: f64 = 0.1;
+/// Below this share they may only slide or part, so that no gap shrinks to rounding error.
+const FLOOR: f64 = 1e-3;
+
+/// What it took to keep surfaces from crossing, beyond ordinary contact.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Filtered {
+    /// How often a particle or a free body had its motion replaced by that of its neighbours.
+    pub corrections: u64,
+    /// The summed size of the changes of momentum, in N·s. It acts like internal friction.
+    pub impulse: f64,
+    /// The net change, in N·s, which went to pins and obstacles and is in no reported force.
+    pub lost_momentum: [f64; 3],
+}
+
+impl std::ops::AddAssign for Filtered {
+    fn add_assign(&mut self, other: Self) {
+        self.corrections += other.corrections;
+        self.impulse += other.impulse;
+        self.lost_momentum =
+            (DVec3::from(self.lost_momentum) + DVec3::from(other.lost_momentum)).into();
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Filter {
+    pub(crate) total: Filtered,
+    pub(super) contacts: Vec<Contact>,
+    /// Each with where it fails, and its distance at the start.
+    failing: Vec<(Pair, Closest, f64)>,
+    /// Over nodes. A free body goes by its first node.
+    zones: UnionFind,
+    /// The free nodes and bodies in any zone; sorted.
+    members: Vec<u32>,
+    /// A member, and a node of prescribed motion that it must follow; sorted.
+    anchors: Vec<[u32; 2]>,
+    /// For each member that is a root: its zone's momentum and mass, and its anchors' summed
+    /// displacement and number.
+    sums: Vec<[(DVec3, f64); 2]>,
+}
+
+impl Filter {
+    pub(super) fn run(
+        &mut self,
+        search: &mut Search,
+        cells: &Cells,
+        clock: &mut Clock,
+        stage: &mut Stage,
+    ) -> Result<(), Error> {
+        self.members.clear();
+        self.anchors.clear();
+        for round in 0.. {
+            clock.measure(&cells.participants, stage);
+            search.update(cells, clock, stage);
+            self.find_failing(search, clock, stage);
+            let Some(&(pair, ..)) = self.failing.first() else {
+                break;
+            };
+            if round < PUSHES {
+                self.push_apart(cells, clock, stage);
+            } else if self.grow_zones(cells, stage) {
+                self.move_zones(cells, clock, stage);
+            } else {
+                let place = (pair.at(&stage.nodes)[0] + stage.origin).into();
+                return Err(Error::Crossing {
+                    parties: [0, 3].map(|k| cells.owner(pair.nodes[k]).party),
+                    place,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn find_failing(&mut self, search: &Search, clock: &Clock, stage: &Stage) {
+        self.failing.clear();
+        let reading = clock.reach().between_nodes;
+        for (pair, due) in search.pairs.iter().zip(&search.due) {
+            let thickness = pair.terms.thickness;
+            if reading < due + (1.0 - STOP) * thickness {
+                continue;
+            }
+            let (start, end) = (pair.at(&clock.start), pair.at(&stage.nodes));
+            let near = pair.kind.closest(start);
+            let floor = (STOP * thickness)
+                .min(near.distance / 2.0)
+                .max((FLOOR * thickness).min(0.999_999 * near.distance));
+            if let Some(hit) = pair.kind.approach(start, end, near, floor)
+                && !moves_as_one(start, end)
+            {
+                self.failing.push((*pair, hit, near.distance));
+            }
+        }
+    }
+
+    fn push_apart(&mut self, cells: &Cells, clock: &Clock, stage: &mut Stage) {
+        for (pair, hit, distance) in &self.failing {
+            let mut contact = contact(pair, hit, *distance, cells, clock, stage);
+            let kept = distance.min(pair.terms.thickness);
+            contact.offsets = [-contact.link.vectors(stage)[0], hit.normal * -kept];
+            contact.friction = 0.0;
+            contact.solve(stage);
+            self.contacts.push(contact);
+        }
+        stage.settle_bodies();
+    }
+
+    /// Returns whether any zone grew.
+    fn grow_zones(&mut self, cells: &Cells, stage: &Stage) -> bool {
+        if self.members.is_empty() {
+            self.zones.reset(stage.nodes.len());
+        }
+        let (before, mut joined) = (self.members.len() + self.anchors.len(), false);
+        let member = |node: u32| match cells.owner(node) {
+            owner if owner.mover.is_some() => owner.free.then_some(owner.nodes.start as u32),
+            _ => (stage.nodes[node as usize].weight > 0.0).then_some(node),
+        };
+        for (pair, ..) in &self.failing {
+            let Some(first) = pair.nodes.into_iter().find_map(member) else {
+                continue;
+            };
+            for node in pair.nodes {
+                match member(node) {
+                    Some(other) => {
+                        self.members.push(other);
+                        joined |= self.zones.join(first, other);
+                    }
+                    None => self.anchors.push([first, node]),
+                }
+            }
+        }
+        self.members.sort_unstable();
+        self.members.dedup();
+        self.anchors.sort_unstable();
+        self.anchors.dedup();
+        joined || self.members.len() + self.anchors.len() > before
+    }
+
+    /// Gives each zone the mean displacement of its anchors, or else that of its centre of mass.
+    fn move_zones(&mut self, cells: &Cells, clock: &Clock, stage: &mut Stage) {
+        let of_node = |node: u32, stage: &Stage| {
+            stage.nodes[node as usize].position - clock.start[node as usize].position
+        };
+        let motion = |member: u32, stage: &Stage| match cells
+            .owner(member)
+            .mover
+            .map(|mover| &stage.movers[mover])
+        {
+            Some(mover) => (
+                mover.centre - mover.start.apply(mover.pivot),
+                mover.weight.recip(),
+            ),
+            None => (
+                of_node(member, stage),
+                stage.nodes[member as usize].weight.recip(),
+            ),
+        };
+        let mut root = |member: u32| {
+            let root = self.zones.root(member);
+            self.members.partition_point(|&other| other < root)
+        };
+        self.sums.clear();
+        self.sums.resize(self.members.len(), Default::default());
+        let mut add = |zone: usize, which: usize, (displacement, weight): (DVec3, f64)| {
+            let sum = &mut self.sums[zone][which];
+            *sum = (sum.0 + displacement * weight, sum.1 + weight);
+        };
+        self.members
+            .iter()
+            .for_each(|&member| add(root(member), 0, motion(member, stage)));
+        self.anchors
+            .iter()
+            .for_each(|&[member, node]| add(root(member), 1, (of_node(node, stage), 1.0)));
+        for &member in &self.members {
+            let [free, anchored] = self.sums[root(member)];
+            let (sum, weight) = if anchored.1 > 0.0 { anchored } else { free };
+            let (displacement, (own, mass)) = (sum / weight, motion(member, stage));
+            let change = (displacement - own) * (mass / stage.substep);
+            self.total += Filtered {
+                corrections: 1,
+                impulse: change.length(),
+                lost_momentum: (-change).into(),
+            };
+            if let Some(mover) = cells.owner(member).mover {
+                stage.slide_body(mover, displacement, &clock.start);
+            } else {
+                let start = clock.start[member as usize].position;
+                (
+                    stage.previous[member as usize].position,
+                    stage.nodes[member as usize].position,
+                ) = (start, start + displacement);
+            }
+        }
+    }
+}
+
+/// Whether all four nodes have the same displacement, but for rounding.
+fn moves_as_one(start: [DVec3; 4], end: [DVec3; 4]) -> bool {
+    let size = start
+        .iter()
+        .chain(&end)
+        .map(|x| x.abs().max_element())
+        .fold(0.0, f64::max);
+    (1..4).all(|k| (end[k] - start[k]).abs_diff_eq(end[0] - start[0], 4.0 * f64::EPSILON * size))
+}

@@ -1,0 +1,122 @@
+//! The impulses that contacts have passed on during a step.
+
+use std::ops::{AddAssign, Mul, Neg};
+
+use glam::DVec3;
+
+use super::cells::Cells;
+use super::link::Contact;
+use crate::Party;
+use crate::island::Stage;
+
+/// A force and its torque about some point, or the impulses of those.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Wrench {
+    pub(crate) force: DVec3,
+    pub(crate) torque: DVec3,
+}
+
+impl Wrench {
+    pub(crate) fn at(point: DVec3, force: DVec3) -> Self {
+        Self {
+            force,
+            torque: point.cross(force),
+        }
+    }
+
+    /// With `offset` added to every point of action.
+    pub(crate) fn shifted(self, offset: DVec3) -> Self {
+        Self {
+            torque: self.torque + offset.cross(self.force),
+            ..self
+        }
+    }
+}
+
+impl AddAssign for Wrench {
+    fn add_assign(&mut self, other: Self) {
+        self.force += other.force;
+        self.torque += other.torque;
+    }
+}
+
+impl Mul<f64> for Wrench {
+    type Output = Self;
+
+    fn mul(self, factor: f64) -> Self {
+        Self {
+            force: self.force * factor,
+            torque: self.torque * factor,
+        }
+    }
+}
+
+impl Neg for Wrench {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self * -1.0
+    }
+}
+
+/// The impulse that the first party received from the second.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Exchange {
+    pub(crate) parties: [Party; 2],
+    pub(crate) total: Wrench,
+    pub(crate) friction: Wrench,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Ledger {
+    /// Ordered by their parties.
+    pub(crate) exchanges: Vec<Exchange>,
+}
+
+impl Ledger {
+    pub(super) fn clear(&mut self) {
+        self.exchanges.clear();
+    }
+
+    pub(super) fn book(&mut self, contacts: &[Contact], cells: &Cells, stage: &mut Stage) {
+        let rate = stage.substep.recip();
+        for run in contacts.chunk_by(|a, b| a.ends == b.ends) {
+            let (mut total, mut friction) = (Wrench::default(), Wrench::default());
+            let within_one = run[0].ends[0] == run[0].ends[1];
+            for contact in run.iter().filter(|contact| contact.pressure > 0.0) {
+                let force = contact.force();
+                total += Wrench::at(contact.point, force);
+                friction += Wrench::at(contact.point, contact.grip);
+                stage.react(&contact.link, force);
+                for (node, weight) in contact
+                    .link
+                    .terms()
+                    .filter(|_| cells.books_self_contact || !within_one)
+                {
+                    stage.impulses[node] += force * (weight * rate);
+                }
+            }
+            if !within_one && total != Wrench::default() {
+                let parties = run[0]
+                    .ends
+                    .map(|end| cells.participants[end as usize].party);
+                let place = self
+                    .exchanges
+                    .binary_search_by_key(&parties, |exchange| exchange.parties)
+                    .unwrap_or_else(|place| {
+                        self.exchanges.insert(
+                            place,
+                            Exchange {
+                                parties,
+                                total: Wrench::default(),
+                                friction: Wrench::default(),
+                            },
+                        );
+                        place
+                    });
+                self.exchanges[place].total += total * rate;
+                self.exchanges[place].friction += friction * rate;
+            }
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Contact within one island.
+//!
+//! Cells meet cells in [`pairs`], particles meet solid shapes in [`shapes`], and solid shapes meet
+//! each other in [`patches`]. With all that solved, [`filter`] can rule out any crossing.
+
+mod cells;
+mod clock;
+mod closest;
+mod filter;
+mod ledger;
+mod link;
+mod pairs;
+mod patches;
+mod search;
+mod shapes;
+
+use std::ops::Range;
+
+pub(crate) use cells::Cells;
+pub use filter::Filtered;
+pub(crate) use ledger::{Exchange, Wrench};
+pub(crate) use link::Link;
+pub(crate) use patches::Resting;
+
+use crate::island::Stage;
+use crate::object::SelfContact;
+use crate::{Error, Party};
+
+/// The most sweeps over the contacts between bodies. A resting stack needs one or two.
+const BODY_SWEEPS: usize = 40;
+/// Those sweeps end once no force changes by this share of the largest.
+const BODY_TOLERANCE: f64 = 1e-5;
+
+/// How a thing's surface treats others.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Touch {
+    pub(crate) friction: f64,
+    pub(crate) group: u64,
+    pub(crate) mask: u64,
+}
+
+impl Default for Touch {
+    fn default() -> Self {
+        Self {
+            friction: 0.5,
+            group: 1,
+            mask: u64::MAX,
+        }
+    }
+}
+
+impl Touch {
+    pub(crate) fn meets(self, other: Self) -> bool {
+        self.group & other.mask != 0 && other.group & self.mask != 0
+    }
+}
+
+/// An object or a body, as contact sees it.
+#[derive(Clone, Debug)]
+pub(crate) struct Participant {
+    pub(crate) party: Party,
+    pub(crate) touch: Touch,
+    /// Its particles, or the vertices of its mesh if that is needed.
+    pub(crate) nodes: Range<usize>,
+    /// A body's place in [`Stage::movers`].
+    pub(crate) mover: Option<usize>,
+    /// Whether contact pushes it.
+    pub(crate) free: bool,
+    /// Whether its nodes move within this step.
+    pub(crate) moves: bool,
+    /// Whether it is a body with a solid shape.
+    pub(crate) solid: bool,
+    /// The least half thickness of its cells; zero for an object of spheres.
+    pub(crate) skin: f64,
+    pub(crate) self_contact: SelfContact,
+}
+
+impl Participant {
+    pub(crate) fn meets(&self, other: &Self) -> bool {
+        self.party != other.party && (self.free || other.free) && self.touch.meets(other.touch)
+    }
+
+    fn friction(&self, other: &Self) -> f64 {
+        self.touch.friction.midpoint(other.touch.friction)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Contacts {
+    pub(crate) cells: Cells,
+    pub(crate) patches: patches::Patches,
+    pub(crate) ledger: ledger::Ledger,
+    pub(crate) filter: filter::Filter,
+    clock: clock::Clock,
+    pairs: pairs::Pairs,
+    shapes: shapes::Shapes,
+    /// Whether any node can touch anything.
+    watchful: bool,
+    /// Whether the nodes are known to be free of intersections.
+    verified: bool,
+}
+
+impl Contacts {
+    /// Drops all that is known of what is near what, after [`Self::cells`] has changed.
+    pub(crate) fn reset(&mut self, stage: &mut Stage) {
+        self.shapes.reset(&self.cells, stage);
+        self.watchful = self.cells.have_pairs || self.shapes.any();
+        self.verified = false;
+        if self.watchful {
+            self.forget(stage);
+        }
+    }
+
+    fn forget(&mut self, stage: &mut Stage) {
+        self.clock.reset(stage);
+        self.pairs.search.forget();
+        self.shapes.forget();
+    }
+
+    /// Starts a step, whose nodes the user may have put anywhere.
+    pub(crate) fn begin_step(&mut self, stage: &mut Stage) -> Result<(), Error> {
+        self.ledger.clear();
+        self.filter.total = Filtered::default();
+        if !self.cells.have_pairs {
+            self.verified = true;
+        }
+        if self.watchful {
+            self.cells
+                .participants
+                .iter_mut()
+                .for_each(|participant| participant.moves = true);
+            self.clock.measure(&self.cells.participants, stage);
+            self.verified &= self.clock.stride.between_nodes <= 1e-9 * self.cells.skin;
+            self.begin_substep(stage);
+            for participant in &mut self.cells.participants {
+                participant.moves = participant
+                    .mover
+                    .is_none_or(|mover| stage.movers[mover].moves);
+            }
+        }
+        if self.cells.guarded && !self.verified {
+            self.pairs.search.check_apart(&self.cells, stage)?;
+            self.verified = true;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn begin_substep(&mut self, stage: &mut Stage) {
+        if self.watchful {
+            self.clock.tick(&self.cells.participants, stage);
+            // Beyond this the sums would be too coarse to tell a gap from none.
+            let elapsed = self.clock.elapsed;
+            if (elapsed.between_nodes + elapsed.against_shapes) / self.cells.skin > 1e6 {
+                self.forget(stage);
+            }
+        } else {
+            stage
+                .movers
+                .iter_mut()
+                .for_each(|mover| mover.start = mover.now);
+        }
+        self.pairs.contacts.clear();
+        self.shapes.contacts.clear();
+        self.patches.contacts.clear();
+        self.filter.contacts.clear();
+    }
+
+    /// One sweep. Solid shapes come last, so that nothing ends up inside them.
+    pub(crate) fn solve(&mut self, first: bool, stage: &mut Stage) {
+        let Self {
+            cells,
+            clock,
+            pairs,
+            shapes,
+            patches,
+            ..
+        } = self;
+        if first {
+            patches.find(&cells.participants, stage);
+        }
+        if self.watchful {
+            clock.measure(&cells.participants, stage);
+            if cells.have_pairs {
+                pairs.find(cells, clock, stage);
+            }
+            shapes.solve(cells, clock, stage);
+            if pairs.solve(cells, clock, stage) && shapes.any() {
+                clock.measure(&cells.participants, stage);
+                shapes.solve(cells, clock, stage);
+            }
+        }
+        let between_bodies = |ends: [u32; 2]| {
+            ends.iter()
+                .all(|&end| cells.participants[end as usize].mover.is_some())
+        };
+        for _ in 0..BODY_SWEEPS * usize::from(stage.has_free_body) {
+            let meshes = pairs
+                .contacts
+                .iter_mut()
+                .filter(|contact| between_bodies(contact.ends));
+            let (mut change, mut largest) = (0.0, 0.0);
+            for contact in meshes.chain(&mut patches.contacts) {
+                (change, largest) = (
+                    contact.solve(stage).max(change),
+                    contact.pressure.max(largest),
+                );
+            }
+            if change <= BODY_TOLERANCE * largest {
+                break;
+            }
+        }
+    }
+
+    /// Filters the motion if asked to, and books the substep's impulses.
+    pub(crate) fn end_substep(&mut self, stage: &mut Stage) -> Result<(), Error> {
+        self.patches.remember(&self.cells.participants, stage);
+        stage.settle_bodies();
+        if self.cells.guarded && self.cells.have_pairs {
+            self.filter
+                .run(&mut self.pairs.search, &self.cells, &mut self.clock, stage)?;
+        }
+        for contacts in [
+            &self.pairs.contacts,
+            &self.shapes.contacts,
+            &self.patches.contacts,
+            &self.filter.contacts,
+        ] {
+            self.ledger.book(contacts, &self.cells, stage);
+        }
+        Ok(())
+    }
+
+    /// Lets the next step tell whether the user has moved anything.
+    pub(crate) fn end_step(&mut self, stage: &mut Stage) {
+        if self.cells.guarded {
+            self.begin_substep(stage);
+        }
+    }
+}

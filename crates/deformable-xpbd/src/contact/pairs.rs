@@ -1,0 +1,164 @@
+//! Contacts between cells: spheres, edges and triangles.
+
+use glam::DVec3;
+
+use super::cells::Cells;
+use super::clock::Clock;
+use super::closest::{Closest, Kind};
+use super::link::{Contact, Link, add_new, sort};
+use super::search::{EARLY, Pair, Search};
+use crate::island::Stage;
+
+#[derive(Debug, Default)]
+pub(super) struct Pairs {
+    pub(super) search: Search,
+    pub(super) contacts: Vec<Contact>,
+    /// Pairs that are closest at a border, with their closest points at the start of the substep.
+    ///
+    /// They wait until the others are solved. On a flat floor they then have nothing left to do,
+    /// and so nothing catches on the floor's edges.
+    bordering: Vec<(Pair, Closest)>,
+}
+
+impl Pairs {
+    pub(super) fn find(&mut self, cells: &Cells, clock: &Clock, stage: &Stage) {
+        self.search.update(cells, clock, stage);
+        self.bordering.clear();
+        sort(&mut self.contacts);
+        let (known, reading) = (self.contacts.len(), clock.reach().between_nodes);
+        for (pair, due) in self.search.pairs.iter().zip(&mut self.search.due) {
+            if reading < *due {
+                continue;
+            }
+            let (start, end, reach) = (
+                pair.at(&clock.start),
+                pair.at(&stage.nodes),
+                EARLY * pair.terms.thickness,
+            );
+            let near = pair.kind.closest(start);
+            *due = clock.elapsed.between_nodes + (pair.kind.separation(near.normal, start) - reach);
+            if !(pair.terms.acts && pair.kind.separation(near.normal, end) < reach) {
+                continue;
+            }
+            let touching = match pair.kind {
+                Kind::Points => {
+                    first_touch(start[0] - start[2], end[0] - end[2], pair.terms.thickness)
+                        .map(|normal| Closest { normal, ..near })
+                }
+                _ if near.interior => {
+                    Some(near).filter(|near| near.normal.dot(combine(near, end)) < reach)
+                }
+                _ => {
+                    self.bordering.push((*pair, near));
+                    None
+                }
+            };
+            if let Some(at) = touching {
+                add_new(
+                    &mut self.contacts,
+                    known,
+                    contact(pair, &at, near.distance, cells, clock, stage),
+                );
+            }
+        }
+        if known > 0 {
+            sort(&mut self.contacts);
+        }
+    }
+
+    /// Returns whether there is any contact.
+    pub(super) fn solve(&mut self, cells: &Cells, clock: &Clock, stage: &mut Stage) -> bool {
+        for contact in &mut self.contacts {
+            contact.solve(stage);
+        }
+        let known = self.contacts.len();
+        for (pair, near) in &self.bordering {
+            let (kind, thickness, end) = (pair.kind, pair.terms.thickness, pair.at(&stage.nodes));
+            if kind.separation(near.normal, end) >= thickness {
+                continue;
+            }
+            let deep = kind.approach(
+                pair.at(&clock.start),
+                end,
+                *near,
+                near.distance.min(thickness) / 2.0,
+            );
+            let touching =
+                deep.or_else(|| Some(kind.closest(end)).filter(|at| at.distance < thickness));
+            if let Some(at) = touching.filter(|at| at.normal != DVec3::ZERO)
+                && add_new(
+                    &mut self.contacts,
+                    known,
+                    contact(pair, &at, near.distance, cells, clock, stage),
+                )
+                && let Some(added) = self.contacts.last_mut()
+            {
+                added.solve(stage);
+            }
+        }
+        !self.contacts.is_empty()
+    }
+}
+
+fn combine(at: &Closest, x: [DVec3; 4]) -> DVec3 {
+    (x[1] - x[0]) * at.weights[1] + (x[2] - x[0]) * at.weights[2] + (x[3] - x[0]) * at.weights[3]
+}
+
+/// The direction between two spheres when they first touch, or nearly do at the end.
+fn first_touch(start: DVec3, end: DVec3, thickness: f64) -> Option<DVec3> {
+    let path = end - start;
+    let (closing, clear) = (
+        -start.dot(path),
+        start.length_squared() - thickness * thickness,
+    );
+    // The smaller root of |start + t path| = thickness.
+    let share = if clear > 0.0 {
+        clear / (closing + (closing * closing - path.length_squared() * clear).sqrt())
+    } else {
+        0.0
+    };
+    match (0.0..=1.0).contains(&share) {
+        true => Some((start + path * share).normalize_or(DVec3::Y)),
+        false => (end.length() < EARLY * thickness).then(|| end.normalize()),
+    }
+}
+
+/// The contact of `pair` at the points `at`. It was `distance` apart at the start of the substep.
+#[inline]
+pub(super) fn contact(
+    pair: &Pair,
+    at: &Closest,
+    distance: f64,
+    cells: &Cells,
+    clock: &Clock,
+    stage: &Stage,
+) -> Contact {
+    let (ends, end, thickness) = (
+        cells.ends(pair.nodes),
+        pair.at(&stage.nodes),
+        pair.terms.thickness,
+    );
+    let [first, second] = ends.map(|end| &cells.participants[end as usize]);
+    let point = if pair.kind == Kind::Edges {
+        end[0].lerp(end[1], at.weights[1])
+    } else {
+        end[0]
+    };
+    let mut link = Link::EMPTY;
+    (0..4).for_each(|k| link.add_node(pair.nodes[k], at.weights[k]));
+    link.add_mover(0, first.mover, point, stage);
+    link.add_mover(1, second.mover, point, stage);
+    let at_start = distance - at.normal.dot(combine(at, pair.at(&clock.start)));
+    Contact {
+        key: pair.key(),
+        ends,
+        link,
+        offsets: [at.normal * (at_start - thickness), at.normal * -thickness],
+        point,
+        normal: at.normal,
+        friction: first.friction(second),
+        slop: 0.0,
+        pressure: 0.0,
+        grip: DVec3::ZERO,
+    }
+}

@@ -1,0 +1,304 @@
+//! The list of pairs of cells that are near each other.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+
+use broadphase_lbvh::internal::{Traversal, rebuild_subset};
+use broadphase_lbvh::{Aabb, Bvh};
+use contact_math::internal::predicates::orient_3d;
+use glam::DVec3;
+
+use super::cells::{Cells, Terms};
+use super::clock::Clock;
+use super::closest::Kind;
+use crate::Error;
+use crate::island::Stage;
+use crate::lanes::Node;
+use crate::object::SelfContact;
+
+/// A contact is set up this share of its thickness early, in case another pushes it shut.
+pub(super) const EARLY: f64 = 1.1;
+/// The trees cannot hold coordinates much larger.
+const FARTHEST: f64 = 1e30;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pair {
+    pub(super) kind: Kind,
+    pub(super) nodes: [u32; 4],
+    pub(super) terms: Terms,
+}
+
+impl Pair {
+    #[inline]
+    pub(super) fn at(&self, nodes: &[Node]) -> [DVec3; 4] {
+        self.nodes.map(|node| nodes[node as usize].position)
+    }
+
+    pub(super) fn key(&self) -> [u32; 5] {
+        let [a, b, c, d] = self.nodes;
+        [self.kind as u32, a, b, c, d]
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Search {
+    /// In the order of their keys.
+    pub(super) pairs: Vec<Pair>,
+    /// For each pair, the clock's reading up to which it stays out of reach.
+    pub(super) due: Vec<f64>,
+    /// The reading up to which no other pair comes within reach.
+    complete_until: f64,
+    trees: [Bvh<3>; 2],
+    /// Around each participant.
+    bounds: Vec<Option<Aabb<3>>>,
+    ids: Vec<u32>,
+    found: Vec<[u32; 2]>,
+    traversal: Traversal,
+}
+
+/// Where the nodes are, or sweep through, for one search.
+#[derive(Clone, Copy)]
+struct View<'a> {
+    cells: &'a Cells,
+    start: &'a [Node],
+    /// Where they go, and the part of that which they have in common.
+    end: Option<(&'a [Node], DVec3)>,
+    range: f64,
+}
+
+impl View<'_> {
+    /// `None` if a node is not finite.
+    fn around(&self, cell: &[u32], as_sphere: bool) -> Option<Aabb<3>> {
+        let (mut low, mut high, mut size) = (DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO);
+        for &node in cell {
+            let from = self.start[node as usize].position;
+            let to = self
+                .end
+                .map_or(from, |(end, drift)| end[node as usize].position - drift);
+            (low, high, size) = (
+                low.min(from).min(to),
+                high.max(from).max(to),
+                size + from.abs() + to.abs(),
+            );
+        }
+        let margin = EARLY * self.cells.radius(cell, as_sphere) + self.range / 2.0;
+        (size.element_sum() < FARTHEST).then(|| Aabb::new(low - margin, high + margin))
+    }
+}
+
+impl Search {
+    pub(super) fn forget(&mut self) {
+        self.complete_until = f64::NEG_INFINITY;
+    }
+
+    /// Makes sure that the list covers the motion last measured.
+    pub(super) fn update(&mut self, cells: &Cells, clock: &Clock, stage: &Stage) {
+        let fast = clock.stride.between_nodes >= cells.skin;
+        if !fast && clock.reach().between_nodes < self.complete_until {
+            return;
+        }
+        let view = View {
+            cells,
+            start: &clock.start,
+            end: fast.then_some((&stage.nodes, clock.drift)),
+            range: if fast { 0.0 } else { cells.skin },
+        };
+        self.bound(view);
+        self.pairs.clear();
+        if !cells.triangles.is_empty() {
+            self.fill(view, 0, &cells.points, false);
+            self.fill(view, 1, &cells.triangles, false);
+            self.collect(view, Kind::PointTriangle, true, |[p, t]| {
+                let [a, b, c] = cells.triangles[t as usize];
+                Some([cells.points[p as usize][0], a, b, c])
+            });
+        }
+        if !cells.wires.is_empty() && !cells.spheres.is_empty() {
+            self.fill(view, 0, &cells.spheres, false);
+            self.fill(view, 1, &cells.wires, false);
+            self.collect(view, Kind::Edges, true, |[p, w]| {
+                let ([p], [a, b]) = (cells.spheres[p as usize], cells.wires[w as usize]);
+                (cells.owner(p).skin == 0.0).then_some([p, p, a, b])
+            });
+        }
+        self.fill(view, 0, &cells.edges, false);
+        self.collect(view, Kind::Edges, false, |[a, b]| {
+            Some(bytemuck::cast(
+                [a.min(b), a.max(b)].map(|edge| cells.edges[edge as usize]),
+            ))
+        });
+        self.fill(view, 0, &cells.spheres, true);
+        self.collect(view, Kind::Points, false, |[a, b]| {
+            let (a, b) = (a.min(b), a.max(b));
+            Some([a, a, b, b].map(|sphere| cells.spheres[sphere as usize][0]))
+        });
+        self.pairs.sort_unstable_by_key(Pair::key);
+        self.due.clear();
+        self.due.resize(self.pairs.len(), f64::NEG_INFINITY);
+        self.complete_until = clock.elapsed.between_nodes + view.range;
+    }
+
+    fn bound(&mut self, view: View<'_>) {
+        self.bounds.clear();
+        self.bounds.resize(view.cells.participants.len(), None);
+        for point in &view.cells.points {
+            if let Some(own) = view.around(point, false) {
+                let bounds = &mut self.bounds[view.cells.nodes[point[0] as usize].owner as usize];
+                *bounds = Some(bounds.map_or(own, |bounds| bounds.union(&own)));
+            }
+        }
+    }
+
+    /// Builds a tree over those of `list` that can touch their own object or are near another.
+    fn fill<const N: usize>(
+        &mut self,
+        view: View<'_>,
+        tree: usize,
+        list: &[[u32; N]],
+        as_sphere: bool,
+    ) {
+        let cells = view.cells;
+        let touches_itself = |node: u32| match cells.owner(node).self_contact {
+            SelfContact::None => false,
+            SelfContact::Spheres { .. } => as_sphere,
+            SelfContact::Cells => !as_sphere,
+        };
+        self.ids.clear();
+        let mut first = 0;
+        for run in list
+            .chunk_by(|a, b| cells.nodes[a[0] as usize].owner == cells.nodes[b[0] as usize].owner)
+        {
+            let others = cells
+                .participants
+                .iter()
+                .zip(&self.bounds)
+                .filter(|(other, _)| cells.owner(run[0][0]).meets(other));
+            let others = others
+                .filter_map(|(_, bounds)| *bounds)
+                .reduce(|a, b| a.union(&b));
+            let everywhere = touches_itself(run[0][0]);
+            let wanted =
+                |own: Aabb<3>| everywhere || others.is_some_and(|others| others.overlaps(&own));
+            if everywhere || others.is_some() {
+                let kept = (first..)
+                    .zip(run)
+                    .filter(|(_, cell)| view.around(*cell, as_sphere).is_some_and(wanted));
+                self.ids.extend(kept.map(|(id, _)| id));
+            }
+            first += run.len() as u32;
+        }
+        let box_of = |id: u32| {
+            view.around(&list[id as usize], as_sphere)
+                .unwrap_or(Aabb::point([0.0; 3]))
+        };
+        // Cells that have a tag in common are never paired.
+        let tags_of = |id: u32| match (list[id as usize], cells.owner(list[id as usize][0])) {
+            (cell, _) if touches_itself(cell[0]) => cell,
+            (_, owner) => {
+                [if owner.free {
+                    owner.nodes.start as u32
+                } else {
+                    u32::MAX - 1
+                }; N]
+            }
+        };
+        if rebuild_subset(&mut self.trees[tree], &self.ids, box_of, tags_of).is_err() {
+            self.trees[tree] = Bvh::default();
+        }
+    }
+
+    /// Adds the pairs within the first tree, or between the two.
+    fn collect(
+        &mut self,
+        view: View<'_>,
+        kind: Kind,
+        between: bool,
+        nodes_of: impl Fn([u32; 2]) -> Option<[u32; 4]> + Sync,
+    ) {
+        let cells = view.cells;
+        let is_near = |ids| {
+            nodes_of(ids).is_some_and(|nodes| {
+                let (first, second) = nodes.split_at(kind.split());
+                let thickness = cells.radius(first, kind == Kind::Points)
+                    + cells.radius(second, kind == Kind::Points);
+                view.end.is_some()
+                    || kind
+                        .closest(nodes.map(|node| view.start[node as usize].position))
+                        .distance
+                        < EARLY * thickness + view.range
+            })
+        };
+        self.found.clear();
+        self.traversal.append(
+            &self.trees[0],
+            between.then_some(&self.trees[1]),
+            Some(&is_near),
+            &mut self.found,
+        );
+        let pair = |nodes| {
+            Some(Pair {
+                kind,
+                nodes,
+                terms: cells.terms(kind, nodes)?,
+            })
+        };
+        self.pairs
+            .extend(self.found.iter().filter_map(|&ids| pair(nodes_of(ids)?)));
+    }
+
+    /// Fails if an edge passes through a triangle.
+    pub(super) fn check_apart(&mut self, cells: &Cells, stage: &Stage) -> Result<(), Error> {
+        let view = View {
+            cells,
+            start: &stage.nodes,
+            end: None,
+            range: 0.0,
+        };
+        self.bound(view);
+        self.fill(view, 0, &cells.edges, false);
+        self.fill(view, 1, &cells.triangles, false);
+        let at = |node: u32| stage.nodes[node as usize].position;
+        let crosses = |&&[edge, triangle]: &&[u32; 2]| {
+            let (edge, triangle) = (
+                cells.edges[edge as usize],
+                cells.triangles[triangle as usize],
+            );
+            let ends = cells.ends([edge[0], 0, 0, triangle[0]]);
+            pierces(edge.map(at), triangle.map(at))
+                && (ends[0] == ends[1] || cells.owner(edge[0]).meets(cells.owner(triangle[0])))
+                && !cells.is_exempt(&edge, &triangle, ends)
+        };
+        let first = Mutex::new(None);
+        let _never_breaks = self
+            .traversal
+            .visit(&self.trees[0], Some(&self.trees[1]), &|pairs| {
+                if let (Some(&found), Ok(mut first)) =
+                    (pairs.iter().filter(crosses).min(), first.lock())
+                {
+                    *first = Some(first.map_or(found, |earlier| found.min(earlier)));
+                }
+                ControlFlow::Continue(())
+            });
+        let Ok(Some([edge, triangle])) = first.into_inner() else {
+            return Ok(());
+        };
+        let nodes = [
+            cells.edges[edge as usize][0],
+            cells.triangles[triangle as usize][0],
+        ];
+        Err(Error::Crossing {
+            parties: nodes.map(|node| cells.owner(node).party),
+            place: (at(nodes[0]) + stage.origin).into(),
+        })
+    }
+}
+
+/// Exact. Touching counts, unless the edge lies in the triangle's plane.
+fn pierces([p, q]: [DVec3; 2], [a, b, c]: [DVec3; 3]) -> bool {
+    let [from, to] = [p, q].map(|end| orient_3d(a, b, c, end));
+    let around = || [[a, b], [b, c], [c, a]].map(|[u, v]| orient_3d(p, q, u, v));
+    from.min(to) <= 0.0 && from.max(to) >= 0.0 && from != to && {
+        let around = around();
+        around.iter().all(|&side| side >= 0.0) || around.iter().all(|&side| side <= 0.0)
+    }
+}

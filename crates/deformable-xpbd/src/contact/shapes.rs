@@ -1,0 +1,209 @@
+//! Contacts of particles with half-spaces and convex shapes.
+
+use glam::DVec3;
+
+use super::cells::Cells;
+use super::clock::Clock;
+use super::link::{Contact, Link, sort};
+use crate::body::Solid;
+use crate::island::Stage;
+
+/// More than a grazing approach needs.
+const MAX_ADVANCES: usize = 16;
+
+#[derive(Debug, Default)]
+pub(super) struct Shapes {
+    meetings: Vec<Meeting>,
+    pub(super) contacts: Vec<Contact>,
+}
+
+/// An object and a body's shape.
+#[derive(Debug)]
+struct Meeting {
+    ends: [u32; 2],
+    mover: usize,
+    solid: Solid,
+    /// The nodes that can touch it.
+    nodes: Vec<u32>,
+    /// For each, the clock's reading up to which it does not.
+    due: Vec<f64>,
+    /// The least of those.
+    next: f64,
+}
+
+impl Shapes {
+    pub(super) fn any(&self) -> bool {
+        !self.meetings.is_empty()
+    }
+
+    pub(super) fn reset(&mut self, cells: &Cells, stage: &Stage) {
+        self.meetings.clear();
+        let all = (0u32..).zip(&cells.participants);
+        for (second, body) in all.clone() {
+            let Some((mover, solid)) = body
+                .mover
+                .and_then(|mover| Some((mover, stage.movers[mover].geometry.solid.as_ref()?)))
+            else {
+                continue;
+            };
+            for (first, object) in all
+                .clone()
+                .filter(|(_, object)| object.mover.is_none() && object.meets(body))
+            {
+                let touches = |&node: &u32| {
+                    cells.nodes[node as usize].radius >= 0.0 && !cells.ignores_shape(node, second)
+                };
+                let nodes: Vec<_> = object
+                    .nodes
+                    .clone()
+                    .map(|node| node as u32)
+                    .filter(touches)
+                    .collect();
+                self.meetings.push(Meeting {
+                    ends: [first, second],
+                    mover,
+                    solid: solid.clone(),
+                    due: vec![0.0; nodes.len()],
+                    nodes,
+                    next: 0.0,
+                });
+            }
+        }
+    }
+
+    pub(super) fn forget(&mut self) {
+        for meeting in &mut self.meetings {
+            meeting.due.fill(f64::NEG_INFINITY);
+            meeting.next = f64::NEG_INFINITY;
+        }
+    }
+
+    pub(super) fn solve(&mut self, cells: &Cells, clock: &Clock, stage: &mut Stage) {
+        let (known, reading) = (self.contacts.len(), clock.reach().against_shapes);
+        for (index, meeting) in (0..)
+            .zip(&mut self.meetings)
+            .filter(|(_, meeting)| reading >= meeting.next)
+        {
+            meeting.find(index, cells, clock, stage, (&mut self.contacts, known));
+        }
+        if known > 0 && self.contacts.len() > known {
+            sort(&mut self.contacts);
+        }
+        for contact in &mut self.contacts {
+            contact.solve(stage);
+        }
+    }
+}
+
+impl Meeting {
+    fn find(
+        &mut self,
+        index: u32,
+        cells: &Cells,
+        clock: &Clock,
+        stage: &Stage,
+        (contacts, known): (&mut Vec<Contact>, usize),
+    ) {
+        let ([object, body], mover) = (
+            self.ends.map(|end| &cells.participants[end as usize]),
+            &stage.movers[self.mover],
+        );
+        let (turn, reading) = (mover.now.matrix(), clock.reach().against_shapes);
+        let [from, to] = [mover.start, mover.now]
+            .map(|placement| (placement.matrix().transpose(), placement.translation));
+        let least = if mover.geometry.is_half_space() {
+            0.0
+        } else {
+            object.skin
+        };
+        let (mut next, mut earlier) = (f64::INFINITY, 0);
+        for (&node, due) in self.nodes.iter().zip(&mut self.due) {
+            if reading >= *due {
+                let key = [index, node, 0, 0, 0];
+                earlier += contacts[earlier..known]
+                    .iter()
+                    .take_while(|contact| contact.key < key)
+                    .count();
+                if earlier < known && contacts[earlier].key == key {
+                    next = f64::NEG_INFINITY;
+                    continue;
+                }
+                let (before, now) = (
+                    clock.start[node as usize].position,
+                    stage.nodes[node as usize].position,
+                );
+                let (start, end) = (from.0 * (before - from.1), to.0 * (now - to.1));
+                let radius = cells.nodes[node as usize].radius.max(least);
+                // The ball around the shape is enough to dismiss a distant particle.
+                let beyond = start.distance(mover.geometry.centre) - mover.geometry.radius - radius;
+                let far = beyond > start.distance(end) + 0.1 * mover.geometry.radius;
+                let (distance, normal) = if far {
+                    (beyond + radius, DVec3::ZERO)
+                } else {
+                    self.solid.distance(start)
+                };
+                *due = clock.elapsed.against_shapes + (distance - radius);
+                if let Some((gap, normal)) = (!far)
+                    .then(|| {
+                        hit(
+                            &self.solid,
+                            [start, end],
+                            (distance - radius, normal),
+                            radius,
+                        )
+                    })
+                    .flatten()
+                {
+                    let (normal, slide) = (turn * normal, turn * (end - start));
+                    let mut link = Link::EMPTY;
+                    link.add_node(node, 1.0);
+                    let point = now - normal * (gap + radius);
+                    link.add_mover(1, Some(self.mover), point, stage);
+                    let at_start =
+                        normal * (distance - radius) - slide.reject_from_normalized(normal);
+                    let offsets = [at_start - before, normal * gap - now];
+                    let (ends, friction) = (self.ends, object.friction(body));
+                    contacts.push(Contact {
+                        key,
+                        ends,
+                        link,
+                        offsets,
+                        point,
+                        normal,
+                        friction,
+                        slop: 0.0,
+                        pressure: 0.0,
+                        grip: DVec3::ZERO,
+                    });
+                }
+            }
+            next = if *due < next { *due } else { next };
+        }
+        self.next = next;
+    }
+}
+
+/// The tangent plane at which a sphere on this path first touches: its normal, and the gap of
+/// the path's end. The sphere starts with `gap` along `normal`.
+#[inline]
+fn hit(
+    solid: &Solid,
+    [mut at, end]: [DVec3; 2],
+    (mut gap, mut normal): (f64, DVec3),
+    radius: f64,
+) -> Option<(f64, DVec3)> {
+    let near = 1e-3 * radius + 1e-2 * at.distance(end);
+    for _ in 0..MAX_ADVANCES {
+        let last = gap + normal.dot(end - at);
+        if last.is_nan() || last >= 0.0 && gap >= 0.0 {
+            return None;
+        }
+        if gap <= near {
+            break;
+        }
+        at = at.lerp(end, gap / (gap - last));
+        let found = solid.distance(at);
+        (gap, normal) = (found.0 - radius, found.1);
+    }
+    Some((gap + normal.dot(end - at), normal))
+}

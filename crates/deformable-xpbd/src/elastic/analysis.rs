@@ -1,0 +1,89 @@
+//! How stiff a block is, and what that costs in accuracy.
+
+use super::element::{Block, Element, Factors};
+use crate::lanes::*;
+
+/// The rows of `J`.
+pub(super) fn rows<S: Simd, E: Element<N, R, C>, const N: usize, const R: usize, const C: usize>(
+    element: &E,
+    block: &Block<'_, S, N, C>,
+    jacobian: &E::Jacobian<S>,
+) -> [[V<S>; N]; R] {
+    std::array::from_fn(|row| {
+        let unit = std::array::from_fn(|k| block.splat(f64::from(k == row)));
+        element.impulses(block, jacobian, unit)
+    })
+}
+
+/// The largest eigenvalue of `A⁻¹ J W Jᵀ`, from above, as `tr(M⁴)^¼`.
+pub(super) fn frequency_squared<S: Simd, const N: usize, const R: usize, const C: usize>(
+    element: &impl Element<N, R, C>,
+    block: &Block<'_, S, N, C>,
+) -> F<S> {
+    let (_, jacobian) = element.linearize(block);
+    let rows = rows(element, block, &jacobian);
+    let sum =
+        |count, term: &dyn Fn(usize) -> F<S>| (1..count).fold(term(0), |sum, k| sum + term(k));
+    let matrix: [[F<S>; R]; R] = std::array::from_fn(|i| {
+        let column = std::array::from_fn(|j| sum(N, &|k| dot(rows[i][k], rows[j][k]) * block.w[k]));
+        element.solve(block, &jacobian, Factors::STIFFNESS, column)
+    });
+    let square: [[F<S>; R]; R] =
+        std::array::from_fn(|i| std::array::from_fn(|j| sum(R, &|k| matrix[i][k] * matrix[k][j])));
+    sum(R * R, &|k| square[k / R][k % R] * square[k % R][k / R])
+        .sqrt()
+        .sqrt()
+}
+
+/// The share of stiffness that each sweep leaves unreached is about `SLOPE q / (1 + SLOPE q)`,
+/// fitted to hanging sheets, bars and cantilevers.
+const SLOPE: f64 = 0.25;
+
+/// The stiffness of one family's blocks.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Spectrum {
+    /// The largest `ω²`, in 1/s².
+    largest: f64,
+    /// The `ω²` that all but a hundredth of the blocks stay under. A few slivers that come out too
+    /// soft are no reason to slow the rest.
+    bulk: f64,
+    damping: f64,
+}
+
+impl Spectrum {
+    pub(super) fn new(mut frequencies_squared: Vec<f32>, damping: f64) -> Self {
+        frequencies_squared.retain(|value| value.is_finite());
+        let Some(last) = frequencies_squared.len().checked_sub(1) else {
+            return Self::default();
+        };
+        let (_, &mut bulk, above) =
+            frequencies_squared.select_nth_unstable_by(last - last / 100, f32::total_cmp);
+        Self {
+            largest: above.iter().fold(bulk, |a, &b| a.max(b)).into(),
+            bulk: bulk.into(),
+            damping,
+        }
+    }
+
+    /// The largest `q = h (h + β) ω²`.
+    pub(crate) fn largest_ratio(&self, substep: f64) -> f64 {
+        substep * (substep + self.damping) * self.largest
+    }
+
+    /// The estimated share of the stated stiffness that `sweeps` fail to reach.
+    pub(crate) fn shortfall(&self, substep: f64, sweeps: u32) -> f64 {
+        let load = SLOPE * substep * (substep + self.damping) * self.bulk;
+        (load / (1.0 + load)).powf(sweeps.into())
+    }
+
+    /// The longest substep whose shortfall is `allowed`.
+    pub(crate) fn longest_substep(&self, sweeps: u32, allowed: f64) -> f64 {
+        let per_sweep = allowed.powf(f64::from(sweeps).recip());
+        let product = per_sweep / (1.0 - per_sweep) / (SLOPE * self.bulk);
+        if !product.is_finite() {
+            return f64::INFINITY;
+        }
+        // The positive root of h (h + β) = product.
+        2.0 * product / (self.damping + (self.damping.powi(2) + 4.0 * product).sqrt())
+    }
+}

@@ -1,0 +1,464 @@
+//! From an object's rest data to batches.
+
+use std::sync::OnceLock;
+
+use deformable_model::{
+    ElasticModel, Hinge, Material, MembraneTriangle, Plate, RodJoint, distinct_edges,
+};
+use glam::{DMat3, DVec3};
+
+use super::averaging::{Averaging, VolumeLaw};
+use super::custom::Custom;
+use super::element::Element;
+use super::elements::{
+    HingeSpring, Hooke, Membrane, PlateBending, RodBending, Solid, Spring, Weld,
+};
+use super::family::{Batches, Family, Table};
+use super::{ConstraintCounts, Elastic};
+use crate::Bending;
+use crate::lanes::Node;
+use crate::layout::{Layout, Packing, Schedule, Stencils};
+use crate::object::{Law, Structure};
+
+/// A family whose constraints have yet to be put in order.
+struct Pending<'a> {
+    arity: usize,
+    nodes: Vec<u32>,
+    finish: Box<Finish<'a>>,
+}
+
+type Finish<'a> = dyn FnOnce(Packing, Vec<u32>) -> Box<dyn Family> + 'a;
+
+struct Compiler<'a> {
+    structure: &'a Structure,
+    layout: &'a Layout,
+    nodes: &'a [Node],
+    pending: Vec<Pending<'a>>,
+    counts: ConstraintCounts,
+    averaged_rows: usize,
+}
+
+impl Elastic {
+    pub(crate) fn new(structure: &Structure) -> Self {
+        let bends = structure.laws.iter().any(|law| law.bending.is_some());
+        let plate = (bends && structure.bending == Bending::Plate)
+            .then(|| Plate::new(&structure.rest, &structure.triangles));
+        let tilted = plate.as_ref().map_or(&[][..], Plate::hinges);
+        let layout = Layout::new(&structure.rest, tilted);
+        let rest_nodes = rest_nodes(structure, &layout, tilted);
+
+        let counts = ConstraintCounts {
+            bends: tilted.len(),
+            ..ConstraintCounts::default()
+        };
+        let mut compiler = Compiler {
+            structure,
+            layout: &layout,
+            nodes: &rest_nodes,
+            pending: Vec::new(),
+            counts,
+            averaged_rows: 0,
+        };
+        for (index, law) in (0..).zip(&structure.laws) {
+            if let Some((plate, compliance)) = plate.as_ref().zip(law.bending) {
+                compiler.add_plate(plate, index, law, compliance);
+            }
+            compiler.add_rod(index, law);
+            compiler.add_fabric(law);
+            if let Some(material) = &law.continuum {
+                compiler.add_continuum(index, law, material);
+            }
+        }
+        let first = &structure.laws[0];
+        compiler.add_springs(structure.springs.clone(), first);
+        compiler.add_custom();
+
+        let Compiler {
+            pending,
+            counts,
+            averaged_rows,
+            ..
+        } = { compiler };
+        let stencils: Vec<_> = pending
+            .iter()
+            .map(|family| Stencils {
+                arity: family.arity,
+                nodes: &family.nodes,
+            })
+            .collect();
+        let (schedule, packings) = Schedule::new(&layout, &stencils);
+        let mut end = 0;
+        let finish = |(pending, packing): (Pending<'_>, Packing)| {
+            let family = (pending.finish)(packing, pending.nodes);
+            let start = end;
+            end += family.scratch_len();
+            (family, start..end)
+        };
+        let families = pending.into_iter().zip(packings).map(finish).collect();
+        Self {
+            layout,
+            rest_nodes,
+            counts,
+            schedule,
+            families,
+            averaged_rows,
+            spectra: OnceLock::new(),
+        }
+    }
+}
+
+fn rest_nodes(structure: &Structure, layout: &Layout, tilted: &[Hinge]) -> Vec<Node> {
+    let mut nodes = vec![Node::default(); layout.node_count()];
+    for (particle, &node) in layout.node_of.iter().enumerate() {
+        let weight = if structure.pinned[particle] {
+            0.0
+        } else {
+            structure.masses[particle].recip()
+        };
+        nodes[node as usize] = Node {
+            position: structure.rest[particle].into(),
+            weight,
+        };
+    }
+    for (hinge, &node) in tilted.iter().zip(&layout.tilt_of) {
+        nodes[node as usize].weight =
+            hinge.tilt_inverse_inertia(&structure.rest, &structure.masses);
+    }
+    nodes
+}
+
+/// The gradients of the shape functions of corners 1 to 3, and the volume.
+fn tetrahedron([a, b, c, d]: [DVec3; 4]) -> (DMat3, f64) {
+    let edges = DMat3::from_cols(b - a, c - a, d - a);
+    (edges.inverse().transpose(), edges.determinant() / 6.0)
+}
+
+/// The share of a hinge's area that can bend: a face with three pins is a clamp.
+fn flexible_share([a, b, c, d]: [Node; 4]) -> f64 {
+    let area = |wing: Node| {
+        (b.position - a.position)
+            .cross(wing.position - a.position)
+            .length()
+    };
+    let flexible = |wing: Node| {
+        if a.weight + b.weight + wing.weight > 0.0 {
+            area(wing)
+        } else {
+            0.0
+        }
+    };
+    (flexible(c) + flexible(d)) / (area(c) + area(d))
+}
+
+impl<'a> Compiler<'a> {
+    /// Adds a block for each of `items` that has a free node.
+    fn add<T: 'a, const N: usize, const R: usize, const C: usize>(
+        &mut self,
+        element: impl Element<N, R, C>,
+        (law, rigid): (&Law, bool),
+        mut items: Vec<T>,
+        stencil: impl Fn(&T) -> [u32; N],
+        coefficients: impl Fn(&T, [Node; N]) -> [f64; C] + 'a,
+    ) {
+        let (rest, damping) = (self.nodes, law.damping);
+        let mut nodes = Vec::with_capacity(N * items.len());
+        items.retain(|item| {
+            let stencil = stencil(item);
+            let free = stencil.iter().any(|&node| rest[node as usize].weight > 0.0);
+            nodes.extend(stencil.iter().filter(|_| free));
+            free
+        });
+        if items.is_empty() {
+            return;
+        }
+        let rigid = rigid || self.structure.pbd;
+        let finish = move |packing, nodes: Vec<u32>| -> Box<dyn Family> {
+            let stencils = nodes.as_chunks::<N>().0;
+            let of_block = |block: usize| {
+                coefficients(
+                    &items[block],
+                    stencils[block].map(|node| rest[node as usize]),
+                )
+            };
+            Box::new(Batches {
+                element,
+                table: Table::new(packing, stencils, of_block),
+                damping,
+                rigid,
+            })
+        };
+        self.pending.push(Pending {
+            arity: N,
+            nodes,
+            finish: Box::new(finish),
+        });
+    }
+
+    fn length(&self, [a, b]: [u32; 2]) -> f64 {
+        DVec3::from(self.structure.rest[a as usize])
+            .distance(self.structure.rest[b as usize].into())
+    }
+
+    fn add_springs(&mut self, springs: Vec<([u32; 2], f64)>, law: &Law) {
+        self.counts.springs += springs.len();
+        let (welds, springs): (Vec<_>, Vec<_>) =
+            springs.into_iter().partition(|spring| spring.1 == 0.0);
+        let (layout, compliance) = (self.layout, law.spring);
+        let stencil = |spring: &([u32; 2], f64)| layout.nodes(spring.0);
+        self.add(
+            Spring(compliance),
+            (law, compliance.is_rigid()),
+            springs,
+            stencil,
+            |spring, _| [spring.1],
+        );
+        self.add(
+            Weld {
+                compliance: compliance.fixed,
+            },
+            (law, compliance.fixed == 0.0),
+            welds,
+            stencil,
+            |_, _| [],
+        );
+    }
+
+    /// Edge springs and hinge springs. Where it can, one block holds both.
+    fn add_fabric(&mut self, law: &Law) {
+        let (structure, layout) = (self.structure, self.layout);
+        let mut edges = match (&law.continuum, structure.tetrahedra.is_empty()) {
+            (Some(_), _) => Vec::new(),
+            (None, true) => distinct_edges(&structure.triangles),
+            (None, false) => distinct_edges(&structure.tetrahedra),
+        };
+        if let (Some(compliance), Bending::Hinges) = (law.bending, structure.bending) {
+            let hinges = Hinge::find_all(&structure.rest, &structure.triangles);
+            self.counts.bends += hinges.len();
+            let alike = structure.pbd || (compliance > 0.0 && !law.spring.is_rigid());
+            let joint = |hinge: &Hinge| {
+                let stretches = hinge.vertices[..2]
+                    .iter()
+                    .any(|&end| !structure.pinned[end as usize]);
+                alike && !edges.is_empty() && stretches
+            };
+            let (joint, alone): (Vec<_>, Vec<_>) = hinges.into_iter().partition(joint);
+            // Both lists are ordered by edge.
+            let mut taken = joint
+                .iter()
+                .map(
+                    |&Hinge {
+                         vertices: [a, b, ..],
+                         ..
+                     }| [a.min(b), a.max(b)],
+                )
+                .peekable();
+            edges.retain(|edge| taken.next_if_eq(edge).is_none());
+            self.counts.springs += joint.len();
+            for (hinges, spring) in [(joint, Some(law.spring.fixed)), (alone, None)] {
+                let stencil = |hinge: &Hinge| layout.nodes(hinge.vertices);
+                self.add(
+                    HingeSpring { spring },
+                    (law, compliance == 0.0),
+                    hinges,
+                    stencil,
+                    move |hinge, corners @ [a, b, ..]| {
+                        [
+                            a.position.distance(b.position),
+                            hinge.rest_angle,
+                            compliance * flexible_share(corners)
+                                / hinge.spring_weight(&structure.rest),
+                        ]
+                    },
+                );
+            }
+        }
+        self.add_springs(
+            edges
+                .into_iter()
+                .map(|edge| (edge, self.length(edge)))
+                .collect(),
+            law,
+        );
+    }
+
+    fn add_plate(&mut self, plate: &'a Plate, index: u32, law: &Law, compliance: f64) {
+        let (structure, layout, poisson) = (self.structure, self.layout, law.bending_poisson);
+        let block = move |face: usize| {
+            plate.block(
+                face,
+                &structure.rest,
+                &structure.triangles,
+                poisson,
+                |vertex| structure.pinned[vertex as usize],
+            )
+        };
+        let stencil = |&face: &usize| {
+            block(face).map_or([0; 9], |block| {
+                PlateBending::stencil(plate, &block, structure.triangles[face], layout)
+            })
+        };
+        let mut faces = structure.elements_of(index, structure.triangles.len());
+        faces.retain(|&face| block(face).is_some());
+        let shares_wings = faces
+            .iter()
+            .map(stencil)
+            .any(|s| s[3] == s[4] || s[4] == s[5] || s[3] == s[5]);
+        self.add(
+            PlateBending { shares_wings },
+            (law, compliance == 0.0),
+            faces,
+            stencil,
+            move |&face, _| {
+                block(face).map_or([0.0; 12], |block| {
+                    PlateBending::coefficients(plate, &block, compliance)
+                })
+            },
+        );
+    }
+
+    fn add_rod(&mut self, index: u32, law: &Law) {
+        let (structure, layout) = (self.structure, self.layout);
+        let segments = structure
+            .elements_of(index, structure.segments.len())
+            .into_iter()
+            .map(|k| structure.segments[k]);
+        self.add_springs(
+            segments
+                .map(|segment| (segment, self.length(segment)))
+                .collect(),
+            law,
+        );
+        if law.bending.is_none() {
+            return;
+        }
+        // A joint between two materials has the mean of their compliances.
+        let compliance = move |joint: &RodJoint| -> Option<f64> {
+            let [a, b] = joint
+                .segments
+                .map(|segment| structure.laws[structure.law_of(segment as usize) as usize].bending);
+            Some(joint.length * a?.midpoint(b?))
+        };
+        let mut joints = RodJoint::find_all(&structure.rest, &structure.segments, |vertex| {
+            structure.pinned[vertex as usize]
+        });
+        joints.retain(|joint| {
+            structure.law_of(joint.segments[0] as usize) == index && compliance(joint).is_some()
+        });
+        self.counts.bends += joints.len();
+        let stencil = |joint: &RodJoint| layout.nodes(joint.vertices);
+        self.add(
+            RodBending,
+            (law, law.bending == Some(0.0)),
+            joints,
+            stencil,
+            move |joint, _| [joint.rest_angle, compliance(joint).unwrap_or(0.0)],
+        );
+    }
+
+    fn add_continuum(&mut self, index: u32, law: &Law, material: &Material) {
+        let (structure, layout, rigid) = (self.structure, self.layout, self.structure.pbd);
+        if structure.tetrahedra.is_empty() {
+            let (faces, thickness) = (
+                structure.elements_of(index, structure.triangles.len()),
+                material.thickness.unwrap_or(0.0),
+            );
+            self.counts.triangles += faces.len();
+            let membrane = Membrane(Hooke::new(material.young, material.poisson));
+            return self.add(
+                membrane,
+                (law, false),
+                faces,
+                |&face| layout.nodes(structure.triangles[face]),
+                move |_, corners| {
+                    let triangle = MembraneTriangle::new(corners.map(|node| node.position.into()));
+                    triangle.map_or([f64::NAN; 7], |t| {
+                        Membrane::coefficients(t, thickness, corners.map(|node| node.weight), rigid)
+                    })
+                },
+            );
+        }
+        let cells = structure.elements_of(index, structure.tetrahedra.len());
+        self.counts.tetrahedra += cells.len();
+        let stencil = |&cell: &usize| layout.nodes(structure.tetrahedra[cell]);
+        let (kept, averaged) = material.split_lambda();
+        let nodes = cells.iter().flat_map(stencil).collect();
+        self.add(
+            Solid::new(material.model, material.lame().0, kept),
+            (law, false),
+            cells,
+            stencil,
+            move |_, corners| {
+                let (gradients, volume) = tetrahedron(corners.map(|node| node.position));
+                Solid::coefficients(gradients, volume, corners.map(|node| node.weight), rigid)
+            },
+        );
+        if averaged > 0.0 {
+            let neo_hookean = material.model == ElasticModel::NeoHookean;
+            self.add_averaging(
+                nodes,
+                VolumeLaw {
+                    lambda: averaged,
+                    neo_hookean,
+                    damping: law.damping,
+                    rigid,
+                },
+            );
+        }
+    }
+
+    fn add_averaging(&mut self, nodes: Vec<u32>, law: VolumeLaw) {
+        let (particles, first_row) = (&self.nodes[..self.structure.rest.len()], self.averaged_rows);
+        self.averaged_rows += particles.len();
+        let finish = move |packing, nodes: Vec<u32>| -> Box<dyn Family> {
+            let stencils = nodes.as_chunks::<4>().0;
+            let table = Table::new(packing, stencils, |cell| {
+                let (gradients, volume) =
+                    tetrahedron(stencils[cell].map(|node| particles[node as usize].position));
+                let mut coefficients = [volume / 4.0; 10];
+                gradients.write_cols_to_slice(&mut coefficients);
+                coefficients
+            });
+            Box::new(Averaging::new(table, law, particles, first_row))
+        };
+        self.pending.push(Pending {
+            arity: 4,
+            nodes,
+            finish: Box::new(finish),
+        });
+    }
+
+    fn add_custom(&mut self) {
+        let scale = f64::from(!self.structure.pbd);
+        for (index, set) in (0..).zip(&self.structure.custom) {
+            let arity = set.arity;
+            let nodes: Vec<u32> = set
+                .particles
+                .iter()
+                .map(|&particle| self.layout.node_of[particle as usize])
+                .collect();
+            self.counts.custom += set.compliances.len();
+            let finish = move |packing, nodes| -> Box<dyn Family> {
+                let compliances = set
+                    .compliances
+                    .iter()
+                    .map(|compliance| compliance * scale)
+                    .collect();
+                let (constraints, damping) = (set.constraints.clone(), set.damping * scale);
+                Box::new(Custom {
+                    constraints,
+                    index,
+                    arity,
+                    nodes,
+                    compliances,
+                    damping,
+                    packing,
+                })
+            };
+            self.pending.push(Pending {
+                arity,
+                nodes,
+                finish: Box::new(finish),
+            });
+        }
+    }
+}

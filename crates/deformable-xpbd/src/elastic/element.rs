@@ -1,0 +1,107 @@
+//! What the sweep needs to know about a kind of constraint.
+
+use crate::lanes::*;
+
+/// Eight blocks of one kind, at their present positions.
+pub(super) struct Block<'a, S: Simd, const N: usize, const C: usize> {
+    pub(super) simd: S,
+    pub(super) indices: &'a [Indices; N],
+    pub(super) coefficients: &'a [Packed; C],
+    /// The object's nodes at rest.
+    pub(super) rest: &'a [Node],
+    pub(super) x: [V<S>; N],
+    pub(super) w: [F<S>; N],
+}
+
+impl<S: Simd, const N: usize, const C: usize> Block<'_, S, N, C> {
+    #[inline(always)]
+    pub(super) fn coefficient(&self, index: usize) -> F<S> {
+        self.coefficients[index].load(self.simd)
+    }
+
+    #[inline(always)]
+    pub(super) fn splat(&self, value: f64) -> F<S> {
+        F::splat(self.simd, value)
+    }
+}
+
+/// The factors of the system `[inertial · J W Jᵀ + compliant · A] y = b`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Factors {
+    /// `1 + γ`.
+    pub(super) inertial: f64,
+    /// `1/h²`, or zero in PBD mode.
+    pub(super) compliant: f64,
+    /// `φ`, which the nodes' weights include and precomputed masses do not.
+    pub(super) drag: f64,
+}
+
+impl Factors {
+    /// Solving with these multiplies by the stiffness `A⁻¹`.
+    pub(super) const STIFFNESS: Self = Self {
+        inertial: 0.0,
+        compliant: 1.0,
+        drag: 1.0,
+    };
+}
+
+/// A block of `R` rows `C(x)` on `N` nodes, with Jacobian `J`, compliance `A` and `C` coefficients.
+///
+/// A node may appear twice if its later place gets no impulse. Blocks that come out non-finite
+/// are skipped, so collapsed geometry needs no care unless it has to recover.
+pub(super) trait Element<const N: usize, const R: usize, const C: usize>:
+    Clone + Send + Sync + std::fmt::Debug + 'static
+{
+    /// Whatever the other methods need of `J`.
+    type Jacobian<S: Simd>;
+
+    /// `C` and `J`.
+    fn linearize<S: Simd>(&self, block: &Block<'_, S, N, C>) -> ([F<S>; R], Self::Jacobian<S>);
+
+    /// `A λ`.
+    fn comply<S: Simd>(&self, block: &Block<'_, S, N, C>, lambda: [F<S>; R]) -> [F<S>; R];
+
+    /// `y` for the right side `b`: see [`Factors`].
+    fn solve<S: Simd>(
+        &self,
+        block: &Block<'_, S, N, C>,
+        jacobian: &Self::Jacobian<S>,
+        factors: Factors,
+        b: [F<S>; R],
+    ) -> [F<S>; R];
+
+    /// `Jᵀ λ`.
+    fn impulses<S: Simd>(
+        &self,
+        block: &Block<'_, S, N, C>,
+        jacobian: &Self::Jacobian<S>,
+        lambda: [F<S>; R],
+    ) -> [V<S>; N];
+
+    /// In joules; not finite for a rigid block.
+    fn energy<S: Simd>(&self, block: &Block<'_, S, N, C>) -> F<S> {
+        quadratic_energy(self, block)
+    }
+
+    /// Whether the first two nodes are joined by a spring, whose tension can be read.
+    fn has_spring(&self) -> bool {
+        false
+    }
+
+    /// That spring's tension times `h²`.
+    fn tension(&self, lambda: [f64; R]) -> f64 {
+        -lambda[0]
+    }
+}
+
+/// `Cᵀ A⁻¹ C / 2`.
+pub(super) fn quadratic_energy<S: Simd, const N: usize, const R: usize, const C: usize>(
+    element: &impl Element<N, R, C>,
+    block: &Block<'_, S, N, C>,
+) -> F<S> {
+    let (values, jacobian) = element.linearize(block);
+    let forces = element.solve(block, &jacobian, Factors::STIFFNESS, values);
+    (0..R).fold(block.splat(0.0), |sum, row| {
+        sum + values[row] * forces[row] * 0.5
+    })
+}

@@ -1,0 +1,159 @@
+//! The corotated plane-stress triangle.
+
+use deformable_model::MembraneTriangle;
+use glam::{DVec2, DVec3};
+
+use super::{Hooke, mobilities};
+use crate::elastic::element::{Block, Element, Factors};
+use crate::lanes::*;
+
+/// The rows `S₀₀ − 1`, `S₁₁ − 1` and `2 S₀₁` of `F = R S`.
+///
+/// The rest frame is turned so that `B = Σ wᵢ bᵢ bᵢᵀ` is diagonal, which makes `J W Jᵀ` the constant
+/// `diag(B₀, B₁, B₀ + B₁)`. The coefficients are `b₁`, `b₂`, `B₀`, `B₁` and `1/V`.
+#[derive(Clone, Debug)]
+pub(crate) struct Membrane(pub(in crate::elastic) Hooke);
+
+/// Below this `det(FᵀF) / (1 + tr²(FᵀF))`, rounding swamps the triangle's normal.
+const COLLAPSED: f64 = 1e-13;
+
+impl Membrane {
+    pub(crate) fn coefficients(
+        triangle: MembraneTriangle,
+        thickness: f64,
+        inverse_masses: [f64; 3],
+        rigid: bool,
+    ) -> [f64; 7] {
+        let gradients = triangle.gradients.map(DVec2::from);
+        let weighted = |term: &dyn Fn(DVec2) -> f64| -> f64 {
+            gradients
+                .into_iter()
+                .zip(inverse_masses)
+                .map(|(b, w)| w * term(b))
+                .sum()
+        };
+        let angle =
+            weighted(&|b| 2.0 * b.x * b.y).atan2(weighted(&|b| b.x * b.x - b.y * b.y)) / 2.0;
+        let turn = DVec2::from_angle(-angle);
+        let diagonal = [0, 1].map(|axis| weighted(&|b| turn.rotate(b)[axis].powi(2)));
+        let [first, second] = mobilities(diagonal, rigid);
+        let [_, b1, b2] = gradients.map(|b| turn.rotate(b));
+        [
+            b1.x,
+            b1.y,
+            b2.x,
+            b2.y,
+            first,
+            second,
+            (triangle.area * thickness).recip(),
+        ]
+    }
+}
+
+impl Element<3, 3, 7> for Membrane {
+    /// The columns of `R`.
+    type Jacobian<S: Simd> = [V<S>; 2];
+
+    #[inline(always)]
+    fn linearize<S: Simd>(&self, block: &Block<'_, S, 3, 7>) -> ([F<S>; 3], [V<S>; 2]) {
+        let (first, second) = (block.x[1] - block.x[0], block.x[2] - block.x[0]);
+        let mut u = scale_add(first, block.coefficient(0), second * block.coefficient(2));
+        let mut v = scale_add(first, block.coefficient(1), second * block.coefficient(3));
+        let (mut uu, mut vv, mut uv) = (dot(u, u), dot(v, v), dot(u, v));
+        let trace = uu + vv;
+        let collapsed = uu
+            .mul_sub(vv, uv * uv)
+            .simd_lt(trace.mul_add(trace, 1.0) * COLLAPSED);
+        if collapsed.any_true() {
+            let [open_u, open_v] = opened(unpack(u), unpack(v));
+            u = choose(collapsed, pack(block.simd, open_u), u);
+            v = choose(collapsed, pack(block.simd, open_v), v);
+            (uu, vv, uv) = (dot(u, u), dot(v, v), dot(u, v));
+        }
+        // S = (FᵀF + det S · I) / tr S, and R = F adj(S) / det S.
+        let area = uu.mul_sub(vv, uv * uv).sqrt();
+        let inverse = (area * area.mul_add(2.0, uu + vv).sqrt()).recip();
+        let over_trace = inverse * area;
+        let (s00, s11) = (uu + area, vv + area);
+        let values = [
+            s00.mul_sub(over_trace, 1.0),
+            s11.mul_sub(over_trace, 1.0),
+            (uv + uv) * over_trace,
+        ];
+        let off = -uv * inverse;
+        (
+            values,
+            [
+                scale_add(u, s11 * inverse, v * off),
+                scale_add(v, s00 * inverse, u * off),
+            ],
+        )
+    }
+
+    #[inline(always)]
+    fn comply<S: Simd>(&self, block: &Block<'_, S, 3, 7>, lambda: [F<S>; 3]) -> [F<S>; 3] {
+        let scale = block.coefficient(6);
+        let [first, second] = self.0.normal_strains([lambda[0], lambda[1]], scale);
+        [first, second, lambda[2] * scale * (2.0 * self.0.direct)]
+    }
+
+    #[inline(always)]
+    fn solve<S: Simd>(
+        &self,
+        block: &Block<'_, S, 3, 7>,
+        _: &[V<S>; 2],
+        factors: Factors,
+        b: [F<S>; 3],
+    ) -> [F<S>; 3] {
+        let (scale, inertial) = (block.coefficient(6), factors.inertial * factors.drag);
+        let direct = scale * (self.0.direct * factors.compliant);
+        let lateral = scale * (self.0.lateral * factors.compliant);
+        let first = block.coefficient(4).mul_add(inertial, direct);
+        let second = block.coefficient(5).mul_add(inertial, direct);
+        let shear = first + second;
+        let (first, second) = (first - lateral, second - lateral);
+        let determinant = first.mul_sub(second, lateral * lateral);
+        let inverse = (determinant * shear).recip();
+        let over_determinant = inverse * shear;
+        [
+            second.mul_add(b[0], lateral * b[1]) * over_determinant,
+            first.mul_add(b[1], lateral * b[0]) * over_determinant,
+            b[2] * (inverse * determinant),
+        ]
+    }
+
+    #[inline(always)]
+    fn impulses<S: Simd>(
+        &self,
+        block: &Block<'_, S, 3, 7>,
+        r: &[V<S>; 2],
+        lambda: [F<S>; 3],
+    ) -> [V<S>; 3] {
+        let u = scale_add(r[0], lambda[0], r[1] * lambda[2]);
+        let v = scale_add(r[1], lambda[1], r[0] * lambda[2]);
+        let first = scale_add(u, block.coefficient(0), v * block.coefficient(1));
+        let second = scale_add(u, block.coefficient(2), v * block.coefficient(3));
+        [-(first + second), first, second]
+    }
+}
+
+/// The columns of a collapsed `F`, opened slightly in some plane that holds them.
+#[cold]
+fn opened(u: [DVec3; LANES], v: [DVec3; LANES]) -> [[DVec3; LANES]; 2] {
+    let mut columns = [u, v];
+    for lane in 0..LANES {
+        let (u, v) = (u[lane], v[lane]);
+        let longer = if u.length_squared() > v.length_squared() {
+            u
+        } else {
+            v
+        };
+        let normal = u
+            .cross(v)
+            .normalize_or(longer.normalize_or(DVec3::X).any_orthonormal_vector());
+        let first = (u + v.cross(normal)).normalize_or(normal.any_orthonormal_vector());
+        let nudge = 1e-4 * (1.0 + longer.length());
+        (columns[0][lane], columns[1][lane]) = (u + first * nudge, v + normal.cross(first) * nudge);
+    }
+    columns
+}

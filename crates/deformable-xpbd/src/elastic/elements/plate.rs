@@ -1,0 +1,216 @@
+//! Morley's plate triangle: see [`deformable_model::Plate`].
+
+use deformable_model::{Plate, PlateBlock};
+
+use crate::elastic::element::{Block, Element, Factors};
+use crate::lanes::*;
+use crate::layout::Layout;
+
+/// The nodes are three corners, the wing across the edge opposite each, and those edges' tilts.
+/// A row that lacks a wing or a tilt repeats its corner.
+///
+/// The coefficients are three rest angles, three row codes, and `A` as its diagonal followed by
+/// the entries opposite. A code is the tilt's weight ±1, or 2 beside a clamp, or 0 for no row.
+#[derive(Clone, Debug)]
+pub(crate) struct PlateBending {
+    /// Whether two wings may be one particle, as around a vertex of three faces.
+    pub(crate) shares_wings: bool,
+}
+
+pub(crate) struct Curvature<S: Simd> {
+    /// `corners[row][corner]`.
+    corners: [[V<S>; 3]; 3],
+    wings: [V<S>; 3],
+    tilts: [F<S>; 3],
+}
+
+impl PlateBending {
+    pub(crate) fn stencil(
+        plate: &Plate,
+        block: &PlateBlock,
+        corners: [u32; 3],
+        layout: &Layout,
+    ) -> [u32; 9] {
+        let own = layout.nodes(corners);
+        let mut stencil = [own; 3];
+        for (k, row) in (0..3).filter_map(|k| Some((k, block.rows[k]?))) {
+            let [_, _, c, d] = plate.hinges()[row.hinge as usize].vertices;
+            [stencil[1][k]] = layout.nodes([if c == corners[k] { d } else { c }]);
+            if row.tilt_weight != 0.0 {
+                stencil[2][k] = layout.tilt_of[row.hinge as usize];
+            }
+        }
+        bytemuck::cast(stencil)
+    }
+
+    pub(crate) fn coefficients(plate: &Plate, block: &PlateBlock, compliance: f64) -> [f64; 12] {
+        let rest_angles = block.rows.map(|row| {
+            row.map_or(0.0, |row| {
+                plate.hinges()[row.hinge as usize].rest_angle * row.angle_weight.signum()
+            })
+        });
+        let codes = block.rows.map(|row| {
+            row.map_or(0.0, |row| {
+                if row.tilt_weight == 0.0 {
+                    2.0
+                } else {
+                    row.tilt_weight
+                }
+            })
+        });
+        let entry = |i: usize, j: usize| compliance * block.compliance[i % 3][j % 3];
+        bytemuck::cast([
+            rest_angles,
+            codes,
+            three!(|k| entry(k, k)),
+            three!(|k| entry(k + 1, k + 2)),
+        ])
+    }
+}
+
+/// One where the wings of the two rows other than `k` are the same particle, else zero.
+#[inline(always)]
+fn same_wings<S: Simd>(block: &Block<'_, S, 9, 12>, k: usize) -> F<S> {
+    let [first, second] = [
+        &block.indices[3 + (k + 1) % 3],
+        &block.indices[3 + (k + 2) % 3],
+    ];
+    F::load_array(
+        block.simd,
+        std::array::from_fn(|lane| f64::from(first[lane] == second[lane])),
+    )
+}
+
+impl Element<9, 3, 12> for PlateBending {
+    type Jacobian<S: Simd> = Curvature<S>;
+
+    #[inline(always)]
+    fn linearize<S: Simd>(&self, block: &Block<'_, S, 9, 12>) -> ([F<S>; 3], Curvature<S>) {
+        let (x, zero) = (&block.x, block.splat(0.0));
+        let edges = three!(|k| x[(k + 2) % 3] - x[(k + 1) % 3]);
+        let normal = cross(edges[0], edges[1]);
+        let over_normal = dot(normal, normal).recip();
+        let mut values = [zero; 3];
+        let mut curvature = Curvature {
+            corners: [[normal; 3]; 3],
+            wings: [normal; 3],
+            tilts: [zero; 3],
+        };
+        unrolled!(3, |k| {
+            let (a, b, code) = ((k + 1) % 3, (k + 2) % 3, block.coefficient(3 + k));
+            let (edge, to_wing) = (edges[k], x[3 + k] - x[a]);
+            let beyond = cross(to_wing, edge);
+            let (length_squared, beyond_squared) = (dot(edge, edge), dot(beyond, beyond));
+            let down = -length_squared.sqrt();
+            let angle = atan2(dot(normal, to_wing) * down, dot(normal, beyond));
+            let share = code.abs() * 0.5;
+            let tilt = share.simd_lt(1.0).select(code, zero);
+            values[k] = wrap(angle - block.coefficient(k)).mul_add(share, tilt * x[6 + k].x);
+
+            let inverse = (length_squared * beyond_squared).recip();
+            let (over_edge, lever) = (inverse * beyond_squared, down * share);
+            let at_corner = normal * (over_normal * lever);
+            let at_wing = beyond * (inverse * length_squared * lever);
+            // The edge opposite `b` runs from the corner to `a`, so this foot comes out negated.
+            let (p, q) = (
+                dot(edges[b], edge) * over_edge,
+                dot(to_wing, edge) * over_edge,
+            );
+            let at_b = scale_add(at_wing, -q, at_corner * p);
+            curvature.corners[k][k] = at_corner;
+            curvature.corners[k][a] = -(at_b + (at_corner + at_wing));
+            curvature.corners[k][b] = at_b;
+            (curvature.wings[k], curvature.tilts[k]) = (at_wing, tilt);
+        });
+        (values, curvature)
+    }
+
+    #[inline(always)]
+    fn comply<S: Simd>(&self, block: &Block<'_, S, 9, 12>, lambda: [F<S>; 3]) -> [F<S>; 3] {
+        multiply(
+            three!(|k| block.coefficient(6 + k)),
+            three!(|k| block.coefficient(9 + k)),
+            lambda,
+        )
+    }
+
+    #[inline(always)]
+    fn solve<S: Simd>(
+        &self,
+        block: &Block<'_, S, 9, 12>,
+        j: &Curvature<S>,
+        factors: Factors,
+        b: [F<S>; 3],
+    ) -> [F<S>; 3] {
+        let w = &block.w;
+        let mut diagonal =
+            three!(|k| dot(j.wings[k], j.wings[k]).mul_add(w[3 + k], j.tilts[k].abs() * w[6 + k]));
+        let mut off = [block.splat(0.0); 3];
+        if self.shares_wings {
+            off = three!(|k| {
+                dot(j.wings[(k + 1) % 3], j.wings[(k + 2) % 3])
+                    * w[3 + (k + 1) % 3]
+                    * same_wings(block, k)
+            });
+        }
+        unrolled!(3, |k| {
+            unrolled!(3, |corner| {
+                let g = three!(|row| j.corners[(k + row) % 3][corner]);
+                diagonal[k] = dot(g[0], g[0]).mul_add(w[corner], diagonal[k]);
+                off[k] = dot(g[1], g[2]).mul_add(w[corner], off[k]);
+            });
+            let present = diagonal[k].mul_add(
+                factors.inertial,
+                block.coefficient(6 + k) * factors.compliant,
+            );
+            diagonal[k] = block
+                .coefficient(3 + k)
+                .simd_eq(0.0)
+                .select(block.splat(1.0), present);
+            off[k] = off[k].mul_add(
+                factors.inertial,
+                block.coefficient(9 + k) * factors.compliant,
+            );
+        });
+        let minors =
+            three!(|k| diagonal[(k + 1) % 3].mul_sub(diagonal[(k + 2) % 3], off[k] * off[k]));
+        let cofactors =
+            three!(|k| off[(k + 1) % 3].mul_sub(off[(k + 2) % 3], off[k] * diagonal[k]));
+        let determinant = dot(
+            vector([diagonal[0], off[2], off[1]]),
+            vector([minors[0], cofactors[2], cofactors[1]]),
+        );
+        components(vector(multiply(minors, cofactors, b)) * determinant.recip())
+    }
+
+    #[inline(always)]
+    fn impulses<S: Simd>(
+        &self,
+        block: &Block<'_, S, 9, 12>,
+        j: &Curvature<S>,
+        lambda: [F<S>; 3],
+    ) -> [V<S>; 9] {
+        let zero = block.splat(0.0);
+        let [a, b, c] = three!(|corner| combine(three!(|row| j.corners[row][corner]), lambda));
+        let mut wings = three!(|k| j.wings[k] * lambda[k]);
+        if self.shares_wings {
+            for (k, earlier, later) in [(0, 1, 2), (1, 0, 2), (2, 0, 1)] {
+                let moved = wings[later] * same_wings(block, k);
+                (wings[earlier], wings[later]) = (wings[earlier] + moved, wings[later] - moved);
+            }
+        }
+        let tilts = three!(|k| vector([j.tilts[k] * lambda[k], zero, zero]));
+        [
+            a, b, c, wings[0], wings[1], wings[2], tilts[0], tilts[1], tilts[2],
+        ]
+    }
+}
+
+/// A symmetric matrix times `v`. `off[k]` is the entry in the row and the column other than `k`.
+#[inline(always)]
+fn multiply<S: Simd>(diagonal: [F<S>; 3], off: [F<S>; 3], v: [F<S>; 3]) -> [F<S>; 3] {
+    three!(|k| {
+        let (i, j) = ((k + 1) % 3, (k + 2) % 3);
+        diagonal[k].mul_add(v[k], off[j].mul_add(v[i], off[i] * v[j]))
+    })
+}

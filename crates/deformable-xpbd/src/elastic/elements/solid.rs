@@ -1,0 +1,223 @@
+//! The linear tetrahedron, corotated or neo-Hookean.
+
+use deformable_model::ElasticModel;
+use glam::{DMat3, DVec3};
+
+use super::{Hooke, mobilities};
+use crate::elastic::element::{Block, Element, Factors, quadratic_energy};
+use crate::elastic::rotation::{rotation, symmetric_eigen};
+use crate::lanes::*;
+
+/// Three normal and three shear strains of `S`, where `F = R S`. Shear row `k` is the one across
+/// the two axes other than `k`.
+///
+/// The rest frame is turned so that `B = Σ wᵢ bᵢ bᵢᵀ` is diagonal, which makes `J W Jᵀ` constant and
+/// diagonal too. The coefficients are `b₁`, `b₂`, `b₃`, the diagonal of `B`, and `1/V`.
+///
+/// A neo-Hookean block reports the strain at which Hooke's law gives its own stress, so a converged
+/// sweep applies exactly the neo-Hookean force.
+#[derive(Clone, Debug)]
+pub(crate) struct Solid {
+    hooke: Hooke,
+    mu: f64,
+    lambda: f64,
+    neo_hookean: bool,
+}
+
+pub(crate) struct Frame<S: Simd> {
+    rotation: [V<S>; 3],
+    /// A bound on the tangent stiffness over that at rest. It keeps a step from overshooting.
+    hardening: F<S>,
+}
+
+/// A neo-Hookean element squeezed by more than this factor, or inverted, acts as a corotated one.
+const CRUSHED: f64 = 20.0;
+
+impl Solid {
+    pub(crate) fn new(model: ElasticModel, mu: f64, lambda: f64) -> Self {
+        let poisson = lambda / (2.0 * (lambda + mu));
+        let hooke = Hooke::new(2.0 * mu * (1.0 + poisson), poisson);
+        Self {
+            hooke,
+            mu,
+            lambda,
+            neo_hookean: model == ElasticModel::NeoHookean,
+        }
+    }
+
+    pub(crate) fn coefficients(
+        gradients: DMat3,
+        volume: f64,
+        inverse_masses: [f64; 4],
+        rigid: bool,
+    ) -> [f64; 13] {
+        let [b1, b2, b3] = three!(|k| gradients.col(k));
+        let outer = |(b, w): (DVec3, f64)| DMat3::from_cols(b * b.x, b * b.y, b * b.z) * w;
+        let mobility = [-(b1 + b2 + b3), b1, b2, b3]
+            .into_iter()
+            .zip(inverse_masses)
+            .map(outer)
+            .sum();
+        let (eigenvalues, axes) = symmetric_eigen(mobility);
+        let mut coefficients = [volume.recip(); 13];
+        coefficients[..9].copy_from_slice(&(axes.transpose() * gradients).to_cols_array());
+        coefficients[9..12].copy_from_slice(&mobilities(eigenvalues.to_array(), rigid));
+        coefficients
+    }
+
+    /// Replaces the strains by those of the Biot stress `μ (S − S⁻¹) + λ ln J · S⁻¹`, and returns
+    /// the hardening.
+    #[inline(always)]
+    fn apply_neo_hooke<S: Simd>(&self, strains: &mut [F<S>; 6]) -> F<S> {
+        let diagonal = three!(|k| strains[k] + 1.0);
+        let off = three!(|k| strains[3 + k] * 0.5);
+        let minors =
+            three!(|k| diagonal[(k + 1) % 3].mul_sub(diagonal[(k + 2) % 3], off[k] * off[k]));
+        let cofactors =
+            three!(|k| off[(k + 1) % 3].mul_sub(off[(k + 2) % 3], off[k] * diagonal[k]));
+        let volume = dot(
+            vector([diagonal[0], off[2], off[1]]),
+            vector([minors[0], cofactors[2], cofactors[1]]),
+        );
+        let (simd, over_volume) = (volume.token(), volume.recip());
+        let (inverse, inverse_off) = (
+            vector(minors) * over_volume,
+            vector(cofactors) * over_volume,
+        );
+        let log = F::load_array(simd, volume.to_array().map(f64::ln));
+
+        let excess = inverse - V::splat(simd, DVec3::ONE);
+        let squeeze = dot(inverse_off, inverse_off)
+            .mul_add(2.0, dot(excess, excess))
+            .sqrt()
+            + 1.0;
+        let intact = volume.simd_gt(0.0) & squeeze.simd_lt(CRUSHED);
+        let (one, factor) = (F::splat(simd, 1.0), log.mul_sub(self.lambda, self.mu));
+        let stress = three!(|k| components(inverse)[k].mul_add(factor, diagonal[k] * self.mu));
+        let normal = self.hooke.normal_strains(stress, one);
+        unrolled!(3, |k| {
+            let shear = components(inverse_off)[k].mul_add(factor * self.mu.recip(), off[k]);
+            strains[k] = intact.select(normal[k], strains[k]);
+            strains[3 + k] = intact.select(shear, strains[3 + k]);
+        });
+        intact.select(squeeze * squeeze * (one - log).max(one), one)
+    }
+}
+
+/// The columns of `F`, for a block whose first nine coefficients are `b₁`, `b₂` and `b₃`.
+#[inline(always)]
+pub(in crate::elastic) fn deformation_gradient<S: Simd, const C: usize>(
+    block: &Block<'_, S, 4, C>,
+) -> [V<S>; 3] {
+    let edges = three!(|k| block.x[k + 1] - block.x[0]);
+    three!(|axis| combine(edges, three!(|k| block.coefficient(3 * k + axis))))
+}
+
+/// `P bᵢ` at each corner of such a block, given the columns of `P`.
+#[inline(always)]
+pub(in crate::elastic) fn nodal_forces<S: Simd, const C: usize>(
+    block: &Block<'_, S, 4, C>,
+    stress: [V<S>; 3],
+) -> [V<S>; 4] {
+    let [a, b, c] = three!(|k| combine(stress, three!(|axis| block.coefficient(3 * k + axis))));
+    [-(a + b + c), a, b, c]
+}
+
+impl Element<4, 6, 13> for Solid {
+    type Jacobian<S: Simd> = Frame<S>;
+
+    #[inline(always)]
+    fn linearize<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> ([F<S>; 6], Frame<S>) {
+        let f = deformation_gradient(block);
+        let r = rotation(block.simd, f);
+        let normal = three!(|k| dot(r[k], f[k]) - 1.0);
+        let shear = three!(|k| dot(r[(k + 1) % 3], f[(k + 2) % 3]) * 2.0);
+        let mut strains = [
+            normal[0], normal[1], normal[2], shear[0], shear[1], shear[2],
+        ];
+        let hardening = if self.neo_hookean {
+            self.apply_neo_hooke(&mut strains)
+        } else {
+            block.splat(1.0)
+        };
+        (
+            strains,
+            Frame {
+                rotation: r,
+                hardening,
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn comply<S: Simd>(&self, block: &Block<'_, S, 4, 13>, lambda: [F<S>; 6]) -> [F<S>; 6] {
+        let scale = block.coefficient(12);
+        let [a, b, c] = self.hooke.normal_strains(three!(|k| lambda[k]), scale);
+        let shear = scale * (2.0 * self.hooke.direct);
+        [
+            a,
+            b,
+            c,
+            lambda[3] * shear,
+            lambda[4] * shear,
+            lambda[5] * shear,
+        ]
+    }
+
+    #[inline(always)]
+    fn solve<S: Simd>(
+        &self,
+        block: &Block<'_, S, 4, 13>,
+        frame: &Frame<S>,
+        factors: Factors,
+        b: [F<S>; 6],
+    ) -> [F<S>; 6] {
+        let (scale, inertial) = (
+            block.coefficient(12),
+            frame.hardening * (factors.inertial * factors.drag),
+        );
+        let direct = scale * (self.hooke.direct * factors.compliant);
+        let lateral = scale * (self.hooke.lateral * factors.compliant);
+        let diagonal = three!(|k| block.coefficient(9 + k).mul_add(inertial, direct));
+        let over_normal = vector(reciprocals(diagonal));
+        let over_shear = reciprocals(three!(|k| diagonal[(k + 1) % 3] + diagonal[(k + 2) % 3]));
+        // The normal rows are diagonal less `lateral · 1 1ᵀ` (Sherman and Morrison 1950).
+        let coupling = (over_normal.x + over_normal.y + over_normal.z).mul_add(-lateral, 1.0);
+        let shift = dot(over_normal, vector(three!(|k| b[k]))) * (lateral / coupling);
+        let [x, y, z] = three!(|k| (b[k] + shift) * components(over_normal)[k]);
+        [
+            x,
+            y,
+            z,
+            b[3] * over_shear[0],
+            b[4] * over_shear[1],
+            b[5] * over_shear[2],
+        ]
+    }
+
+    #[inline(always)]
+    fn impulses<S: Simd>(
+        &self,
+        block: &Block<'_, S, 4, 13>,
+        frame: &Frame<S>,
+        lambda: [F<S>; 6],
+    ) -> [V<S>; 4] {
+        let [xx, yy, zz, yz, zx, xy] = lambda;
+        let columns = [[xx, xy, zx], [xy, yy, yz], [zx, yz, zz]];
+        nodal_forces(block, three!(|k| combine(frame.rotation, columns[k])))
+    }
+
+    fn energy<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> F<S> {
+        if !self.neo_hookean {
+            return quadratic_energy(self, block);
+        }
+        let [u, v, w] = deformation_gradient(block);
+        let log = F::load_array(block.simd, dot(u, cross(v, w)).to_array().map(f64::ln));
+        let stretch = (dot(u, u) + dot(v, v) + dot(w, w) - 3.0) * 0.5;
+        let energy =
+            ((stretch - log) * self.mu + log * log * (self.lambda / 2.0)) / block.coefficient(12);
+        energy
+            .is_finite()
+            .select(energy, quadratic_energy(self, block))
+    }
+}

@@ -1,0 +1,346 @@
+//! Objects and bodies that may touch, and so take their substeps together.
+//!
+//! An island reads the world and works on arrays of its own. Nothing is written back until every
+//! island has finished, so islands run in parallel, and a step that fails changes nothing.
+
+mod assemble;
+mod flight;
+mod member;
+mod mover;
+mod stage;
+mod ties;
+
+use glam::DVec3;
+
+use flight::{Moment, Probe};
+pub(crate) use flight::{drag_factor, drag_impulse};
+use member::Member;
+pub(crate) use stage::Stage;
+use ties::{End, Tie};
+
+use crate::contact::{Contacts, Exchange};
+use crate::world::{Group, Report, State};
+use crate::{Error, Fault, Party};
+
+/// How often a step that cannot be kept free of intersections is tried with twice the substeps.
+const RETRIES: u32 = 3;
+
+#[derive(Debug, Default)]
+pub(crate) struct Island {
+    pub(crate) group: Group,
+    /// What the arrays were laid out for.
+    identity: Vec<assemble::Identity>,
+    members: Vec<Member>,
+    ties: Vec<Tie>,
+    stage: Stage,
+    contacts: Contacts,
+    probe: Probe,
+    substeps: u32,
+    iterations: u32,
+    pub(crate) failure: Option<Error>,
+}
+
+impl Island {
+    /// Works out a step that ends at `end`.
+    pub(crate) fn run(&mut self, state: &State, step: f64, end: f64) {
+        let objects = self
+            .group
+            .objects
+            .iter()
+            .map(|&object| &state.objects[object]);
+        let free = self
+            .group
+            .bodies
+            .iter()
+            .filter_map(|&body| state.bodies[body].dynamics.as_ref());
+        let needs = objects
+            .map(|object| (object.substeps(step), object.stepping.iterations))
+            .chain(free.map(|body| (body.substeps, 1)));
+        (self.substeps, self.iterations) =
+            needs.fold((1, 0), |most, own| (most.0.max(own.0), most.1.max(own.1)));
+        for retry in 0..=RETRIES {
+            self.load(state, step / f64::from(self.substeps));
+            self.failure = self.contacts.begin_step(&mut self.stage).err();
+            if self.failure.is_some() {
+                return;
+            }
+            self.failure = (1..=self.substeps)
+                .try_for_each(|done| self.substep(state, done, step, end))
+                .err();
+            if self.failure.is_none() || retry == RETRIES {
+                return self.contacts.end_step(&mut self.stage);
+            }
+            self.substeps = self.substeps.saturating_mul(2);
+        }
+    }
+
+    fn substep(&mut self, state: &State, done: u32, step: f64, end: f64) -> Result<(), Error> {
+        let Self {
+            group,
+            members,
+            ties,
+            stage,
+            contacts,
+            probe,
+            ..
+        } = self;
+        let share = f64::from(done) / f64::from(self.substeps);
+        let moment = Moment {
+            time: end - step * (1.0 - share),
+            share,
+            gravity: state.gravity,
+        };
+        let objects = || group.objects.iter().map(|&object| &state.objects[object]);
+        let attachments = || {
+            group
+                .attachments
+                .iter()
+                .map(|&attachment| &state.attachments[attachment])
+        };
+        if done > 1 {
+            contacts.begin_substep(stage);
+        }
+        for (mover, &body) in stage
+            .movers
+            .iter_mut()
+            .zip(&group.bodies)
+            .filter(|(mover, _)| mover.moves)
+        {
+            stage.previous[mover.nodes.clone()].copy_from_slice(&stage.nodes[mover.nodes.clone()]);
+            mover.predict(
+                &state.bodies[body],
+                moment,
+                (stage.origin, stage.substep),
+                &mut stage.nodes,
+                probe,
+            );
+        }
+        members
+            .iter_mut()
+            .zip(objects())
+            .for_each(|(member, object)| member.predict(object, moment, stage, probe));
+        ties.iter_mut()
+            .zip(attachments())
+            .for_each(|(tie, attachment)| tie.begin_substep(attachment));
+        for iteration in 0..self.iterations {
+            for (member, object) in members.iter_mut().zip(objects()) {
+                member.project(object, iteration, share == 1.0, stage);
+            }
+            for (tie, attachment) in ties.iter_mut().zip(attachments()) {
+                let ends = [Some(attachment.holder), attachment.target]
+                    .map(|party| end_of(party, contacts, members));
+                tie.solve(attachment, ends, moment.time, stage);
+            }
+            contacts.solve(iteration == 0, stage);
+            members
+                .iter_mut()
+                .zip(objects())
+                .for_each(|(member, object)| member.follow_guides(object, stage));
+        }
+        ties.iter_mut()
+            .for_each(|tie| tie.end_substep(stage.substep));
+        contacts.end_substep(stage)?;
+        members
+            .iter_mut()
+            .zip(objects())
+            .for_each(|(member, object)| member.remove_rates(object, stage));
+        Ok(())
+    }
+
+    /// How far each object, and each free body, has gone.
+    pub(crate) fn travels(&self, state: &State) -> impl Iterator<Item = (usize, f64)> {
+        let objects = self.group.objects.iter().zip(&self.members);
+        let objects = objects
+            .map(|(&object, member)| (object, member.travel(&state.objects[object], &self.stage)));
+        let bodies = self
+            .group
+            .bodies
+            .iter()
+            .zip(&self.stage.movers)
+            .filter(|(_, mover)| mover.is_free());
+        objects.chain(bodies.map(|(&body, mover)| {
+            let from = state.bodies[body].placement.apply(mover.pivot);
+            (
+                state.objects.len() + body,
+                from.distance(mover.centre + self.stage.origin),
+            )
+        }))
+    }
+
+    /// Writes the step's result to the world.
+    pub(crate) fn store(&mut self, state: &mut State, step: f64, report: &mut Report) {
+        let (stage, parties) = (&self.stage, &self.contacts.cells.participants);
+        let fault = |party, name: &str| Fault::Plugin {
+            party,
+            name: name.into(),
+        };
+        for ((member, &index), participant) in self
+            .members
+            .iter_mut()
+            .zip(&self.group.objects)
+            .zip(parties)
+        {
+            let object = &mut state.objects[index];
+            report.faults.extend(
+                member
+                    .faulty_plugin(object)
+                    .map(|name| fault(participant.party, name)),
+            );
+            member.store(object, stage, state.gravity, step);
+        }
+        for ((mover, &index), participant) in stage
+            .movers
+            .iter()
+            .zip(&self.group.bodies)
+            .zip(&parties[self.members.len()..])
+        {
+            let body = &mut state.bodies[index];
+            let field = mover
+                .faulty_field
+                .zip(body.dynamics.as_ref())
+                .map(|(field, dynamics)| dynamics.fields[field].name());
+            report
+                .faults
+                .extend(field.map(|name| fault(participant.party, name)));
+            mover.store(body, stage.origin);
+            if state.books_everything
+                && let Some(impulses) = stage.impulses.get(mover.nodes.clone())
+            {
+                body.vertex_impulses
+                    .resize(body.vertex_impulses.len().max(impulses.len()), [0.0; 3]);
+                body.vertex_impulses
+                    .iter_mut()
+                    .zip(impulses)
+                    .for_each(|(sum, &impulse)| *sum = (impulse + DVec3::from(*sum)).into());
+            }
+        }
+        for (tie, &index) in self.ties.iter().zip(&self.group.attachments) {
+            state.attachments[index].impulse = tie.impulse.shifted(stage.origin);
+        }
+        report
+            .exchanges
+            .extend(self.contacts.ledger.exchanges.iter().map(
+                |&Exchange {
+                     parties,
+                     total,
+                     friction,
+                 }| {
+                    Exchange {
+                        parties,
+                        total: total.shifted(stage.origin),
+                        friction: friction.shifted(stage.origin),
+                    }
+                },
+            ));
+        state.resting.extend(&self.contacts.patches.resting);
+        report.filtered += self.contacts.filter.total;
+        report.substeps = report.substeps.max(self.substeps);
+        report.sweeps = report
+            .sweeps
+            .max(u64::from(self.substeps) * u64::from(self.iterations));
+        self.group
+            .bodies
+            .iter()
+            .for_each(|&body| state.bodies[body].substep = stage.substep);
+    }
+
+    fn load(&mut self, state: &State, substep: f64) {
+        let changed = self.lay_out(state);
+        let (stage, group) = (&mut self.stage, &self.group);
+        (stage.origin, stage.substep) = (origin_of(group, state), substep);
+        for (member, &object) in self.members.iter_mut().zip(&group.objects) {
+            member.load(&state.objects[object], stage);
+        }
+        for (mover, &body) in stage.movers.iter_mut().zip(&group.bodies) {
+            mover.load(&state.bodies[body], stage.origin, substep, &mut stage.nodes);
+            stage.previous[mover.nodes.clone()].copy_from_slice(&stage.nodes[mover.nodes.clone()]);
+        }
+        stage.has_free_body = stage.movers.iter().any(|mover| mover.is_free());
+        stage.impulses.fill(DVec3::ZERO);
+        for member in &self.members {
+            member
+                .compiled
+                .pins
+                .iter()
+                .for_each(|&pin| stage.reactions[member.node(pin)] = Default::default());
+        }
+        self.ties.resize_with(group.attachments.len(), Tie::default);
+        self.ties
+            .iter_mut()
+            .for_each(|tie| tie.impulse = Default::default());
+        if changed {
+            self.contacts.patches.reset(stage);
+        }
+        // A particle that was not finite has moved by no measurable amount when it is put right.
+        let repaired = group
+            .objects
+            .iter()
+            .any(|&object| state.objects[object].outcome.broken);
+        if changed || repaired || self.failure.is_some() {
+            self.contacts.reset(stage);
+        }
+        let known = |party| {
+            self.contacts
+                .cells
+                .participants
+                .binary_search_by_key(party, |p| p.party)
+                .is_ok()
+        };
+        self.contacts.patches.resting.clear();
+        self.contacts.patches.resting.extend(
+            state
+                .resting
+                .iter()
+                .filter(|resting| resting.parties.iter().all(known)),
+        );
+    }
+}
+
+fn end_of<'a>(party: Option<Party>, contacts: &Contacts, members: &'a [Member]) -> End<'a> {
+    let place = party.and_then(|party| {
+        contacts
+            .cells
+            .participants
+            .binary_search_by_key(&party, |p| p.party)
+            .ok()
+    });
+    match place.map(|place| (place, members.get(place))) {
+        Some((_, Some(member))) => {
+            End::Object(member.nodes.start, &member.compiled.elastic.layout.node_of)
+        }
+        Some((place, None)) => End::Body(place - members.len()),
+        None => End::World,
+    }
+}
+
+/// Zero near the world's origin, and else a round number near the island.
+fn origin_of(group: &Group, state: &State) -> DVec3 {
+    let of_object = group.objects.first().map(|&index| {
+        let object = &state.objects[index];
+        let point = object
+            .positions
+            .iter()
+            .map(|&point| DVec3::from(point))
+            .find(|point| point.is_finite());
+        (point, object.compiled().size)
+    });
+    let of_body = || {
+        let body = group
+            .bodies
+            .iter()
+            .map(|&body| &state.bodies[body])
+            .find(|body| body.dynamics.is_some())?;
+        Some((
+            Some(body.placement.apply(body.pivot())),
+            body.geometry.radius,
+        ))
+    };
+    let Some((Some(point), size)) = of_object.or_else(of_body) else {
+        return DVec3::ZERO;
+    };
+    let cell = (64.0 * size).log2().ceil().exp2();
+    // A runaway particle must not cost the others their digits.
+    Some((point / cell).round() * cell)
+        .filter(|origin| origin.length() < 1e9 * cell)
+        .unwrap_or_default()
+}

@@ -1,0 +1,255 @@
+//! A body during one step.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{DMat3, DVec3};
+
+use super::flight::{Moment, Probe, drag_factor};
+use crate::body::{Body, Dynamics, Geometry, Placement, Track, Twist, turned};
+use crate::contact::Wrench;
+use crate::lanes::Node;
+
+#[derive(Debug)]
+pub(crate) struct Mover {
+    pub(crate) geometry: Arc<Geometry>,
+    /// Its vertices, if any cell needs them.
+    pub(crate) nodes: Range<usize>,
+    vertices: Option<Arc<[[f64; 3]]>>,
+    pub(crate) moves: bool,
+    /// At the start of the substep.
+    pub(crate) start: Placement,
+    /// Without `nudge`.
+    pub(crate) now: Placement,
+    /// A free body's centre of mass, in its own frame and as placed now.
+    pub(crate) pivot: DVec3,
+    pub(crate) centre: DVec3,
+    /// `φ/m`; zero for an obstacle.
+    pub(crate) weight: f64,
+    /// `φ I⁻¹`, in the world's axes.
+    mobility: DMat3,
+    inertia: DMat3,
+    velocity: DVec3,
+    angular_momentum: DVec3,
+    /// How far constraints have moved it in this substep.
+    pub(crate) nudge: Twist,
+    /// The part of that which gives no velocity.
+    pub(crate) shift: Twist,
+    pub(super) applied: Vec<Wrench>,
+    pub(super) faulty_field: Option<usize>,
+}
+
+impl Mover {
+    pub(super) fn new(body: &Body, nodes: Range<usize>) -> Self {
+        Self {
+            geometry: body.geometry.clone(),
+            nodes,
+            vertices: None,
+            moves: false,
+            start: Placement::default(),
+            now: Placement::default(),
+            pivot: DVec3::ZERO,
+            centre: DVec3::ZERO,
+            weight: 0.0,
+            mobility: DMat3::ZERO,
+            inertia: DMat3::ZERO,
+            velocity: DVec3::ZERO,
+            angular_momentum: DVec3::ZERO,
+            nudge: Twist::default(),
+            shift: Twist::default(),
+            applied: Vec::new(),
+            faulty_field: None,
+        }
+    }
+
+    pub(crate) fn is_free(&self) -> bool {
+        self.weight > 0.0
+    }
+
+    pub(super) fn load(&mut self, body: &Body, origin: DVec3, substep: f64, nodes: &mut [Node]) {
+        (self.now, self.pivot, self.faulty_field) =
+            (body.placement.shifted(-origin), body.pivot(), None);
+        self.vertices.clone_from(&body.vertices);
+        self.moves = body.dynamics.is_some()
+            || body.next_vertices.is_some()
+            || !matches!(body.track, Track::Still);
+        self.applied.clear();
+        if let Some(dynamics) = &body.dynamics {
+            self.weight = drag_factor(dynamics.drag, substep) / dynamics.mass;
+            (self.velocity, self.angular_momentum) = (dynamics.velocity, dynamics.angular_momentum);
+            self.applied.resize(
+                dynamics.fields.len() + dynamics.loads.len(),
+                Wrench::default(),
+            );
+        }
+        self.place_nodes(nodes);
+    }
+
+    pub(super) fn store(&self, body: &mut Body, origin: DVec3) {
+        if let Some(dynamics) = &mut body.dynamics {
+            body.placement = self.now.shifted(origin);
+            (dynamics.velocity, dynamics.angular_momentum) = (self.velocity, self.angular_momentum);
+            body.applied.clear();
+            body.applied
+                .extend(self.applied.iter().map(|wrench| wrench.shifted(origin)));
+        }
+    }
+
+    fn place_nodes(&mut self, nodes: &mut [Node]) {
+        self.centre = self.now.apply(self.pivot);
+        if !self.nodes.is_empty() {
+            let (turn, local) = (
+                self.now.matrix(),
+                self.vertices
+                    .as_deref()
+                    .unwrap_or_else(|| &self.geometry.surface().vertices),
+            );
+            for (node, &vertex) in nodes[self.nodes.clone()].iter_mut().zip(local) {
+                *node = Node {
+                    position: turn * DVec3::from(vertex) + self.now.translation,
+                    weight: 0.0,
+                };
+            }
+        }
+    }
+
+    /// Moves to where the body is prescribed to be, or would fly.
+    pub(super) fn predict(
+        &mut self,
+        body: &Body,
+        moment: Moment,
+        (origin, substep): (DVec3, f64),
+        nodes: &mut [Node],
+        probe: &mut Probe,
+    ) {
+        match &body.dynamics {
+            Some(dynamics) => self.fly(body, dynamics, moment, (origin, substep), probe),
+            None => {
+                self.now = body
+                    .placement_at(moment.time, moment.share)
+                    .shifted(-origin)
+            }
+        }
+        let Some(next) = &body.next_vertices else {
+            return self.place_nodes(nodes);
+        };
+        let (turn, ends) = (
+            self.now.matrix(),
+            body.local_vertices().iter().zip(next.iter()),
+        );
+        for (node, (&from, &to)) in nodes[self.nodes.clone()].iter_mut().zip(ends) {
+            node.position =
+                turn * DVec3::from(from).lerp(to.into(), moment.share) + self.now.translation;
+        }
+    }
+
+    fn fly(
+        &mut self,
+        body: &Body,
+        dynamics: &Dynamics,
+        moment: Moment,
+        (origin, substep): (DVec3, f64),
+        probe: &mut Probe,
+    ) {
+        let factor = self.weight * dynamics.mass;
+        let (gain, kept) = (factor * substep, 1.0 - factor * substep * dynamics.drag);
+        self.velocity = self.velocity * kept + moment.gravity * gain;
+        self.angular_momentum *= kept;
+        for (index, field) in dynamics.fields.iter().enumerate() {
+            probe.positions.clear();
+            probe.velocities.clear();
+            probe.responses.clear();
+            probe
+                .positions
+                .push((self.centre + self.velocity * substep + origin).into());
+            probe.velocities.push(self.velocity.into());
+            probe.responses.push(self.weight * substep * substep);
+            if !probe.feel(field, &[dynamics.mass], moment.time, substep) {
+                self.faulty_field = Some(index);
+            }
+            let impulse = DVec3::from(probe.forces[0]) * substep;
+            self.velocity += impulse * self.weight;
+            self.applied[index] += Wrench::at(self.centre, impulse);
+        }
+        for (index, load) in (dynamics.fields.len()..).zip(&dynamics.loads) {
+            probe.press(load, moment.time, |vertex| {
+                self.now
+                    .apply(body.local_vertices()[vertex as usize].into())
+            });
+            for (&point, &force) in probe.positions.iter().zip(&probe.forces) {
+                let impulse = DVec3::from(force) * substep;
+                self.velocity += impulse * self.weight;
+                self.angular_momentum += (DVec3::from(point) - self.centre).cross(impulse) * factor;
+                self.applied[index] += Wrench::at(point.into(), impulse);
+            }
+        }
+        // The angular momentum is the state, and so is kept exactly; the spin is that at mid-step.
+        let inverse = dynamics.inertia.inverse();
+        let after = |time: f64, placement| {
+            let angular = turned(inverse, placement) * self.angular_momentum * time;
+            self.now.moved(
+                Twist {
+                    linear: self.velocity * time,
+                    angular,
+                },
+                self.pivot,
+            )
+        };
+        self.now = after(
+            substep,
+            after(substep / 2.0, after(substep / 2.0, self.now)),
+        );
+        (self.mobility, self.inertia) = (
+            turned(inverse, self.now) * factor,
+            turned(dynamics.inertia, self.now),
+        );
+    }
+
+    /// How the body moves for `h²` times a force at `arm`.
+    #[inline]
+    pub(crate) fn response(&self, arm: DVec3, push: DVec3) -> Twist {
+        Twist {
+            linear: push * self.weight,
+            angular: self.mobility * arm.cross(push),
+        }
+    }
+
+    pub(super) fn settle(&mut self, substep: f64, nodes: &mut [Node]) {
+        let (nudge, shift) = (
+            std::mem::take(&mut self.nudge),
+            std::mem::take(&mut self.shift),
+        );
+        if nudge.linear != DVec3::ZERO
+            || nudge.angular != DVec3::ZERO
+            || shift.linear != DVec3::ZERO
+        {
+            self.velocity += (nudge.linear - shift.linear) / substep;
+            self.angular_momentum += self.inertia * (nudge.angular - shift.angular) / substep;
+            self.now = self.now.moved(nudge, self.pivot);
+            self.place_nodes(nodes);
+        }
+    }
+
+    pub(super) fn slide(&mut self, displacement: DVec3, substep: f64) {
+        (self.now, self.velocity, self.angular_momentum) = (
+            self.start.shifted(displacement),
+            displacement / substep,
+            DVec3::ZERO,
+        );
+        self.centre = self.now.apply(self.pivot);
+    }
+
+    /// The most that any point of its shape has moved since the start of the substep.
+    pub(crate) fn surface_travel(&self) -> f64 {
+        if self.start == self.now {
+            return 0.0;
+        }
+        let Twist { linear, angular } = self.start.twist_to(self.now, self.geometry.centre);
+        linear.length()
+            + if angular == DVec3::ZERO {
+                0.0
+            } else {
+                angular.length() * self.geometry.radius
+            }
+    }
+}

@@ -1,0 +1,56 @@
+//! The arrays that one island's constraints work on.
+
+use glam::DVec3;
+
+use super::mover::Mover;
+use crate::contact::Link;
+use crate::lanes::Node;
+
+/// Velocities are implied: `v = (x − xⁿ) / h`.
+#[derive(Debug, Default)]
+pub(crate) struct Stage {
+    /// Each object's particles and tilts, and then the vertices of bodies, which have no weight.
+    pub(crate) nodes: Vec<Node>,
+    /// `xⁿ`.
+    pub(crate) previous: Vec<Node>,
+    /// Sums `−h²` times the force on each pinned node. Empty if there are no pins.
+    pub(crate) reactions: Vec<Node>,
+    /// What contacts have given each node, in N·s. Empty if there is nothing to touch.
+    pub(crate) impulses: Vec<DVec3>,
+    pub(crate) movers: Vec<Mover>,
+    pub(crate) has_free_body: bool,
+    /// What all positions are measured from, so that a distant island keeps its digits.
+    pub(crate) origin: DVec3,
+    /// `h`, in seconds.
+    pub(crate) substep: f64,
+}
+
+impl Stage {
+    /// Notes `h²` times a force on a node, in case it is pinned.
+    pub(crate) fn react_at(&mut self, node: usize, push: DVec3) {
+        if let Some(reaction) = self.reactions.get_mut(node) {
+            reaction.position -= push;
+        }
+    }
+
+    pub(crate) fn react(&mut self, link: &Link, push: DVec3) {
+        link.terms()
+            .for_each(|(node, weight)| self.react_at(node, push * weight));
+    }
+
+    /// Turns what free bodies have been pushed into their poses and velocities.
+    pub(crate) fn settle_bodies(&mut self) {
+        for mover in self.movers.iter_mut().filter(|mover| mover.is_free()) {
+            mover.settle(self.substep, &mut self.nodes);
+        }
+    }
+
+    /// Replaces a free body's motion in this substep by a translation from `start`.
+    pub(crate) fn slide_body(&mut self, mover: usize, displacement: DVec3, start: &[Node]) {
+        let mover = &mut self.movers[mover];
+        mover.slide(displacement, self.substep);
+        for node in mover.nodes.clone() {
+            self.nodes[node].position = start[node].position + displacement;
+        }
+    }
+}

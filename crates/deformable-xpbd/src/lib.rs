@@ -1,0 +1,28 @@
+#![doc = include_str!("../README.md")]
+
+mod body;
+mod constraints;
+mod contact;
+mod elastic;
+mod error;
+mod island;
+mod lanes;
+mod layout;
+mod object;
+mod scene;
+mod shared;
+mod union_find;
+mod world;
+
+pub use body::Body;
+pub use constraints::Constraints;
+pub use contact::Filtered;
+pub use deformable_model::{
+    ElasticModel, Material as PhysicalMaterial, Problem, SolverMode, XpbdMaterial as Material,
+    plate_bending_modulus, rod_bending_stiffness,
+};
+pub use elastic::ConstraintCounts;
+pub use error::{Error, Fault};
+pub use object::{Bending, Object, ObjectBuilder, Stiffness};
+pub use scene::{Settings, XpbdSolver};
+pub use world::{AttachmentId, BodyId, ObjectId, Party, Report, Snapshot, World};

@@ -1,0 +1,319 @@
+//! Validation and mass lumping.
+
+use std::f64::consts::PI;
+
+use deformable_model::{BodyKind, Material, Mesh, Problem, SolverMode, XpbdMaterial};
+use glam::DVec3;
+
+use super::structure::{Bending, Law, SelfContact, Structure};
+use super::{Object, Stepping};
+use crate::contact::Touch;
+use crate::error::{Error, all_finite, distinct, in_range, invalid, not_negative};
+
+/// Describes an [`Object`]. The given shape is its rest shape, and nothing is checked until
+/// [`build`](Self::build).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ObjectBuilder {
+    kind: BodyKind,
+    mesh: Mesh,
+    material: XpbdMaterial,
+    constants: Option<Material>,
+    pinned: Vec<u32>,
+    springs: Vec<[u32; 2]>,
+    bending: Bending,
+    half_thickness: Option<f64>,
+    touch: Touch,
+}
+
+impl ObjectBuilder {
+    fn new(kind: BodyKind, mesh: Mesh) -> Self {
+        Self {
+            kind,
+            mesh,
+            material: XpbdMaterial::default(),
+            constants: None,
+            pinned: Vec::new(),
+            springs: Vec::new(),
+            bending: Bending::Plate,
+            half_thickness: None,
+            touch: Touch::default(),
+        }
+    }
+
+    /// A cloth or shell, open or closed, wound either way.
+    pub fn cloth(positions: &[[f64; 3]], triangles: &[[u32; 3]]) -> Self {
+        Self::new(
+            BodyKind::Shell,
+            Mesh::surface(positions.into(), triangles.into()),
+        )
+    }
+
+    /// A solid. Mirrored tetrahedra are reordered.
+    pub fn volume(positions: &[[f64; 3]], tetrahedra: &[[u32; 4]]) -> Self {
+        Self::new(
+            BodyKind::Solid,
+            Mesh::volume(positions.into(), tetrahedra.into()),
+        )
+    }
+
+    /// Ropes or rods. Each segment is a spring, and any two that meet bend with the material's
+    /// bending stiffness as `EI`. They do not resist twist.
+    pub fn rope(positions: &[[f64; 3]], segments: &[[u32; 2]]) -> Self {
+        Self::new(
+            BodyKind::Rod,
+            Mesh::curve(positions.into(), segments.into()),
+        )
+    }
+
+    /// Loose particles of equal mass.
+    pub fn particles(positions: &[[f64; 3]]) -> Self {
+        Self::new(BodyKind::Particles, Mesh::points(positions.into()))
+    }
+
+    /// By default [`Material::default`](XpbdMaterial::default).
+    pub fn material(self, material: XpbdMaterial) -> Self {
+        Self { material, ..self }
+    }
+
+    /// Takes mass, stiffness, damping, drag and thickness from physical constants, as a scene does,
+    /// and enough substeps to reach that stiffness. The object touches others by its surface.
+    ///
+    /// The [`material`](Self::material) still gives `iterations`, `substeps` and `self_collision`.
+    pub fn physical_material(self, constants: Material) -> Self {
+        Self {
+            constants: Some(constants),
+            ..self
+        }
+    }
+
+    /// Particles that stay where they are.
+    pub fn pinned(self, particles: &[u32]) -> Self {
+        Self {
+            pinned: particles.into(),
+            ..self
+        }
+    }
+
+    /// Extra springs, as by [`Object::add_springs`].
+    pub fn springs(self, pairs: &[[u32; 2]]) -> Self {
+        Self {
+            springs: pairs.into(),
+            ..self
+        }
+    }
+
+    /// By default [`Bending::Plate`].
+    pub fn bending(self, bending: Bending) -> Self {
+        Self { bending, ..self }
+    }
+
+    /// Touches other objects, meshes and itself by its triangles and edges, `half_thickness` metres
+    /// out from them, in place of a sphere at each particle. That is raised to 0.25% of the mean
+    /// edge if need be.
+    pub fn surface_contact(self, half_thickness: f64) -> Self {
+        Self {
+            half_thickness: Some(half_thickness),
+            ..self
+        }
+    }
+
+    /// The coefficient of Coulomb friction, by default 0.5. A pair uses the mean of theirs.
+    pub fn friction(self, friction: f64) -> Self {
+        Self {
+            touch: Touch {
+                friction,
+                ..self.touch
+            },
+            ..self
+        }
+    }
+
+    /// Two things collide if the `group` of each shares a bit with the `mask` of the other. By
+    /// default the group is 1 and the mask has every bit.
+    pub fn collision_filter(self, group: u64, mask: u64) -> Self {
+        Self {
+            touch: Touch {
+                group,
+                mask,
+                ..self.touch
+            },
+            ..self
+        }
+    }
+
+    /// # Errors
+    /// Names the first field, particle or element that is out of range, not finite or collapsed.
+    pub fn build(self) -> Result<Object, Error> {
+        let (material, count) = (self.material, self.mesh.positions.len());
+        self.check()?;
+        let measures = self.measures()?;
+        let mut structure = Structure {
+            triangles: self.mesh.boundary(),
+            pinned: vec![false; count],
+            bending: self.bending,
+            touch: self.touch,
+            ..Structure::default()
+        };
+        let mut stepping = Stepping::of(&material);
+        let (radius, drag);
+        if let Some(constants) = &self.constants {
+            constants.validate(self.kind)?;
+            structure.masses = lump(
+                &measures,
+                self.physical_mass(constants, measures.iter().sum()),
+            );
+            structure.laws = vec![Law::from_constants(constants, self.kind)];
+            (radius, drag, stepping.automatic) = (
+                constants.half_thickness(self.kind),
+                constants.air_drag,
+                true,
+            );
+        } else {
+            let even = self.kind == BodyKind::Rod;
+            structure.masses = lump(
+                &if even { vec![1.0; count] } else { measures },
+                material.total_mass,
+            );
+            structure.laws = vec![Law::from_compliances(&material)];
+            structure.pbd = material.solver_mode == SolverMode::Pbd;
+            (radius, drag) = (material.collision_radius, material.air_drag);
+        }
+        let radius = self.half_thickness.unwrap_or(radius);
+        (structure.radii, structure.drags) = (vec![radius; count], vec![drag; count]);
+        let Mesh {
+            positions,
+            tetrahedra,
+            segments,
+            ..
+        } = self.mesh;
+        (structure.rest, structure.segments) = (positions, segments);
+        structure.tetrahedra = tetrahedra
+            .into_iter()
+            .map(|cell| upright(cell, structure.corners(cell)))
+            .collect();
+        self.pinned
+            .iter()
+            .for_each(|&particle| structure.pinned[particle as usize] = true);
+        if self.constants.is_some() || self.half_thickness.is_some() {
+            structure.use_surface();
+        }
+        structure.self_contact = match (material.self_collision, structure.has_surface()) {
+            (false, _) => SelfContact::None,
+            (true, true) => SelfContact::Cells,
+            (true, false) => SelfContact::Spheres {
+                radius,
+                exempt: 1.0 + 1e-9,
+            },
+        };
+        let mut object = Object::new(structure, stepping);
+        object.add_springs(&self.springs)?;
+        Ok(object)
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let (mesh, count) = (&self.mesh, self.mesh.positions.len());
+        self.material.validate()?;
+        not_negative("friction", self.touch.friction)?;
+        not_negative("half_thickness", self.half_thickness.unwrap_or(0.0))?;
+        if count == 0 || count > MAX_PARTICLES {
+            return invalid(format!(
+                "an object needs from 1 to {MAX_PARTICLES} particles, got {count}"
+            ));
+        }
+        all_finite("position", &mesh.positions)?;
+        distinct(
+            "tetrahedron",
+            mesh.tetrahedra.iter().map(|cell| &cell[..]),
+            count,
+        )?;
+        distinct(
+            "triangle",
+            mesh.triangles.iter().map(|cell| &cell[..]),
+            count,
+        )?;
+        distinct("segment", mesh.segments.iter().map(|cell| &cell[..]), count)?;
+        self.pinned
+            .iter()
+            .try_for_each(|&particle| in_range("pinned particle", particle, count).map(drop))
+    }
+
+    /// Each particle's share of the volume, area or length; one each if there are no elements.
+    fn measures(&self) -> Result<Vec<f64>, Error> {
+        let mesh = &self.mesh;
+        let mut shares = vec![0.0; mesh.positions.len()];
+        share(
+            "tetrahedron",
+            &mesh.positions,
+            &mesh.tetrahedra,
+            &mut shares,
+        )?;
+        share("triangle", &mesh.positions, &mesh.triangles, &mut shares)?;
+        share("segment", &mesh.positions, &mesh.segments, &mut shares)?;
+        if shares.iter().all(|&share| share == 0.0) {
+            if self.constants.is_some() && self.kind != BodyKind::Particles {
+                return invalid("a density needs a mesh with elements");
+            }
+            shares.fill(1.0);
+        }
+        Ok(shares)
+    }
+
+    fn physical_mass(&self, constants: &Material, measure: f64) -> f64 {
+        let half = constants.half_thickness(self.kind);
+        let extent = match self.kind {
+            BodyKind::Shell => 2.0 * half,
+            BodyKind::Rod => constants.cross_section(),
+            BodyKind::Particles => 4.0 / 3.0 * PI * half.powi(3),
+            _ => 1.0,
+        };
+        constants.density * extent * measure
+    }
+}
+
+/// Leaves room in 32 bits for the tilts and for other objects.
+const MAX_PARTICLES: usize = 100_000_000;
+
+fn share<const N: usize>(
+    name: &'static str,
+    positions: &[[f64; 3]],
+    cells: &[[u32; N]],
+    shares: &mut [f64],
+) -> Result<(), Error> {
+    for (index, cell) in cells.iter().enumerate() {
+        let measure = deformable_model::internal::measure(
+            cell.map(|corner| positions[corner as usize].into()),
+        );
+        let measure = measure
+            .filter(|measure| measure.is_finite())
+            .ok_or(Problem::Collapsed { name, index })?;
+        cell.iter()
+            .for_each(|&corner| shares[corner as usize] += measure / N as f64);
+    }
+    Ok(())
+}
+
+/// Masses in proportion to `weights`. A particle without one gets the mean.
+fn lump(weights: &[f64], total: f64) -> Vec<f64> {
+    let mean =
+        weights.iter().sum::<f64>() / weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
+    let average = total / weights.len() as f64;
+    weights
+        .iter()
+        .map(|&weight| {
+            if weight > 0.0 {
+                average * (weight / mean)
+            } else {
+                average
+            }
+        })
+        .collect()
+}
+
+fn upright([i, j, k, l]: [u32; 4], [a, b, c, d]: [DVec3; 4]) -> [u32; 4] {
+    if (b - a).cross(c - a).dot(d - a) < 0.0 {
+        [i, j, l, k]
+    } else {
+        [i, j, k, l]
+    }
+}

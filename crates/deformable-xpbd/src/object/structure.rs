@@ -1,0 +1,216 @@
+//! What an object is at rest, in the user's numbering.
+
+use std::sync::Arc;
+
+use deformable_model::{BodyKind, Material, SolverMode, XpbdMaterial, distinct_edges};
+use glam::DVec3;
+
+use crate::Constraints;
+use crate::contact::Touch;
+use crate::elastic::Compliance;
+
+/// How a surface resists bending.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Bending {
+    /// A Kirchhoff plate, whose modulus `D` means the same on any mesh.
+    #[default]
+    Plate,
+    /// One spring `D |e|² θ² / 2(A₁ + A₂)` on each edge. It costs a fraction as much and suits
+    /// fabric, but is up to three times too stiff, depending on the mesh and the direction.
+    Hinges,
+}
+
+/// How elements of one material respond.
+#[derive(Clone, Debug)]
+pub(crate) struct Law {
+    /// Of tetrahedra, or else triangles. Without it their edges are springs.
+    pub(crate) continuum: Option<Material>,
+    pub(crate) spring: Compliance,
+    /// `1/D` or `1/EI`.
+    pub(crate) bending: Option<f64>,
+    pub(crate) bending_poisson: f64,
+    pub(crate) damping: f64,
+}
+
+impl Law {
+    pub(crate) fn from_compliances(material: &XpbdMaterial) -> Self {
+        let continuum = material.is_continuum().then(|| {
+            let mut constants = Material::new(0.0, material.youngs_modulus, material.poisson_ratio);
+            (constants.model, constants.average_volume) = (material.model, material.average_volume);
+            constants.thickness = Some(material.thickness);
+            constants
+        });
+        let fixed = material.spring_compliance(0.0);
+        Self {
+            continuum,
+            spring: Compliance {
+                fixed,
+                per_length: material.spring_compliance(1.0) - fixed,
+            },
+            bending: material.bending_compliance(),
+            bending_poisson: continuum.map_or(0.0, |constants| constants.poisson),
+            damping: if material.solver_mode == SolverMode::Pbd {
+                0.0
+            } else {
+                material.damping
+            },
+        }
+    }
+
+    pub(crate) fn from_constants(material: &Material, kind: BodyKind) -> Self {
+        let stiffness = match kind {
+            BodyKind::Shell => material.plate_stiffness(),
+            BodyKind::Rod => material.beam_stiffness(),
+            _ => 0.0,
+        };
+        let compliance = |measure: f64| {
+            Some(material.young * measure)
+                .filter(|&k| k > 0.0)
+                .map_or(0.0, f64::recip)
+        };
+        let spring = match kind {
+            BodyKind::Shell => Compliance {
+                fixed: compliance(material.thickness.unwrap_or(0.0)),
+                per_length: 0.0,
+            },
+            _ => Compliance {
+                fixed: 0.0,
+                per_length: compliance(material.cross_section()),
+            },
+        };
+        Self {
+            continuum: Some(*material),
+            spring,
+            bending: (stiffness > 0.0).then(|| stiffness.recip()),
+            bending_poisson: material.poisson,
+            damping: material.damping,
+        }
+    }
+}
+
+/// A user's constraints, with what they said of themselves when they were checked.
+#[derive(Clone, Debug)]
+pub(crate) struct CustomSet {
+    pub(crate) constraints: Arc<dyn Constraints>,
+    pub(crate) arity: usize,
+    pub(crate) particles: Vec<u32>,
+    pub(crate) compliances: Vec<f64>,
+    pub(crate) damping: f64,
+}
+
+/// How an object collides with itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum SelfContact {
+    #[default]
+    None,
+    /// As spheres of this radius, except for pairs within `exempt` times their reach at rest.
+    Spheres { radius: f64, exempt: f64 },
+    /// By its triangles and edges.
+    Cells,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Structure {
+    pub(crate) rest: Vec<[f64; 3]>,
+    /// Finite even where pinned.
+    pub(crate) masses: Vec<f64>,
+    pub(crate) pinned: Vec<bool>,
+    /// In 1/s.
+    pub(crate) drags: Vec<f64>,
+    /// Upright.
+    pub(crate) tetrahedra: Vec<[u32; 4]>,
+    /// Of a solid, its outward boundary.
+    pub(crate) triangles: Vec<[u32; 3]>,
+    pub(crate) segments: Vec<[u32; 2]>,
+    /// Struts and added springs with their rest lengths. They follow the first law.
+    pub(crate) springs: Vec<([u32; 2], f64)>,
+    pub(crate) custom: Vec<CustomSet>,
+    pub(crate) laws: Vec<Law>,
+    /// The law of each element; empty if there is only one.
+    pub(crate) element_laws: Vec<u32>,
+    pub(crate) bending: Bending,
+    pub(crate) pbd: bool,
+
+    /// Each particle's radius or half thickness; negative if it takes no part in contact.
+    pub(crate) radii: Vec<f64>,
+    /// The least half thickness of its cells; zero if it touches others by its particles alone.
+    pub(crate) skin: f64,
+    pub(crate) self_contact: SelfContact,
+    pub(crate) touch: Touch,
+}
+
+/// A surface is never thinner than this share of its mean edge, so that it has two sides.
+const LEAST_THICKNESS: f64 = 2.5e-3;
+/// Spheres of this share of the edge length leave no hole in an equilateral mesh.
+pub(crate) const COVERING_RADIUS: f64 = 0.58;
+
+impl Structure {
+    pub(crate) fn law_of(&self, element: usize) -> u32 {
+        self.element_laws.get(element).copied().unwrap_or(0)
+    }
+
+    /// Those of `count` elements that follow `law`.
+    pub(crate) fn elements_of(&self, law: u32, count: usize) -> Vec<usize> {
+        (0..count)
+            .filter(|&element| self.law_of(element) == law)
+            .collect()
+    }
+
+    pub(crate) fn corners<const N: usize>(&self, cell: [u32; N]) -> [DVec3; N] {
+        cell.map(|particle| self.rest[particle as usize].into())
+    }
+
+    /// Every pair that an element's edge or a spring joins, in rising order.
+    pub(crate) fn joined_pairs(&self) -> Vec<[u32; 2]> {
+        let springs = self.springs.iter().map(|spring| spring.0);
+        let cells = distinct_edges(&self.tetrahedra)
+            .into_iter()
+            .chain(distinct_edges(&self.triangles));
+        distinct_edges(
+            &cells
+                .chain(self.segments.iter().copied())
+                .chain(springs)
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// The lengths of the sides of all triangles and segments, at rest.
+    pub(crate) fn side_lengths(&self) -> impl Iterator<Item = f64> + Clone {
+        let sides = self
+            .triangles
+            .iter()
+            .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+        sides
+            .chain(self.segments.iter().copied())
+            .map(|side| self.corners(side))
+            .map(|[a, b]| a.distance(b))
+    }
+
+    /// Zero without triangles or segments.
+    pub(crate) fn mean_edge(&self) -> f64 {
+        self.side_lengths().sum::<f64>()
+            / (3 * self.triangles.len() + self.segments.len()).max(1) as f64
+    }
+
+    pub(crate) fn has_surface(&self) -> bool {
+        self.skin > 0.0
+    }
+
+    /// Makes the object touch others by its cells, with `radii` as half thickness.
+    pub(crate) fn use_surface(&mut self) {
+        self.skin = LEAST_THICKNESS * self.mean_edge();
+        if self.has_surface() {
+            let mut radii = vec![-1.0; self.rest.len()];
+            for &particle in self
+                .triangles
+                .as_flattened()
+                .iter()
+                .chain(self.segments.as_flattened())
+            {
+                radii[particle as usize] = self.radii[particle as usize];
+            }
+            self.radii = radii;
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! A frame's tables. Every force is an impulse that the solver applied, over the step.
+
+use contact_math::FieldPoints;
+use deformable_model::{ForceTable, Frame, RigidBody, Source, State};
+use glam::{DMat3, DQuat, DVec3};
+
+use super::XpbdSolver;
+use crate::contact::Wrench;
+use crate::island::{drag_factor, drag_impulse};
+use crate::{Body, Object, Party};
+
+/// The impulses of gravity, drag and inertia on one body.
+#[derive(Default)]
+struct Balance([Wrench; 3]);
+
+/// How a mass moves within a step.
+#[derive(Clone, Copy)]
+struct Flight {
+    gravity: DVec3,
+    step: f64,
+    substep: f64,
+    /// `φ`.
+    factor: f64,
+}
+
+impl Balance {
+    /// Adds a point mass, given its position and velocity before and after.
+    fn add(
+        &mut self,
+        flight: Flight,
+        mass: f64,
+        drag: f64,
+        [x0, v0]: [DVec3; 2],
+        [x1, v1]: [DVec3; 2],
+    ) {
+        let slowing = drag_impulse(drag, flight.factor, flight.substep, x1 - x0, v1 - v0);
+        // The time average of a path that is cubic between its ends.
+        let centre = x0.midpoint(x1) + (v0 - v1) * (flight.step / 12.0);
+        self.0[0] += Wrench::at(centre, flight.gravity * (mass * flight.step));
+        self.0[1] += Wrench::at(centre, slowing * mass);
+        self.0[2] += Wrench {
+            force: (v0 - v1) * mass,
+            torque: (x0.cross(v0) - x1.cross(v1)) * mass,
+        };
+    }
+}
+
+fn add_row(table: &mut ForceTable, body: usize, source: Source, mean: Wrench) {
+    if mean != Wrench::default() {
+        table.add(body, source, mean.force.into(), mean.torque.into());
+    }
+}
+
+impl XpbdSolver {
+    pub(super) fn add_energies(&self, frame: &mut Frame) {
+        frame.energies.elastic = self
+            .world
+            .objects()
+            .fold(0.0, |sum, (_, object)| sum + object.elastic_energy());
+        for (field, body) in self.model.field_targets() {
+            let range = self.model.bodies()[body].vertices.clone();
+            let free = self.body(body).and_then(|body| {
+                Some((
+                    body.placement.apply(body.pivot()).to_array(),
+                    body.dynamics.as_ref()?,
+                ))
+            });
+            let (positions, velocities, masses): (&[_], &[_], &[_]) = match free {
+                Some((centre, dynamics)) => {
+                    (&[centre], &[dynamics.velocity.into()], &[dynamics.mass])
+                }
+                None => (
+                    &frame.positions[range.clone()],
+                    &frame.velocities[range.clone()],
+                    &self.model.masses()[range],
+                ),
+            };
+            let points = FieldPoints::new(frame.time, positions, velocities, masses);
+            frame.energies.field += points
+                .and_then(|points| self.model.scene().fields[field].force.energy(&points))
+                .unwrap_or(0.0);
+        }
+    }
+
+    pub(super) fn add_forces(&self, before: &State, frame: &mut Frame) {
+        let rate = (frame.time - before.time).recip();
+        let body_of = |party: Party| {
+            if let Source::Body(body) = self.source(party) {
+                Some(body)
+            } else {
+                None
+            }
+        };
+        for exchange in &self.world.report.exchanges {
+            for (own, other, sign) in [(0, 1, rate), (1, 0, -rate)] {
+                if let (Some(body), source) = (
+                    body_of(exchange.parties[own]),
+                    self.source(exchange.parties[other]),
+                ) {
+                    add_row(&mut frame.forces, body, source, exchange.total * sign);
+                    add_row(&mut frame.friction, body, source, exchange.friction * sign);
+                }
+            }
+        }
+        for (attachment, &pin) in self
+            .world
+            .state
+            .attachments
+            .iter()
+            .zip(&self.attachment_pins)
+        {
+            for (party, sign) in [(Some(attachment.holder), rate), (attachment.target, -rate)] {
+                if let Some(body) = party
+                    .and_then(body_of)
+                    .filter(|&body| self.model.bodies()[body].mass > 0.0)
+                {
+                    add_row(
+                        &mut frame.forces,
+                        body,
+                        Source::Pin(pin),
+                        attachment.impulse * sign,
+                    );
+                }
+            }
+        }
+        for index in 0..self.model.bodies().len() {
+            let rigid = self
+                .model
+                .rigid_bodies()
+                .iter()
+                .find(|rigid| rigid.body == index);
+            let (Balance(balance), applied) =
+                match (self.object(index), self.body(index).zip(rigid)) {
+                    (Some(object), _) => (
+                        self.object_forces(index, object, before, frame),
+                        &object.outcome.applied,
+                    ),
+                    (_, Some((body, rigid))) => (
+                        self.rigid_balance(body, rigid, before, frame),
+                        &body.applied,
+                    ),
+                    _ => continue,
+                };
+            let fields = self
+                .model
+                .field_targets()
+                .filter(|target| target.1 == index)
+                .map(|(field, _)| Source::Field(field));
+            let loads = self
+                .model
+                .loads()
+                .iter()
+                .enumerate()
+                .filter(|(_, load)| load.body == index)
+                .map(|(load, _)| Source::Load(load));
+            let sources = [Source::Gravity, Source::Drag, Source::Inertia]
+                .into_iter()
+                .chain(fields)
+                .chain(loads);
+            for (source, &impulse) in sources.zip(balance.iter().chain(applied)) {
+                add_row(&mut frame.forces, index, source, impulse * rate);
+            }
+        }
+        for (index, layout) in self.model.bodies().iter().enumerate() {
+            let impulses = self
+                .object(index)
+                .map(Object::contact_impulses)
+                .or(self.body(index).map(|body| &body.vertex_impulses[..]));
+            for (force, &impulse) in frame.contact_forces[layout.vertices.clone()]
+                .iter_mut()
+                .zip(impulses.unwrap_or_default())
+            {
+                *force = (DVec3::from(impulse) * rate).into();
+            }
+        }
+    }
+
+    fn flight(&self, step: f64, substep: f64, drag: f64) -> Flight {
+        Flight {
+            gravity: self.world.state.gravity,
+            step,
+            substep,
+            factor: drag_factor(drag, substep),
+        }
+    }
+
+    /// Adds the rows of the object's pins, and returns its balance.
+    fn object_forces(
+        &self,
+        index: usize,
+        object: &Object,
+        before: &State,
+        frame: &mut Frame,
+    ) -> Balance {
+        let (range, mut balance) = (
+            self.model.bodies()[index].vertices.clone(),
+            Balance::default(),
+        );
+        let flight = self.flight(
+            frame.time - before.time,
+            object.outcome.substep,
+            object.compiled().drag,
+        );
+        for vertex in range.clone() {
+            let ends = [
+                (&before.positions, &before.velocities),
+                (&frame.positions, &frame.velocities),
+            ];
+            let [from, to] = ends.map(|(positions, velocities)| {
+                [positions[vertex], velocities[vertex]].map(DVec3::from)
+            });
+            balance.add(
+                flight,
+                self.model.masses()[vertex],
+                self.model.air_drag()[vertex],
+                from,
+                to,
+            );
+        }
+        for (number, pin) in self
+            .model
+            .pins()
+            .iter()
+            .enumerate()
+            .filter(|(_, pin)| pin.body == index)
+        {
+            let mut total = Wrench::default();
+            for &(vertex, axes) in &pin.vertices {
+                if let Ok(place) = object
+                    .pin_forces()
+                    .binary_search_by_key(&(vertex - range.start as u32), |entry| entry.0)
+                {
+                    let point = DVec3::from(before.positions[vertex as usize])
+                        .midpoint(frame.positions[vertex as usize].into());
+                    total += Wrench::at(
+                        point,
+                        DVec3::select(
+                            axes.into(),
+                            object.pin_forces()[place].1.into(),
+                            DVec3::ZERO,
+                        ),
+                    );
+                }
+            }
+            add_row(&mut frame.forces, index, Source::Pin(number), total);
+        }
+        balance
+    }
+
+    fn rigid_balance(
+        &self,
+        body: &Body,
+        rigid: &RigidBody,
+        before: &State,
+        frame: &Frame,
+    ) -> Balance {
+        let drag = self.model.scene().bodies[rigid.body].material.air_drag;
+        let (flight, mut balance) = (
+            self.flight(frame.time - before.time, body.substep, drag),
+            Balance::default(),
+        );
+        let ends = [
+            rigid.state(&self.model, &before.positions, &before.velocities),
+            rigid.state(&self.model, &frame.positions, &frame.velocities),
+        ];
+        let [from, to] = ends.map(|end| [end.centre, end.velocity].map(DVec3::from));
+        balance.add(flight, rigid.mass, drag, from, to);
+        let [from, to] = ends.map(|end| {
+            let turn = DQuat::from_array(end.rotation);
+            turn * (DMat3::from_cols_array_2d(&rigid.inertia)
+                * (turn.inverse() * DVec3::from(end.spin)))
+        });
+        balance.0[1].torque -= from.midpoint(to) * (drag * flight.step);
+        balance.0[2].torque += from - to;
+        balance
+    }
+}

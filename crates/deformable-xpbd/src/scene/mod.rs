@@ -1,0 +1,332 @@
+//! A [`Model`] as a [`World`], behind the interface that both solvers share.
+
+mod bodies;
+mod forces;
+mod objects;
+mod pins;
+mod state;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use deformable_model::{
+    BodyKind, Counters, Frame, Model, Setting, Solver, SolverError, Source, State,
+};
+
+use crate::{Body, Constraints, Error, Fault, Filtered, Object, Party, World};
+
+/// A shortfall of stiffness above this is worth a warning.
+const NOTABLE_SHORTFALL: f64 = 0.05;
+
+/// How a scene is stepped. The defaults reach the stated stiffness.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// In each step. By default each body takes enough for its stiffness, and at least 10; one with
+    /// a total mass does as its material says.
+    pub substeps: Option<u32>,
+    /// Sweeps in each substep. By default 1, or what a material with a total mass says.
+    pub iterations: Option<u32>,
+    /// See [`World::set_intersection_free`].
+    pub intersection_free: bool,
+}
+
+/// Steps a [`Model`] with XPBD.
+///
+/// Bodies touch each other by their triangles and edges, at half their thickness. A shell touches
+/// itself as spheres of its `collision_radius`, unless the stepping is intersection-free.
+#[derive(Debug)]
+pub struct XpbdSolver {
+    model: Arc<Model>,
+    settings: Settings,
+    world: World,
+    /// For each of the model's bodies, and then its planes.
+    parties: Vec<Party>,
+    /// The model's pin behind each of the world's attachments.
+    attachment_pins: Vec<usize>,
+    /// At the start of the last step, if there has been one.
+    before: Option<State>,
+    /// By vertex; only those of obstacles mean anything.
+    obstacle_velocities: Vec<[f64; 3]>,
+    counters: Counters,
+    most_substeps: u32,
+    filtered: Filtered,
+    warnings: Vec<String>,
+    /// What has been warned of, and for which body.
+    warned: BTreeSet<(&'static str, usize)>,
+}
+
+fn input(error: Error) -> SolverError {
+    SolverError::Input(error.to_string())
+}
+
+impl XpbdSolver {
+    /// The solver at time 0.
+    ///
+    /// # Errors
+    /// Fails if a setting is out of range, or a body's shape or inertia is unusable.
+    pub fn new(model: Arc<Model>, settings: Settings) -> Result<Self, SolverError> {
+        if settings.substeps == Some(0) {
+            return Err(SolverError::Input(
+                "substeps must be at least 1, got 0".into(),
+            ));
+        }
+        let mut world = World::new(model.scene().gravity).map_err(input)?;
+        world.state.books_everything = true;
+        world.set_intersection_free(settings.intersection_free);
+        let mut parties = Vec::new();
+        for (index, body) in model.scene().bodies.iter().enumerate() {
+            let named = |error| SolverError::Input(format!("body {:?}: {error}", body.name));
+            parties.push(match body.kind {
+                BodyKind::Rigid | BodyKind::Obstacle => Party::Body(
+                    world.add_body(bodies::body(&model, index, settings).map_err(named)?),
+                ),
+                _ => Party::Object(world.add_object(objects::object(&model, index, settings))),
+            });
+        }
+        for (index, plane) in model.planes().iter().enumerate() {
+            let plane = Body::half_space(plane.normal, plane.d)
+                .and_then(|plane| plane.with_friction(model.plane_friction(index)));
+            parties.push(Party::Body(world.add_body(plane.map_err(input)?)));
+        }
+        let (attachment_pins, before, obstacle_velocities, counters, filtered, warnings, warned) =
+            Default::default();
+        let mut solver = Self {
+            model,
+            settings,
+            world,
+            parties,
+            attachment_pins,
+            before,
+            obstacle_velocities,
+            counters,
+            most_substeps: 0,
+            filtered,
+            warnings,
+            warned,
+        };
+        solver.add_pins();
+        let start = solver.start_state();
+        solver.restore(&start)?;
+        Ok(solver)
+    }
+
+    /// Adds a user's constraints to the deformable body of this index, in its own numbering.
+    ///
+    /// # Errors
+    /// Fails if there is no such deformable body, or as [`Object::add_constraints`].
+    pub fn add_constraints(
+        &mut self,
+        body: usize,
+        constraints: Arc<dyn Constraints>,
+    ) -> Result<(), SolverError> {
+        let Some(&Party::Object(object)) = self.parties.get(body) else {
+            return Err(SolverError::Input(
+                "only a solid, a shell, a rod or particles take constraints".into(),
+            ));
+        };
+        self.world
+            .object_mut(object)
+            .and_then(|object| object.add_constraints(constraints))
+            .map_err(input)
+    }
+
+    /// What intersection-free stepping has changed since time 0.
+    pub fn filtered(&self) -> Filtered {
+        self.filtered
+    }
+
+    fn object(&self, body: usize) -> Option<&Object> {
+        self.world
+            .state
+            .objects
+            .get(self.world.state.number(self.parties[body])?)
+    }
+
+    fn body(&self, body: usize) -> Option<&Body> {
+        self.world
+            .state
+            .body_numbered(self.world.state.number(self.parties[body])?)
+    }
+
+    fn source(&self, party: Party) -> Source {
+        let place = self
+            .parties
+            .iter()
+            .position(|&own| own == party)
+            .unwrap_or_default();
+        place
+            .checked_sub(self.model.bodies().len())
+            .map_or(Source::Body(place), Source::Plane)
+    }
+
+    fn name(&self, party: Party) -> String {
+        let source = self.source(party);
+        format!("{} {:?}", source.kind(), self.model.source_name(source))
+    }
+
+    fn describe(&self, error: Error) -> String {
+        let Error::Crossing {
+            parties,
+            place: [x, y, z],
+        } = error
+        else {
+            return error.to_string();
+        };
+        let (first, second) = (
+            self.name(parties[0]),
+            if parties[0] == parties[1] {
+                "itself".into()
+            } else {
+                self.name(parties[1])
+            },
+        );
+        format!(
+            "{first} cannot be kept apart from {second} near ({x:.6}, {y:.6}, {z:.6}): they cross already, or pins or obstacles \
+             leave no room between them"
+        )
+    }
+
+    fn warn(&mut self, topic: &'static str, body: usize, text: impl FnOnce(&Self) -> String) {
+        if self.warned.insert((topic, body)) {
+            self.warnings.push(text(self));
+        }
+    }
+
+    fn review_step(&mut self, step: f64) {
+        for body in 0..self.model.bodies().len() {
+            let Some(object) = self.object(body) else {
+                continue;
+            };
+            let (substep, sweeps) = (object.outcome.substep, object.stepping.iterations);
+            let (shortfall, needed) = (object.shortfall(substep), object.needed_substeps(step));
+            if shortfall > NOTABLE_SHORTFALL {
+                self.warn("stiffness", body, |solver| {
+                    format!(
+                        "{} is up to {:.0}% softer than stated, with {:.0} substeps of {sweeps} iterations; it needs {needed:.0} substeps",
+                        solver.name(solver.parties[body]),
+                        100.0 * shortfall,
+                        step / substep
+                    )
+                });
+            }
+        }
+        let time = self.world.time();
+        if self.world.report.filtered.corrections > 0 {
+            self.warn("filter", 0, |_| {
+                format!("from t = {time} s, motion was filtered to keep surfaces apart; the totals are under solver.xpbd.filter")
+            });
+        }
+    }
+}
+
+impl Solver for XpbdSolver {
+    fn step_to(&mut self, time: f64) -> Result<(), SolverError> {
+        let (now, step) = (self.world.time(), time - self.world.time());
+        if !(step > 0.0 && step.is_finite()) {
+            return Err(SolverError::Input(format!(
+                "a step must end after t = {now} s, got {time}"
+            )));
+        }
+        let mut before = self.before.take().unwrap_or_default();
+        self.write_state(&mut before);
+        self.animate(time);
+        let fault = self
+            .world
+            .step_until(step, time)
+            .map(|report| report.faults().first().cloned());
+        let reason = match fault {
+            Ok(None) => {
+                self.measure_obstacles(&before);
+                let report = &self.world.report;
+                (self.counters.steps, self.counters.iterations) = (
+                    self.counters.steps + 1,
+                    self.counters.iterations + report.sweeps,
+                );
+                (self.most_substeps, self.before) =
+                    (self.most_substeps.max(report.substeps), Some(before));
+                self.filtered += report.filtered;
+                self.review_step(step);
+                return Ok(());
+            }
+            Ok(Some(fault @ Fault::NonFinite { object, .. })) => {
+                format!("{}: {fault}", self.name(Party::Object(object)))
+            }
+            Ok(Some(ref fault @ Fault::Plugin { party, .. })) => {
+                format!("{}: {fault}", self.name(party))
+            }
+            Err(error) => self.describe(error),
+        };
+        self.restore(&before)?;
+        Err(SolverError::Step { time: now, reason })
+    }
+
+    fn frame(&mut self) -> Frame {
+        let mut frame = self.model.frame(&self.state());
+        self.add_energies(&mut frame);
+        if let Some(before) = &self.before {
+            self.add_forces(before, &mut frame);
+        }
+        frame
+    }
+
+    fn state(&self) -> State {
+        let mut state = State::default();
+        self.write_state(&mut state);
+        state
+    }
+
+    fn restore(&mut self, state: &State) -> Result<(), SolverError> {
+        self.read_state(state)
+    }
+
+    fn settings(&self) -> Vec<(String, Setting)> {
+        let sweeps = self
+            .world
+            .objects()
+            .map(|(_, object)| object.stepping.iterations)
+            .max()
+            .unwrap_or(1);
+        let substeps = self
+            .settings
+            .substeps
+            .or(Some(self.most_substeps).filter(|&most| most > 0));
+        let mut settings = vec![
+            (
+                "substeps",
+                substeps.map_or(
+                    Setting::Text("enough for the stated stiffness".into()),
+                    |count| Setting::Count(count.into()),
+                ),
+            ),
+            ("iterations", Setting::Count(sweeps.into())),
+            (
+                "intersection_free",
+                Setting::Flag(self.settings.intersection_free),
+            ),
+        ];
+        if self.settings.intersection_free {
+            let Filtered {
+                corrections,
+                impulse,
+                lost_momentum,
+            } = self.filtered;
+            settings.extend([
+                ("filter.corrections", Setting::Count(corrections)),
+                ("filter.impulse", Setting::Number(impulse)),
+                (
+                    "filter.lost_momentum",
+                    Setting::Number(glam::DVec3::from(lost_momentum).length()),
+                ),
+            ]);
+        }
+        settings
+            .into_iter()
+            .map(|(key, value)| (format!("solver.xpbd.{key}"), value))
+            .collect()
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
+    }
+}

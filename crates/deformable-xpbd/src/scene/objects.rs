@@ -1,0 +1,172 @@
+//! A model's deformable body as an object.
+
+use std::sync::Arc;
+
+use contact_math::ForceField;
+use deformable_model::{BodyKind, Model, SolverMode};
+
+use super::Settings;
+use crate::body::BODY_SUBSTEPS;
+use crate::contact::Touch;
+use crate::object::{
+    COVERING_RADIUS, Guide, Law, Object, Pressing, SelfContact, Stepping, Structure,
+};
+
+/// Spheres that are within this many diameters at rest ignore each other, so that they add no
+/// stiffness against compression.
+const NEIGHBOURHOOD: f64 = 1.5;
+
+pub(super) fn object(model: &Model, index: usize, settings: Settings) -> Object {
+    let (body, range) = (
+        &model.scene().bodies[index],
+        model.bodies()[index].vertices.clone(),
+    );
+    let physical = Stepping {
+        iterations: 1,
+        substeps: BODY_SUBSTEPS,
+        automatic: true,
+    };
+    let own = body.xpbd_material.as_ref().map_or(physical, Stepping::of);
+    let stepping = Stepping {
+        iterations: settings.iterations.unwrap_or(own.iterations),
+        substeps: settings.substeps.unwrap_or(own.substeps),
+        automatic: own.automatic && settings.substeps.is_none(),
+    };
+    let mut object = Object::new(structure(model, index, settings), stepping);
+    (object.fields, object.drive.loads) = applied(model, index);
+    let start = body.start.as_ref().unwrap_or(&body.mesh.positions);
+    for pin in model.pins().iter().filter(|pin| pin.body == index) {
+        let held = pin.vertices.iter().filter(|(_, axes)| *axes != [false; 3]);
+        let particles = held.map(|&(vertex, axes)| {
+            (
+                vertex - range.start as u32,
+                axes,
+                start[vertex as usize - range.start],
+            )
+        });
+        object.drive.guides.push(Arc::new(Guide {
+            motion: pin.motion.clone(),
+            particles: particles.collect(),
+        }));
+    }
+    object
+}
+
+/// The fields and the loads on a body, in the model's order.
+pub(super) fn applied(
+    model: &Model,
+    index: usize,
+) -> (Vec<Arc<dyn ForceField>>, Vec<Arc<Pressing>>) {
+    let fields = model.field_targets().filter(|&(_, body)| body == index);
+    let (loads, first) = (
+        model.loads().iter().filter(|load| load.body == index),
+        model.bodies()[index].vertices.start,
+    );
+    (
+        fields
+            .map(|(field, _)| model.scene().fields[field].force.clone())
+            .collect(),
+        loads
+            .map(|load| Arc::new(Pressing::new(load, first as u32)))
+            .collect(),
+    )
+}
+
+/// `cells` in their own body's numbering.
+pub(super) fn local<const N: usize>(
+    cells: impl IntoIterator<Item = [u32; N]>,
+    first: usize,
+) -> Vec<[u32; N]> {
+    cells
+        .into_iter()
+        .map(|cell| cell.map(|vertex| vertex - first as u32))
+        .collect()
+}
+
+fn structure(model: &Model, index: usize, settings: Settings) -> Structure {
+    let (body, layout) = (&model.scene().bodies[index], &model.bodies()[index]);
+    let (range, materials) = (
+        layout.vertices.clone(),
+        &model.materials()[layout.materials.clone()],
+    );
+    let mut structure = Structure {
+        rest: model.rest_positions()[range.clone()].into(),
+        masses: model.masses()[range.clone()].into(),
+        pinned: model.held_axes()[range.clone()]
+            .iter()
+            .map(|&held| held == [true; 3])
+            .collect(),
+        drags: model.air_drag()[range.clone()].into(),
+        tetrahedra: local(
+            model.tetrahedra()[layout.tetrahedra.clone()]
+                .iter()
+                .map(|cell| cell.vertices),
+            range.start,
+        ),
+        triangles: local(
+            model.triangles()[layout.triangles.clone()].iter().copied(),
+            range.start,
+        ),
+        segments: local(
+            model.segments()[layout.segments.clone()].iter().copied(),
+            range.start,
+        ),
+        laws: match &body.xpbd_material {
+            Some(material) => vec![Law::from_compliances(material)],
+            None => materials
+                .iter()
+                .map(|material| Law::from_constants(material, body.kind))
+                .collect(),
+        },
+        element_laws: layout
+            .element_materials
+            .iter()
+            .map(|law| law - layout.materials.start as u32)
+            .collect(),
+        pbd: body
+            .xpbd_material
+            .is_some_and(|material| material.solver_mode == SolverMode::Pbd),
+        touch: Touch {
+            friction: layout.friction,
+            ..Touch::default()
+        },
+        ..Structure::default()
+    };
+    let mut radii = vec![0.0_f64; range.len()];
+    for (element, &law) in structure.element_laws.iter().enumerate() {
+        let corners: &[u32] = match body.kind {
+            BodyKind::Shell => &structure.triangles[element],
+            BodyKind::Rod => &structure.segments[element],
+            BodyKind::Particles => &[element as u32],
+            _ => &[],
+        };
+        for &corner in corners {
+            radii[corner as usize] =
+                radii[corner as usize].max(materials[law as usize].half_thickness(body.kind));
+        }
+    }
+    structure.radii = radii;
+    structure.use_surface();
+    let exempt = if body.xpbd_material.is_some() || !structure.has_surface() {
+        1.0 + 1e-9
+    } else {
+        NEIGHBOURHOOD
+    };
+    structure.self_contact = match (body.kind, body.material.collision_radius) {
+        _ if !body.self_contact => SelfContact::None,
+        (BodyKind::Particles, _) => SelfContact::Spheres {
+            radius: layout.half_thickness,
+            exempt,
+        },
+        _ if settings.intersection_free => SelfContact::Cells,
+        (_, Some(radius)) => SelfContact::Spheres { radius, exempt },
+        (BodyKind::Shell, None) => SelfContact::Spheres {
+            radius: layout
+                .half_thickness
+                .max(COVERING_RADIUS * structure.mean_edge()),
+            exempt,
+        },
+        _ => SelfContact::Cells,
+    };
+    structure
+}

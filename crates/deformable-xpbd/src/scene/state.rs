@@ -1,0 +1,275 @@
+//! Between the world and a checkpoint.
+//!
+//! Beside positions and velocities, [`State::extra`] holds each plate's tilts, each rigid body's
+//! exact pose and momentum, the forces between resting bodies, and the running totals.
+
+use deformable_model::{SolverError, State};
+use glam::{DQuat, DVec3};
+
+use super::XpbdSolver;
+use super::bodies::placed;
+use crate::body::Placement;
+use crate::contact::{Resting, Wrench};
+use crate::{Body, Filtered, Party};
+
+const TILTS: &str = "xpbd.tilts";
+const RIGID: &str = "xpbd.rigid_bodies";
+const RESTING: &str = "xpbd.resting";
+const TOTALS: &str = "xpbd.totals";
+
+/// The rotation, then the translation, the velocity and the angular momentum.
+type Packed = [f64; 13];
+
+fn pack(body: &Body) -> Option<impl Iterator<Item = f64>> {
+    let (
+        dynamics,
+        Placement {
+            rotation,
+            translation,
+        },
+    ) = (body.dynamics.as_ref()?, body.placement);
+    let vectors = [translation, dynamics.velocity, dynamics.angular_momentum];
+    Some(
+        rotation
+            .to_array()
+            .into_iter()
+            .chain(vectors.into_iter().flat_map(|vector| vector.to_array())),
+    )
+}
+
+fn unpack(numbers: &Packed, body: &mut Body) {
+    let [translation, velocity, momentum] =
+        [4, 7, 10].map(|first| DVec3::from_slice(&numbers[first..]));
+    body.placement = Placement {
+        rotation: DQuat::from_slice(numbers),
+        translation,
+    };
+    if let Some(dynamics) = &mut body.dynamics {
+        (dynamics.velocity, dynamics.angular_momentum) = (velocity, momentum);
+    }
+}
+
+fn put(state: &mut State, key: &str, values: impl IntoIterator<Item = f64>) {
+    let list = state.extra.entry(key.into()).or_default();
+    list.clear();
+    list.extend(values);
+}
+
+/// The rows under `key`, if there are any, which must number `count`.
+fn rows<'a, const N: usize>(
+    state: &'a State,
+    key: &str,
+    count: Option<usize>,
+) -> Result<&'a [[f64; N]], SolverError> {
+    let numbers = state.extra.get(key).map_or(&[][..], Vec::as_slice);
+    let expected = N * count.unwrap_or(numbers.len() / N);
+    if !numbers.is_empty() && numbers.len() != expected {
+        return Err(SolverError::Input(format!(
+            "the state has {} numbers under {key}, but the scene needs {expected}",
+            numbers.len()
+        )));
+    }
+    Ok(numbers.as_chunks().0)
+}
+
+impl XpbdSolver {
+    pub(super) fn start_state(&mut self) -> State {
+        self.model.start_state()
+    }
+
+    /// Tells animated obstacles where to be at `time`.
+    pub(super) fn animate(&mut self, time: f64) {
+        let mut positions = Vec::new();
+        for (index, body) in self.model.scene().bodies.iter().enumerate() {
+            if let (Some(_), Party::Body(id)) = (&body.animation, self.parties[index])
+                && let Ok(body) = self.world.body_mut(id)
+            {
+                if positions.is_empty() {
+                    positions.resize(self.model.masses().len(), [0.0; 3]);
+                    self.model.prescribe(time, &mut positions);
+                }
+                body.next_vertices =
+                    Some(positions[self.model.bodies()[index].vertices.clone()].into());
+            }
+        }
+    }
+
+    fn tilt_count(&self, body: usize) -> usize {
+        self.object(body)
+            .map_or(0, |object| object.compiled().elastic.layout.tilt_of.len())
+    }
+
+    pub(super) fn write_state(&self, state: &mut State) {
+        let (count, bodies) = (self.model.masses().len(), 0..self.model.bodies().len());
+        (state.time, state.counters) = (self.world.time(), self.counters);
+        state.positions.resize(count, [0.0; 3]);
+        state.velocities.resize(count, [0.0; 3]);
+        self.model.prescribe(state.time, &mut state.positions);
+        for (index, layout) in self.model.bodies().iter().enumerate() {
+            let (positions, velocities) = (
+                &mut state.positions[layout.vertices.clone()],
+                &mut state.velocities[layout.vertices.clone()],
+            );
+            if let Some(object) = self.object(index) {
+                positions.copy_from_slice(&object.positions);
+                velocities.copy_from_slice(&object.velocities);
+            } else if let Some(body) = self.body(index).filter(|body| body.dynamics.is_some()) {
+                let (velocity, spin) = body.velocity();
+                for (k, &vertex) in body.local_vertices().iter().enumerate() {
+                    let arm = body.placement.rotation * (DVec3::from(vertex) - body.pivot());
+                    positions[k] = body.placement.apply(vertex.into()).into();
+                    velocities[k] = (DVec3::from(velocity) + DVec3::from(spin).cross(arm)).into();
+                }
+            } else {
+                velocities.copy_from_slice(&self.obstacle_velocities[layout.vertices.clone()]);
+            }
+        }
+        let tilts = |body: usize| {
+            let known = self
+                .object(body)
+                .map_or(&[][..], |object| object.tilts.as_flattened());
+            known
+                .iter()
+                .copied()
+                .chain(std::iter::repeat(0.0))
+                .take(2 * self.tilt_count(body))
+        };
+        put(state, TILTS, bodies.clone().flat_map(tilts));
+        put(
+            state,
+            RIGID,
+            bodies.filter_map(|body| pack(self.body(body)?)).flatten(),
+        );
+        let resting = self
+            .world
+            .state
+            .resting
+            .iter()
+            .flat_map(|&Resting { parties, wrench }| {
+                let places = parties.map(|party| {
+                    self.parties
+                        .iter()
+                        .position(|&own| own == party)
+                        .unwrap_or_default() as f64
+                });
+                places
+                    .into_iter()
+                    .chain(wrench.force.to_array())
+                    .chain(wrench.torque.to_array())
+            });
+        put(state, RESTING, resting);
+        let Filtered {
+            corrections,
+            impulse,
+            lost_momentum: [x, y, z],
+        } = self.filtered;
+        put(
+            state,
+            TOTALS,
+            [
+                self.most_substeps.into(),
+                corrections as f64,
+                impulse,
+                x,
+                y,
+                z,
+            ],
+        );
+    }
+
+    /// An obstacle's velocity is the mean over the step that began at `before`.
+    pub(super) fn measure_obstacles(&mut self, before: &State) {
+        let (mut after, rate) = (
+            std::mem::take(&mut self.obstacle_velocities),
+            (self.world.time() - before.time).recip(),
+        );
+        self.model.prescribe(self.world.time(), &mut after);
+        for (place, &from) in after.iter_mut().zip(&before.positions) {
+            *place = ((DVec3::from(*place) - DVec3::from(from)) * rate).into();
+        }
+        self.obstacle_velocities = after;
+    }
+
+    pub(super) fn read_state(&mut self, state: &State) -> Result<(), SolverError> {
+        let model = self.model.clone();
+        state.check(model.masses().len())?;
+        let counts: Vec<_> = (0..model.bodies().len())
+            .map(|body| self.tilt_count(body))
+            .collect();
+        let mut tilts = rows::<2>(state, TILTS, Some(counts.iter().sum()))?;
+        let mut exact = rows::<13>(state, RIGID, Some(model.rigid_bodies().len()))?.iter();
+        let resting = rows::<8>(state, RESTING, None)?.iter().filter_map(|row| {
+            let wrench = Wrench {
+                force: DVec3::from_slice(&row[2..]),
+                torque: DVec3::from_slice(&row[5..]),
+            };
+            Some(Resting {
+                parties: [
+                    *self.parties.get(row[0] as usize)?,
+                    *self.parties.get(row[1] as usize)?,
+                ],
+                wrench,
+            })
+        });
+        let [most, corrections, impulse, x, y, z] = rows::<6>(state, TOTALS, Some(1))?
+            .first()
+            .copied()
+            .unwrap_or_default();
+
+        self.world.state.resting = resting.collect();
+        self.world.drop_caches();
+        (
+            self.world.state.time,
+            self.counters,
+            self.before,
+            self.most_substeps,
+        ) = (state.time, state.counters, None, most as u32);
+        self.filtered = Filtered {
+            corrections: corrections as u64,
+            impulse,
+            lost_momentum: [x, y, z],
+        };
+        self.obstacle_velocities.clone_from(&state.velocities);
+        self.animate(state.time);
+        for (index, (layout, &party)) in model.bodies().iter().zip(&self.parties).enumerate() {
+            match party {
+                Party::Object(id) => {
+                    let object = self.world.object_mut(id).map_err(super::input)?;
+                    object
+                        .positions
+                        .copy_from_slice(&state.positions[layout.vertices.clone()]);
+                    object
+                        .velocities
+                        .copy_from_slice(&state.velocities[layout.vertices.clone()]);
+                    object.tilts = tilts.split_off(..counts[index]).unwrap_or_default().into();
+                }
+                Party::Body(id) => {
+                    let body = self.world.body_mut(id).map_err(super::input)?;
+                    (body.vertices, body.placement) = (
+                        body.next_vertices.take(),
+                        body.placement_at(state.time, 1.0),
+                    );
+                    let Some(rigid) = model
+                        .rigid_bodies()
+                        .iter()
+                        .find(|rigid| rigid.body == index)
+                    else {
+                        continue;
+                    };
+                    let shown = rigid.state(&model, &state.positions, &state.velocities);
+                    let rotation =
+                        DQuat::from_array(shown.rotation) * placed(&model, index).rotation;
+                    body.placement = Placement {
+                        rotation,
+                        translation: DVec3::from(shown.centre) - rotation * body.pivot(),
+                    };
+                    body.store_velocity(shown.velocity.into(), shown.spin.into());
+                    if let Some(numbers) = exact.next() {
+                        unpack(numbers, body);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! Particles that are bound to bodies or to other objects.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use deformable_model::Motion;
+use glam::DVec3;
+
+use super::{AttachmentId, BodyId, ObjectId, Party, World};
+use crate::contact::Wrench;
+use crate::error::{Error, finite, in_range, invalid, not_negative};
+
+/// One end of a binding.
+#[derive(Clone, Debug)]
+pub(crate) enum Site {
+    /// `Σ wᵢ xᵢ + height · normal + offset`, on an object or a mesh that changes its shape.
+    Cell {
+        vertices: [u32; 3],
+        weights: [f64; 3],
+        height: f64,
+        offset: DVec3,
+    },
+    /// In a body's frame.
+    Point(DVec3),
+    /// A point that follows a motion.
+    Path(Arc<Motion>, [f64; 3]),
+}
+
+impl Site {
+    pub(crate) fn particle(particle: u32) -> Self {
+        Self::Cell {
+            vertices: [particle; 3],
+            weights: [1.0, 0.0, 0.0],
+            height: 0.0,
+            offset: DVec3::ZERO,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Attachment {
+    pub(crate) holder: Party,
+    pub(crate) target: Option<Party>,
+    /// On the holder and on the target, with the axes along which they are bound.
+    pub(crate) sites: Vec<([Site; 2], [bool; 3])>,
+    /// Cells made of these vertices of the holder do not touch the target.
+    pub(crate) exempt: Vec<u32>,
+    /// In m/N.
+    pub(crate) compliance: f64,
+    /// On the holder over the last step, about the world's origin.
+    pub(crate) impulse: Wrench,
+}
+
+impl World {
+    /// Binds particles to the points of `body` where they now are, each by a spring of no length
+    /// with this compliance in m/N. It pulls on a free body too. The bound area does not collide
+    /// with the body.
+    ///
+    /// # Errors
+    /// Fails if a handle or a particle is unknown, or the compliance is negative or not finite.
+    pub fn attach(
+        &mut self,
+        object: ObjectId,
+        particles: &[u32],
+        body: BodyId,
+        compliance: f64,
+    ) -> Result<AttachmentId, Error> {
+        let (positions, placement) = (self.object(object)?.positions(), self.body(body)?.placement);
+        let bind = |&particle: &u32| {
+            let position = finite(
+                "position",
+                positions[in_range("particle", particle, positions.len())?],
+            )?;
+            Ok((
+                [
+                    Site::particle(particle),
+                    Site::Point(placement.unapply(position)),
+                ],
+                [true; 3],
+            ))
+        };
+        let sites = particles.iter().map(bind).collect::<Result<_, Error>>()?;
+        self.bind((object, particles), Party::Body(body), sites, compliance)
+    }
+
+    /// Draws a particle of one object and a particle of another to the same place, by a spring of
+    /// no length with this compliance in m/N. The two objects then take their substeps together.
+    ///
+    /// # Errors
+    /// As [`attach`](Self::attach), or if both are of one object.
+    pub fn weld(
+        &mut self,
+        first: (ObjectId, u32),
+        second: (ObjectId, u32),
+        compliance: f64,
+    ) -> Result<AttachmentId, Error> {
+        for (object, particle) in [first, second] {
+            in_range("particle", particle, self.object(object)?.positions().len())?;
+        }
+        if first.0 == second.0 {
+            return invalid("a weld needs two objects; within one, add a spring");
+        }
+        let sites = vec![([first.1, second.1].map(Site::particle), [true; 3])];
+        self.bind(
+            (first.0, &[first.1]),
+            Party::Object(second.0),
+            sites,
+            compliance,
+        )
+    }
+
+    fn bind(
+        &mut self,
+        (object, particles): (ObjectId, &[u32]),
+        target: Party,
+        sites: Vec<([Site; 2], [bool; 3])>,
+        compliance: f64,
+    ) -> Result<AttachmentId, Error> {
+        let (structure, bound) = (
+            &self.object(object)?.structure,
+            BTreeSet::from_iter(particles),
+        );
+        let cells = structure
+            .triangles
+            .iter()
+            .map(|cell| &cell[..])
+            .chain(structure.segments.iter().map(|cell| &cell[..]));
+        let around = cells
+            .filter(|cell| cell.iter().any(|corner| bound.contains(corner)))
+            .flatten();
+        Ok(self.add_attachment(Attachment {
+            holder: Party::Object(object),
+            target: Some(target),
+            sites,
+            exempt: around.chain(particles).copied().collect(),
+            compliance: not_negative("compliance", compliance)?,
+            impulse: Wrench::default(),
+        }))
+    }
+
+    pub(crate) fn add_attachment(&mut self, attachment: Attachment) -> AttachmentId {
+        let id = self.change_rules();
+        AttachmentId(self.state.attachments.add(id, attachment))
+    }
+
+    /// Undoes [`attach`](Self::attach) or [`weld`](Self::weld), as removing either side does.
+    ///
+    /// # Errors
+    /// Fails if it is undone already.
+    pub fn detach(&mut self, attachment: AttachmentId) -> Result<(), Error> {
+        self.state.attachments.remove(self.place_of(attachment)?);
+        self.change_rules();
+        Ok(())
+    }
+
+    /// What an attachment gave its particles over the last step, or a weld its first, in N·s.
+    ///
+    /// # Errors
+    /// Fails if it has been undone.
+    pub fn attachment_impulse(&self, attachment: AttachmentId) -> Result<[f64; 3], Error> {
+        Ok(self.state.attachments[self.place_of(attachment)?]
+            .impulse
+            .force
+            .into())
+    }
+
+    fn place_of(&self, attachment: AttachmentId) -> Result<usize, Error> {
+        self.state
+            .attachments
+            .place(attachment.0)
+            .ok_or(Error::Unknown("attachment"))
+    }
+}

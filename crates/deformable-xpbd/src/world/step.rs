@@ -1,0 +1,257 @@
+//! One step of the whole world.
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::{Group, ObjectId, Party, State, World};
+use crate::body::Track;
+use crate::contact::{Exchange, Filtered, Wrench};
+use crate::error::{Error, Fault, positive};
+use crate::island::Island;
+
+/// Below this many particles, waking other threads costs more than they save.
+const PARALLEL_PARTICLES: usize = 500;
+
+/// What happened in a step.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub(crate) faults: Vec<Fault>,
+    pub(crate) filtered: Filtered,
+    pub(crate) exchanges: Vec<Exchange>,
+    pub(crate) substeps: u32,
+    pub(crate) sweeps: u64,
+}
+
+impl Report {
+    /// Whatever went wrong; normally nothing.
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    /// What [intersection-free stepping](World::set_intersection_free) changed.
+    pub fn filtered(&self) -> Filtered {
+        self.filtered
+    }
+
+    /// The most substeps that anything took.
+    pub fn substeps(&self) -> u32 {
+        self.substeps
+    }
+
+    /// What contact with `from` gave `on`, friction included, in N·s.
+    pub fn impulse(&self, on: Party, from: Party) -> [f64; 3] {
+        let share = |exchange: &Exchange| {
+            f64::from(exchange.parties == [on, from]) - f64::from(exchange.parties == [from, on])
+        };
+        self.exchanges
+            .iter()
+            .map(|exchange| exchange.total.force * share(exchange))
+            .sum::<DVec3>()
+            .into()
+    }
+}
+
+fn is_asleep(group: &Group, state: &State) -> bool {
+    let still = |&body: &usize| {
+        let body = &state.bodies[body];
+        body.dynamics.is_none()
+            && body.next_vertices.is_none()
+            && matches!(body.track, Track::Still)
+    };
+    group
+        .objects
+        .iter()
+        .all(|&object| state.objects[object].is_asleep())
+        && group.bodies.iter().all(still)
+}
+
+impl World {
+    /// Advances by `step` seconds, on the threads of the current rayon pool. The result does not
+    /// depend on how many there are.
+    ///
+    /// # Errors
+    /// Fails, changing nothing, unless `step` is finite and positive, or if surfaces that must not
+    /// cross do so already or are forced to.
+    pub fn step(&mut self, step: f64) -> Result<&Report, Error> {
+        self.step_until(positive("step", step)?, self.state.time + step)
+    }
+
+    pub(crate) fn step_until(&mut self, step: f64, end: f64) -> Result<&Report, Error> {
+        if self.state.bodies.iter().any(|body| body.disturbed) {
+            self.wake_all();
+        }
+        let particles: usize = self
+            .state
+            .objects
+            .iter()
+            .map(|object| object.positions.len())
+            .sum();
+        let parallel = particles >= PARALLEL_PARTICLES && rayon::current_num_threads() > 1;
+        let mut work = || {
+            let count = self.run_islands(step, end, parallel)?;
+            self.store(count, step, end);
+            Ok::<_, Error>(())
+        };
+        // Inside the pool, a parallel loop need not put this thread to sleep and wake it again.
+        if parallel {
+            rayon::scope(|_| work())
+        } else {
+            work()
+        }?;
+        Ok(&self.report)
+    }
+
+    /// Returns how many there are. If something outruns its prediction and so comes near another
+    /// group, the step is worked out again.
+    fn run_islands(&mut self, step: f64, end: f64, parallel: bool) -> Result<usize, Error> {
+        let Self {
+            state,
+            planner,
+            islands,
+            ..
+        } = self;
+        planner.survey(state, step, end);
+        let mut worked_out = None;
+        loop {
+            let groups = planner.plan(state);
+            let count = groups.len();
+            if worked_out == Some(count)
+                && islands
+                    .iter()
+                    .map(|island| &island.group)
+                    .take(count)
+                    .eq(groups)
+            {
+                return Ok(count);
+            }
+            islands.resize_with(count.max(islands.len()), Island::default);
+            let islands = &mut islands[..count];
+            islands
+                .iter_mut()
+                .zip(groups)
+                .for_each(|(island, group)| island.group.copy_from(group));
+            let awake = |island: &&mut Island| !is_asleep(&island.group, state);
+            match parallel && count > 1 {
+                true => islands
+                    .par_iter_mut()
+                    .filter(awake)
+                    .for_each(|island| island.run(state, step, end)),
+                false => islands
+                    .iter_mut()
+                    .filter(awake)
+                    .for_each(|island| island.run(state, step, end)),
+            }
+            if let Some(failure) = islands
+                .iter_mut()
+                .filter(awake)
+                .find_map(|island| island.failure.clone())
+            {
+                return Err(failure);
+            }
+            let complete = planner.reaches.is_empty()
+                || count <= 1
+                    && islands
+                        .iter()
+                        .all(|island| island.group.bodies.len() == state.bodies.len());
+            let mut outran = false;
+            for island in islands.iter_mut().filter(awake).filter(|_| !complete) {
+                for (number, travel) in island.travels(state) {
+                    if travel > planner.reaches[number] {
+                        (planner.reaches[number], outran) = (2.0 * travel, true);
+                    }
+                }
+            }
+            if !outran {
+                return Ok(count);
+            }
+            worked_out = Some(count);
+        }
+    }
+
+    fn store(&mut self, count: usize, step: f64, end: f64) {
+        let Self { state, report, .. } = self;
+        report.faults.clear();
+        report.exchanges.clear();
+        state.resting.clear();
+        (report.filtered, report.substeps, report.sweeps) = Default::default();
+        state
+            .bodies
+            .iter_mut()
+            .for_each(|body| body.vertex_impulses.clear());
+        for island in &mut self.islands[..count] {
+            if is_asleep(&island.group, state) {
+                island
+                    .group
+                    .objects
+                    .iter()
+                    .for_each(|&object| state.objects[object].velocities.fill([0.0; 3]));
+            } else {
+                island.store(state, step, report);
+            }
+        }
+        state
+            .resting
+            .sort_unstable_by_key(|resting| resting.parties);
+        for body in state.bodies.iter_mut() {
+            (body.placement, body.disturbed, body.received) =
+                (body.placement_at(end, 1.0), false, Wrench::default());
+            body.vertices = body.next_vertices.take().or(body.vertices.take());
+            if let Track::To(_) = body.track {
+                body.track = Track::Still;
+            }
+        }
+        let touches = report
+            .exchanges
+            .iter()
+            .map(|exchange| (exchange.parties.map(Some), exchange.total));
+        let ties = state
+            .attachments
+            .iter()
+            .map(|tie| ([Some(tie.holder), tie.target], tie.impulse));
+        for (party, impulse) in touches
+            .chain(ties)
+            .flat_map(|([first, second], impulse)| [(first, impulse), (second, -impulse)])
+        {
+            if let Some(Party::Body(id)) = party
+                && let Some(place) = state.bodies.place(id.0)
+            {
+                state.bodies[place].received += impulse;
+            }
+        }
+        for place in 0..state.objects.len() {
+            let id = ObjectId(state.objects.ids[place]);
+            report.faults.extend(review(id, &mut state.objects[place]));
+        }
+        state.time = end;
+    }
+}
+
+/// Counts a slow step towards sleep, and finds particles that are not finite.
+fn review(id: ObjectId, object: &mut crate::Object) -> Option<Fault> {
+    if let Some((speed, _)) = object.sleep {
+        let slow = object
+            .velocities
+            .iter()
+            .all(|&velocity| DVec3::from(velocity).length_squared() < speed * speed);
+        object.slow_steps = if slow {
+            object.slow_steps.saturating_add(1)
+        } else {
+            0
+        };
+    }
+    // A position that is not finite leaves a velocity that is not.
+    object.outcome.broken = !object
+        .velocities
+        .as_flattened()
+        .iter()
+        .fold(true, |all, value| all & value.is_finite());
+    let velocities = (0..)
+        .zip(&object.velocities)
+        .take_while(|_| object.outcome.broken);
+    let mut broken = velocities.filter(|(_, velocity)| !DVec3::from(**velocity).is_finite());
+    broken.next().map(|(first, _)| Fault::NonFinite {
+        object: id,
+        first,
+        count: 1 + broken.count(),
+    })
+}
