@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
-use broadphase_lbvh::internal::{Traversal, rebuild_subset};
+use broadphase_lbvh::internal::Traversal;
 use broadphase_lbvh::{Aabb, Bvh};
 use contact_math::internal::predicates::orient_3d;
 use glam::DVec3;
@@ -51,7 +51,10 @@ pub(super) struct Search {
     trees: [Bvh<3>; 2],
     /// Around each participant.
     bounds: Vec<Option<Aabb<3>>>,
-    ids: Vec<u32>,
+    /// For each tree, the cell in each of its boxes.
+    ids: [Vec<u32>; 2],
+    boxes: Vec<Aabb<3>>,
+    tags: Vec<u32>,
     found: Vec<[u32; 2]>,
     traversal: Traversal,
 }
@@ -163,7 +166,9 @@ impl Search {
             SelfContact::Spheres { .. } => as_sphere,
             SelfContact::Cells => !as_sphere,
         };
-        self.ids.clear();
+        self.ids[tree].clear();
+        self.boxes.clear();
+        self.tags.clear();
         let mut first = 0;
         for run in list
             .chunk_by(|a, b| cells.nodes[a[0] as usize].owner == cells.nodes[b[0] as usize].owner)
@@ -178,31 +183,31 @@ impl Search {
                 .reduce(|a, b| a.union(&b));
             let everywhere = touches_itself(run[0][0]);
             let wanted =
-                |own: Aabb<3>| everywhere || others.is_some_and(|others| others.overlaps(&own));
-            if everywhere || others.is_some() {
-                let kept = (first..)
-                    .zip(run)
-                    .filter(|(_, cell)| view.around(*cell, as_sphere).is_some_and(wanted));
-                self.ids.extend(kept.map(|(id, _)| id));
+                |own: &Aabb<3>| everywhere || others.is_some_and(|others| others.overlaps(own));
+            // Cells that have a tag in common are never paired.
+            let owner = cells.owner(run[0][0]);
+            let common = [if owner.free {
+                owner.nodes.start as u32
+            } else {
+                u32::MAX - 1
+            }; N];
+            for (id, cell) in (first..)
+                .zip(run)
+                .take_while(|_| everywhere || others.is_some())
+            {
+                if let Some(own) = view.around(cell, as_sphere).filter(wanted) {
+                    self.ids[tree].push(id);
+                    self.boxes.push(own);
+                    self.tags.extend(if everywhere { cell } else { &common });
+                }
             }
             first += run.len() as u32;
         }
-        let box_of = |id: u32| {
-            view.around(&list[id as usize], as_sphere)
-                .unwrap_or(Aabb::point([0.0; 3]))
-        };
-        // Cells that have a tag in common are never paired.
-        let tags_of = |id: u32| match (list[id as usize], cells.owner(list[id as usize][0])) {
-            (cell, _) if touches_itself(cell[0]) => cell,
-            (_, owner) => {
-                [if owner.free {
-                    owner.nodes.start as u32
-                } else {
-                    u32::MAX - 1
-                }; N]
-            }
-        };
-        if rebuild_subset(&mut self.trees[tree], &self.ids, box_of, tags_of).is_err() {
+        let built = self.trees[tree].rebuild(&self.boxes);
+        if built
+            .and_then(|()| self.trees[tree].set_tags(self.tags.as_chunks::<N>().0))
+            .is_err()
+        {
             self.trees[tree] = Bvh::default();
         }
     }
@@ -215,7 +220,8 @@ impl Search {
         between: bool,
         nodes_of: impl Fn([u32; 2]) -> Option<[u32; 4]> + Sync,
     ) {
-        let cells = view.cells;
+        let (cells, ids) = (view.cells, [&self.ids[0], &self.ids[usize::from(between)]]);
+        let nodes_of = |[a, b]: [u32; 2]| nodes_of([ids[0][a as usize], ids[1][b as usize]]);
         let is_near = |ids| {
             nodes_of(ids).is_some_and(|nodes| {
                 let (first, second) = nodes.split_at(kind.split());
@@ -258,11 +264,14 @@ impl Search {
         self.fill(view, 0, &cells.edges, false);
         self.fill(view, 1, &cells.triangles, false);
         let at = |node: u32| stage.nodes[node as usize].position;
+        let cells_of = |[edge, triangle]: [u32; 2]| {
+            (
+                cells.edges[self.ids[0][edge as usize] as usize],
+                cells.triangles[self.ids[1][triangle as usize] as usize],
+            )
+        };
         let crosses = |&&[edge, triangle]: &&[u32; 2]| {
-            let (edge, triangle) = (
-                cells.edges[edge as usize],
-                cells.triangles[triangle as usize],
-            );
+            let (edge, triangle) = cells_of([edge, triangle]);
             let ends = cells.ends([edge[0], 0, 0, triangle[0]]);
             pierces(edge.map(at), triangle.map(at))
                 && (ends[0] == ends[1] || cells.owner(edge[0]).meets(cells.owner(triangle[0])))
@@ -282,10 +291,8 @@ impl Search {
         let Ok(Some([edge, triangle])) = first.into_inner() else {
             return Ok(());
         };
-        let nodes = [
-            cells.edges[edge as usize][0],
-            cells.triangles[triangle as usize][0],
-        ];
+        let (edge, triangle) = cells_of([edge, triangle]);
+        let nodes = [edge[0], triangle[0]];
         Err(Error::Crossing {
             parties: nodes.map(|node| cells.owner(node).party),
             place: (at(nodes[0]) + stage.origin).into(),
