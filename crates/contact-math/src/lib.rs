@@ -1,5 +1,4 @@
-//! What Tangency's crates share: sparse block matrices for Hessians, their positive semi-definite
-//! projections, and the force field trait.
+#![doc = include_str!("../README.md")]
 
 mod block_matrix;
 mod error;

@@ -1,8 +1,4 @@
-//! How a solver sees contact: the [`ContactModel`] trait, two models ([`Ipc`] and [`HalfSpace`]), and
-//! lagged [`Friction`] for any of them.
-//!
-//! Lengths are in metres and are not squared unless the name says so. 2D results that need three
-//! coordinates, such as torques, lie in the plane `z = 0`.
+#![doc = include_str!("../README.md")]
 
 mod body_forces;
 mod check;

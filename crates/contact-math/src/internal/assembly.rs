@@ -16,6 +16,9 @@ use crate::{BlockMatrix, Projection};
 /// A chunk ends once it has this many blocks, or this many stencils.
 const CHUNK_BLOCKS: usize = 8192;
 const CHUNK_STENCILS: usize = 128;
+/// Stencils of up to this many vertices are reordered only within short runs, which is kind to the cache.
+const LARGE_STENCIL: usize = 24;
+const SORTED_RUN: usize = 512;
 /// Rows whose pattern is found in one task.
 const PATTERN_ROWS: usize = 2048;
 
@@ -46,6 +49,8 @@ pub struct Assembler {
     /// Whether a local Hessian may change under translation, which makes projecting it dearer.
     pub tied_to_origin: bool,
     stencils_at: Lists,
+    /// The stencils in the order in which they are added.
+    order: Vec<u32>,
     pattern_parts: Vec<PatternPart>,
     chunks: Vec<Chunk>,
 }
@@ -64,6 +69,17 @@ impl Assembler {
         matrix
             .blocks
             .resize(matrix.pattern.items().len(), [[0.0; D]; D]);
+        self.order.clear();
+        self.order.extend(0..self.stencils.len() as u32);
+        if projection != Projection::None {
+            // A batch of projections costs what its largest member does.
+            let size = |&index: &u32| self.stencils[index as usize].len();
+            self.order
+                .sort_by_key(|index| size(index).max(LARGE_STENCIL));
+            self.order
+                .par_chunks_mut(SORTED_RUN)
+                .for_each(|run| run.sort_by_key(size));
+        }
         let mut next = 0;
         while next < self.stencils.len() {
             next = self.compute_chunks(next, projection, fill);
@@ -112,7 +128,7 @@ impl Assembler {
             while next < self.stencils.len().min(first + CHUNK_STENCILS)
                 && (start < CHUNK_BLOCKS || !(next - first).is_multiple_of(super::lanes::LANES))
             {
-                let vertices = self.stencils[next].len();
+                let vertices = self.stencils[self.order[next] as usize].len();
                 chunk.slots.push(Slot { start, vertices });
                 start += triangle(vertices);
                 next += 1;
@@ -124,7 +140,8 @@ impl Assembler {
             .with_max_len(1)
             .for_each(|chunk| {
                 chunk.blocks.clear();
-                for (index, slot) in chunk.stencils.clone().zip(&chunk.slots) {
+                for (&index, slot) in self.order[chunk.stencils.clone()].iter().zip(&chunk.slots) {
+                    let index = index as usize;
                     chunk
                         .blocks
                         .resize(slot.start + triangle(slot.vertices), DMat3::ZERO);
@@ -152,7 +169,10 @@ impl Assembler {
             let offset = pattern.starts()[rows.start];
             for chunk in &self.chunks {
                 let mut locals = chunk.blocks.as_slice();
-                for vertices in chunk.stencils.clone().map(|index| &self.stencils[index]) {
+                for vertices in self.order[chunk.stencils.clone()]
+                    .iter()
+                    .map(|&index| &self.stencils[index as usize])
+                {
                     for (place, &row) in vertices.iter().enumerate() {
                         let own;
                         (own, locals) = locals.split_at(place + 1);

@@ -11,8 +11,9 @@ use super::local_hessian::triangle;
 
 /// Eigenvectors transformed together: enough independent work to hide the latency of a rotation.
 pub(super) const STRIP: usize = 4;
-/// Entries below this count as zero, in a matrix whose largest entry is one.
-const NEGLIGIBLE: f64 = 2.0 * f64::EPSILON;
+/// Entries below this count as zero, in a matrix whose largest entry is one. It is above the
+/// rounding of the reduction, so that no sweeps are spent on the null space of a low-rank matrix.
+const NEGLIGIBLE: f64 = 64.0 * f64::EPSILON;
 /// Convergence is cubic and takes two or three sweeps; only NaN gets this far.
 const MAX_SWEEPS: usize = 40;
 
@@ -166,10 +167,7 @@ impl Eigen {
                 .iter()
                 .map(|value| value.0[lane])
                 .enumerate();
-            for (k, (axis, value)) in values
-                .filter(|(_, value)| *value < -4.0 * NEGLIGIBLE)
-                .enumerate()
-            {
+            for (k, (axis, value)) in values.filter(|(_, value)| *value < -NEGLIGIBLE).enumerate() {
                 let start = k / STRIP * stride;
                 if start == self.vectors.len() {
                     self.vectors

@@ -79,18 +79,6 @@ impl<'a> LocalHessian<'a> {
         }
     }
 
-    /// Adds `a bᵀ + b aᵀ`, for vectors with one part per place.
-    pub fn add_dense_product(&mut self, a: &[DVec3], b: &[DVec3]) {
-        for row in 0..self.size() {
-            for (column, block) in self.blocks[triangle(row)..=triangle(row) + row]
-                .iter_mut()
-                .enumerate()
-            {
-                *block += outer(a[row], b[column]) + outer(b[row], a[column]);
-            }
-        }
-    }
-
     /// Adds `(c cᵀ) ⊗ block`, for a symmetric block and weights `c` given as `(vertex, weight)`.
     #[inline]
     pub fn add_weighted(&mut self, weights: &[(u32, f64)], block: DMat3) {

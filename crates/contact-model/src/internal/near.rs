@@ -3,7 +3,7 @@
 //! Along any direction, the gap between two cells' shadows is a lower bound on their distance. So an
 //! approximate closest direction can cost speed, but cannot lose a pair.
 
-use contact_math::internal::lanes::{LANES, Vector};
+use contact_math::internal::lanes::{LANES, Packed, Vector};
 use contact_mesh::MeshCells;
 use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 use glam::DVec3;
@@ -33,6 +33,65 @@ pub fn edge_edge(
     visit: &mut dyn FnMut([u32; 2]),
 ) {
     dispatch!(Level::new(), simd => sift::<_, false>(simd, mesh, positions, range, pairs, visit));
+}
+
+/// Triangles that are packed once and then tested against many points. They may be collapsed.
+#[derive(Clone, Debug, Default)]
+pub struct Triangles {
+    /// The coordinates of a corner and of the two sides from it, then a thickness.
+    batches: Vec<[Packed; 10]>,
+    len: usize,
+}
+
+impl Triangles {
+    /// Replaces the triangles, each given with its thickness.
+    #[inline]
+    pub fn pack(&mut self, triangles: impl ExactSizeIterator<Item = ([DVec3; 3], f64)>) {
+        self.len = triangles.len();
+        let needed = self.len.div_ceil(LANES).max(self.batches.len());
+        self.batches.resize(needed, Default::default());
+        for (index, ([a, b, c], thickness)) in triangles.enumerate() {
+            let (batch, lane) = (&mut self.batches[index / LANES], index % LANES);
+            let coordinates = [a, b - a, c - a].map(|vector| vector.to_array());
+            for (packed, &coordinate) in batch.iter_mut().zip(coordinates.as_flattened()) {
+                packed.0[lane] = coordinate;
+            }
+            batch[9].0[lane] = thickness;
+        }
+    }
+
+    /// Replaces `near` by the indices of the triangles whose gap to `point` may be below `range`.
+    pub fn near(&self, point: DVec3, range: f64, near: &mut Vec<u32>) {
+        near.clear();
+        dispatch!(Level::new(), simd => self.sift(simd, point, range, near));
+    }
+
+    #[inline(always)]
+    fn sift<S: Simd>(&self, simd: S, point: DVec3, range: f64, near: &mut Vec<u32>) {
+        for (batch, first) in self.batches.iter().zip((0..self.len).step_by(LANES)) {
+            let (corner, u, v) = (
+                load(simd, &batch[..3]),
+                load(simd, &batch[3..6]),
+                load(simd, &batch[6..9]),
+            );
+            let reach = (batch[9].load(simd) + range) * MARGIN;
+            let far = far_from_triangle(Vector::splat(simd, point) - corner, u, v, reach);
+            let mut lanes = !far.to_bitmask() & ((1 << LANES.min(self.len - first)) - 1);
+            while lanes != 0 {
+                near.push(first as u32 + lanes.trailing_zeros());
+                lanes &= lanes - 1;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, axes: &[Packed]) -> Points<S> {
+    Vector {
+        x: axes[0].load(simd),
+        y: axes[1].load(simd),
+        z: axes[2].load(simd),
+    }
 }
 
 #[inline(always)]

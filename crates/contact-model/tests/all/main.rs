@@ -1,3 +1,5 @@
 //! Tests of the public API.
 
+mod friction;
+mod half_space;
 mod ipc;

@@ -3,13 +3,13 @@
 //! It is a function of the distance `g` between the lines, and of the distance `Dⱼ` from each end to the
 //! other edge. An end counts only while it fades the sample, which is rare.
 
-use arrayvec::ArrayVec;
 use barrier_core::Derivatives;
 use contact_math::internal::closest::{Part, on_segment, segment_distance_squared};
 use contact_math::internal::local_hessian::LocalHessian;
 use contact_math::internal::separation::Separation;
 use contact_math::internal::space::corners;
 use glam::DVec3;
+use smallvec::SmallVec;
 
 use super::profiles::{bump, fade};
 use super::{Context, ends_of};
@@ -19,7 +19,7 @@ const LENGTHS: usize = 5;
 
 pub(super) struct Weight {
     /// `g`, then the `Dⱼ` that count.
-    lengths: ArrayVec<Separation, LENGTHS>,
+    lengths: SmallVec<[Separation; 1]>,
     pub(super) value: f64,
     first: [f64; LENGTHS],
     /// On and below the diagonal.
@@ -45,14 +45,13 @@ impl Weight {
         );
         let k = bump(gap, parameters.crossing_range());
         let mut weight = Self {
-            lengths: ArrayVec::new(),
+            lengths: SmallVec::from_buf([lines]),
             value: k.value,
             first: [0.0; LENGTHS],
             second: [[0.0; LENGTHS]; LENGTHS],
             gap,
         };
         (weight.first[0], weight.second[0][0]) = (k.first, k.second);
-        weight.lengths.push(lines);
         for (end, segment) in [
             (edge[0], other),
             (edge[1], other),

@@ -13,9 +13,6 @@ use rayon::prelude::*;
 
 use crate::{Cell, Term};
 
-/// Keeps the rounding of a box test from hiding an element that is in range.
-const MARGIN: f64 = 1.0 + 1e-9;
-
 /// The weights of the cells. Each edge and vertex is counted with the first element that contains it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CellWeights {
@@ -105,9 +102,6 @@ impl Surface<'_> {
             let vertices = element.vertices(self.mesh);
             let thickness = thickness(self.mesh.bodies()[vertices[0] as usize]);
             let reach_squared = (range + thickness).powi(2);
-            if self.box_distance_squared(point, vertices) > reach_squared * MARGIN {
-                continue;
-            }
             self.weights
                 .for_each_cell(self.mesh, element, |cell, coefficient| {
                     let Some(feature) = seen(cell).map(|cell| self.closest_feature(point, cell))
@@ -140,21 +134,6 @@ impl Surface<'_> {
             }
         }
         terms[first..].sort_unstable_by_key(|term| term.feature);
-    }
-
-    #[inline(always)]
-    fn box_distance_squared(&self, point: DVec3, vertices: &[u32]) -> f64 {
-        let origin = self.positions[vertices[0] as usize];
-        let (low, high) = vertices[1..]
-            .iter()
-            .fold((origin, origin), |(low, high), &vertex| {
-                let corner = self.positions[vertex as usize];
-                (low.min(corner), high.max(corner))
-            });
-        (low - point)
-            .max(point - high)
-            .max(DVec3::ZERO)
-            .length_squared()
     }
 
     #[inline(always)]

@@ -124,8 +124,7 @@ impl Neighbours {
                 .for_each(|&vertex| self.add_partners(mesh, Cell::Vertex(vertex), slots));
         }
         add_stars(mesh, vertices, slots);
-        slots.sort_unstable();
-        slots.dedup();
+        drop_repeats(slots);
     }
 
     fn add_partners(&self, mesh: &MeshCells, cell: Cell, slots: &mut Vec<u32>) {
@@ -148,5 +147,25 @@ impl Neighbours {
 fn add_stars(mesh: &MeshCells, vertices: &[u32], slots: &mut Vec<u32>) {
     for &vertex in vertices {
         Cell::Vertex(vertex).for_each_element(mesh, |element| slots.push(element.slot(mesh)));
+    }
+}
+
+/// A small table of what was last seen spares most of the sorting that it takes to be sure.
+fn drop_repeats(slots: &mut Vec<u32>) {
+    let (mut seen, mut kept, mut collided) = ([u32::MAX; 256], 0, false);
+    for index in 0..slots.len() {
+        let slot = slots[index];
+        let before = std::mem::replace(
+            &mut seen[(slot.wrapping_mul(0x9E37_79B1) >> 24) as usize],
+            slot,
+        );
+        collided |= before != slot && before != u32::MAX;
+        slots[kept] = slot;
+        kept += usize::from(before != slot);
+    }
+    slots.truncate(kept);
+    if collided {
+        slots.sort_unstable();
+        slots.dedup();
     }
 }

@@ -2,6 +2,7 @@
 
 use contact_math::internal::closest::{lines_distance_squared, segments_cross};
 use contact_math::internal::space::corners;
+use contact_model::internal::near::Triangles;
 use contact_model::internal::share_a_vertex;
 
 use super::Sample;
@@ -24,7 +25,11 @@ pub(super) struct Found {
     pub(super) terms: Vec<Term>,
     pub(super) examined: usize,
     sites: Vec<Site>,
+    /// The elements near a host, by slot and as triangles.
     near: Vec<u32>,
+    triangles: Triangles,
+    /// The places among those of the ones near a sample.
+    nearer: Vec<u32>,
 }
 
 impl Found {
@@ -56,9 +61,21 @@ impl Sampler<'_> {
         if found.near.is_empty() {
             return;
         }
-        for &site in &found.sites {
-            let start = found.terms.len() as u32;
-            self.find_terms(site, &found.near, &mut found.terms);
+        let body = |vertex: u32| mesh.bodies()[vertex as usize];
+        found.triangles.pack(found.near.iter().map(|&slot| {
+            let element = Cell::in_slot(mesh, slot);
+            let vertices = element.vertices(mesh);
+            let triangle = [
+                vertices[0],
+                vertices[vertices.len() / 2],
+                vertices[vertices.len() - 1],
+            ];
+            let thickness = mesh.separation(body(host.vertices(mesh)[0]), body(vertices[0]));
+            (corners(self.surface.positions, triangle), thickness)
+        }));
+        for index in 0..found.sites.len() {
+            let (site, start) = (found.sites[index], found.terms.len() as u32);
+            self.find_terms(site, found);
             found.examined += found.near.len();
             let terms = start..found.terms.len() as u32;
             // An edge-edge sample without terms still dilutes the others of its elements.
@@ -122,7 +139,7 @@ impl Sampler<'_> {
     /// Only cells without a common vertex are kept a thickness apart, and the energy would jump if a term's
     /// thickness depended on its feature. So, within its own body, a vertex sample keeps the thickness, any
     /// other fixed sample has none, and an edge-edge sample sees only what is clear of its edge.
-    fn find_terms(&self, site: Site, near: &[u32], terms: &mut Vec<Term>) {
+    fn find_terms(&self, site: Site, found: &mut Found) {
         let Surface {
             mesh, positions, ..
         } = self.surface;
@@ -135,14 +152,16 @@ impl Sampler<'_> {
         } else {
             0.0
         };
+        let range = if is_crossing {
+            self.crossing_reach
+        } else {
+            self.parameters.range()
+        };
+        found.triangles.near(anchor.point, range, &mut found.nearer);
         self.surface.find_terms(
             anchor.point,
-            if is_crossing {
-                self.crossing_reach
-            } else {
-                self.parameters.range()
-            },
-            near.iter().map(|&slot| Cell::in_slot(mesh, slot)),
+            range,
+            (found.nearer.iter()).map(|&place| Cell::in_slot(mesh, found.near[place as usize])),
             |body| {
                 if body == own_body {
                     own_thickness
@@ -164,7 +183,7 @@ impl Sampler<'_> {
                         .then_some(cell)
                 }
             },
-            terms,
+            &mut found.terms,
         );
     }
 
