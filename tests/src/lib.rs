@@ -12,7 +12,7 @@ use tangency::{Error, ErrorKind, Existing, Outcome, Registry, Scene};
 use tempfile::TempDir;
 
 /// The values of `solver.kind`.
-pub const SOLVERS: [&str; 1] = ["implicit"];
+pub const SOLVERS: [&str; 2] = ["implicit", "xpbd"];
 
 /// A scene file with the files beside it.
 pub struct Case {

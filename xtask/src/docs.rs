@@ -30,7 +30,9 @@ pub(crate) fn run(check: bool) -> Result<()> {
             )?;
         }
     }
-    Ok(())
+    // These tests compare the pages on scenes with the product, or rewrite them.
+    let mut pages = cargo::command("test --workspace --test all pages::");
+    cargo::run(pages.envs((!check).then_some(("TANGENCY_WRITE_PAGES", "1"))))
 }
 
 /// Writes a generated page, or with `check` fails if that would change it.

@@ -64,6 +64,14 @@ impl ImplicitSolver {
         contact: Box<dyn ContactModel<3>>,
     ) -> Result<Self, SolverError> {
         settings.validate()?;
+        for body in &model.scene().bodies {
+            if let Some(what) = body.beyond_physical_constants() {
+                return Err(SolverError::Input(format!(
+                    "body {:?}: only the XPBD solver takes {what}",
+                    body.name
+                )));
+            }
+        }
         let (mut start, mut warnings) = (model.start_state(), Vec::new());
         let mut contacts =
             Contacts::new(&model, contact, settings.contact_stiffness).map_err(refusal)?;

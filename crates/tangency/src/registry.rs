@@ -8,6 +8,8 @@ use barrier_core::Barrier;
 use contact_math::ForceField;
 use contact_model::ContactModel;
 use convex_support::Support;
+use deformable_model::Body;
+use deformable_xpbd::Constraints;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -22,6 +24,9 @@ type Constructor<T> = Box<dyn Fn(&Document, &Key, &[&str]) -> Result<T> + Send +
 pub(crate) type ContactFactory = Box<
     dyn Fn(&ContactSetup) -> std::result::Result<Box<dyn ContactModel>, PluginError> + Send + Sync,
 >;
+
+type ConstraintFactory =
+    Box<dyn Fn(&Body) -> std::result::Result<Arc<dyn Constraints>, PluginError>>;
 
 /// What a scene tells every contact model, beside the model's own parameters.
 #[derive(Clone, Debug)]
@@ -39,7 +44,7 @@ pub(crate) struct Shelf<T> {
     constructors: BTreeMap<String, Constructor<T>>,
 }
 
-/// The barriers, shapes, force fields and contact models that a scene may name.
+/// The barriers, shapes, force fields, contact models and constraints that a scene may name.
 ///
 /// [`Registry::default`] holds the built-in ones. A plugin is added under a name of the form
 /// `vendor.name`, with a function that builds it from its parameters: the other keys of its table
@@ -65,6 +70,7 @@ pub struct Registry {
     pub(crate) shapes: Shelf<Shape>,
     pub(crate) forces: Shelf<Arc<dyn ForceField>>,
     pub(crate) contact_models: Shelf<ContactFactory>,
+    pub(crate) constraints: Shelf<ConstraintFactory>,
 }
 
 impl Default for Registry {
@@ -74,6 +80,7 @@ impl Default for Registry {
             shapes: Shelf::new("shape"),
             forces: Shelf::new("force field"),
             contact_models: Shelf::new("contact model"),
+            constraints: Shelf::new("constraint"),
         };
         builtin::register(&mut registry);
         registry
@@ -113,6 +120,25 @@ impl Registry {
         self.forces
             .vacant(name)
             .map(|shelf| shelf.add_force_field(name, build))
+    }
+
+    /// Adds constraints for the XPBD solver, for `[[body.constraint]] kind`. They are built on the
+    /// body as it is placed, in its own vertex numbers.
+    pub fn add_constraints<P: DeserializeOwned + Serialize + 'static, C: Constraints + 'static>(
+        &mut self,
+        name: &str,
+        build: impl Fn(&P, &Body) -> std::result::Result<C, PluginError> + Send + Sync + 'static,
+    ) -> Result<()> {
+        let build = Arc::new(build);
+        self.constraints
+            .vacant(name)?
+            .add(name, move |parameters: P| {
+                let build = Arc::clone(&build);
+                Ok(Box::new(move |body| {
+                    Ok(Arc::new(build(&parameters, body)?))
+                }))
+            });
+        Ok(())
     }
 
     /// Adds a contact model, for `contact.model`. Its parameters are in `[contact."vendor.name"]`.

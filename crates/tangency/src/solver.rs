@@ -4,11 +4,38 @@ use std::sync::Arc;
 
 use deformable_implicit::ImplicitSolver;
 use deformable_model::Solver;
+use deformable_xpbd::XpbdSolver;
 
-use crate::error::Result;
+use crate::document::{Document, Key};
+use crate::error::{Error, Result};
 use crate::format::solver::{Integrator, SolverKind};
 use crate::inspect::Overlaps;
 use crate::scene::Scene;
+
+/// A warning for each key that is given, but that the solver of this `kind` has no use for.
+pub(crate) fn unused_keys(document: &Document, bodies: usize, kind: SolverKind) -> Vec<String> {
+    let (keys, reason): (Vec<Key>, _) = match kind {
+        SolverKind::Xpbd => (
+            ["model", "barrier", "range", "stiffness", "esp", "ipc"]
+                .map(|key| Key::new("contact").join(key))
+                .into(),
+            "the XPBD solver, whose contact is rigid and acts at touch",
+        ),
+        SolverKind::Implicit => {
+            let keys = ["collision_radius", "iterations", "substeps"];
+            let in_material =
+                |body| keys.map(|key| Key::new("body").join(body).join("material").join(key));
+            (
+                (0..bodies).flat_map(in_material).collect(),
+                "the implicit solver",
+            )
+        }
+    };
+    let given = keys.iter().filter(|key| document.has(key));
+    given
+        .map(|key| format!("{} has no effect on {reason}", document.name(key)))
+        .collect()
+}
 
 impl Scene {
     /// The scene's solver, at time 0.
@@ -21,19 +48,36 @@ impl Scene {
     }
 
     pub(crate) fn solver_of_kind(&self, kind: SolverKind) -> Result<Box<dyn Solver>> {
-        let model = Arc::clone(&self.model);
         Ok(match kind {
-            SolverKind::Implicit => Box::new(ImplicitSolver::new(
-                model,
-                self.implicit_settings(),
-                self.contact.model()?,
-            )?),
-            SolverKind::Xpbd => {
-                return Err(crate::Error::input(
-                    "solver.kind: the XPBD solver is not supported yet",
-                ));
-            }
+            SolverKind::Implicit => Box::new(self.implicit()?),
+            SolverKind::Xpbd => Box::new(self.xpbd()?),
         })
+    }
+
+    fn implicit(&self) -> Result<ImplicitSolver> {
+        if let Some((body, constraints)) = self.constraints.first() {
+            let (body, name) = (&self.model.scene().bodies[*body].name, constraints.name());
+            return Err(Error::input(format!(
+                "body {body:?}: `constraint` ({name}) needs the XPBD solver"
+            )));
+        }
+        Ok(ImplicitSolver::new(
+            Arc::clone(&self.model),
+            self.implicit_settings(),
+            self.contact.model()?,
+        )?)
+    }
+
+    fn xpbd(&self) -> Result<XpbdSolver> {
+        let (given, mut settings) = (&self.solver.xpbd, deformable_xpbd::Settings::default());
+        settings.substeps = given.substeps.map(u32::from);
+        settings.iterations = given.iterations.map(u32::from);
+        settings.intersection_free = given.intersection_free;
+        let mut solver = XpbdSolver::new(Arc::clone(&self.model), settings)?;
+        for (body, constraints) in &self.constraints {
+            solver.add_constraints(*body, Arc::clone(constraints))?;
+        }
+        Ok(solver)
     }
 
     fn implicit_settings(&self) -> deformable_implicit::Settings {

@@ -179,6 +179,7 @@ impl Spacing<'_> {
             )
         };
         let most = MOST_GAPS * self.gap + thickness;
+        let preferred = self.preferred_side(body, &pairs);
         while !pairs.is_empty() {
             let options = self.directions(&pairs).into_iter().map(|direction| {
                 let within = pairs
@@ -191,7 +192,7 @@ impl Spacing<'_> {
                     });
                 (
                     count,
-                    least - 1e-6 * self.gap * direction.dot(self.up.into()),
+                    least - 1e-6 * self.gap * direction.dot(preferred),
                     least,
                     direction,
                 )
@@ -207,6 +208,21 @@ impl Spacing<'_> {
             });
         }
         Some(())
+    }
+
+    /// Cells that touch could part either way. `body` belongs on the side to which its surface leads
+    /// on from them; of two flat sheets, the one that is free belongs on top.
+    fn preferred_side(&self, body: usize, pairs: &[Pair]) -> DVec3 {
+        let mut onward = DVec3::ZERO;
+        for cell in pairs.iter().flat_map(|pair| pair.vertices(self.mesh)) {
+            let sign = if self.body(cell) == body { 1.0 } else { -1.0 };
+            for &edge in self.mesh.edges_at_vertex(cell[0]) {
+                let [a, b] = self.mesh.edges()[edge as usize].map(|end| self.point(end));
+                onward += sign * (a + b - 2.0 * self.point(cell[0])).normalize_or_zero();
+            }
+        }
+        let is_held = self.held[body] == [true; 3];
+        onward / pairs.len() as f64 + DVec3::from(self.up) * if is_held { -1e-2 } else { 1e-2 }
     }
 
     /// Both senses of the normals of some of the pairs, and of `up`.

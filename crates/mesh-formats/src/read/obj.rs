@@ -43,6 +43,8 @@ struct Reader<'a> {
     cursor: Cursor<'a>,
     builder: Builder,
     corners: Vec<u32>,
+    /// The coordinates that a vertex needs: two, until one has had three.
+    dimension: usize,
     highest_vertex: Highest,
     highest_uv: Highest,
     /// For `o`, `g` and `usemtl`.
@@ -54,6 +56,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
         cursor: Cursor::new(bytes),
         builder: Builder::default(),
         corners: Vec::new(),
+        dimension: 2,
         highest_vertex: Highest::default(),
         highest_uv: Highest::default(),
         scopes: Default::default(),
@@ -82,11 +85,12 @@ impl Reader<'_> {
         match self.cursor.word_in_line() {
             b"v" => {
                 // A weight or a colour may follow.
-                let position = self.coordinates(2)?;
+                let (position, given) = self.coordinates(self.dimension)?;
+                self.dimension = given;
                 self.builder.mesh.positions.push(position);
             }
             b"vt" => {
-                let uv = self.coordinates(1)?;
+                let (uv, _) = self.coordinates(1)?;
                 self.builder.mesh.polygons.uvs.push(uv);
             }
             b"f" | b"fo" => {
@@ -129,18 +133,18 @@ impl Reader<'_> {
     }
 
     /// Up to `N` numbers, of which those after the first `required` default to zero.
-    fn coordinates<const N: usize>(&mut self, required: usize) -> Result<[f64; N]> {
+    fn coordinates<const N: usize>(&mut self, required: usize) -> Result<([f64; N], usize)> {
         let mut values = [0.0; N];
-        for (i, value) in values.iter_mut().enumerate() {
+        for i in 0..N {
             let word = self.cursor.word_in_line();
             if word.is_empty() && i >= required {
-                break;
+                return Ok((values, i));
             }
             let number =
                 parse_real(word).ok_or_else(|| self.cursor.unexpected("a coordinate", word));
-            *value = self.cursor.finite(number?)?;
+            values[i] = self.cursor.finite(number?)?;
         }
-        Ok(values)
+        Ok((values, N))
     }
 
     fn read_corners(&mut self, keep_uvs: bool) -> Result<()> {

@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3};
 use super::camera::{Camera, bounds};
 use super::image::Image;
 use super::raster::{Pixel, Raster, Sample};
-use super::results::{Body, Results, Shot, Surface};
+use super::results::{Body, Plane, Results, Shot, Surface};
 use super::shading::{self, OVERSAMPLING};
 use super::{View, short};
 
@@ -75,7 +75,19 @@ impl<'a> Stage<'a> {
             OVERSAMPLING * usize::from(view.width),
             [view.azimuth, view.elevation].map(f64::from),
         );
-        let camera = Camera::framing(framed(), up, angles, [width, width * 3 / 4], 0.8);
+        let extent = bounds(framed());
+        let feet = settings
+            .plane
+            .iter()
+            .filter_map(|plane| foot(plane, extent))
+            .map(|point| (point, 0.0));
+        let camera = Camera::framing(
+            framed().chain(feet),
+            up,
+            angles,
+            [width, width * 3 / 4],
+            0.8,
+        );
         let lamp = Camera::framing(
             framed(),
             up,
@@ -84,7 +96,6 @@ impl<'a> Stage<'a> {
             0.95,
         );
 
-        let extent = bounds(framed());
         let floors = settings.plane.iter().map(|plane| {
             Square::new(
                 plane.normal,
@@ -210,6 +221,13 @@ impl<'a> Stage<'a> {
         }
         raster
     }
+}
+
+/// The point of `plane` under the middle of a box, if that is near enough to be kept in view.
+fn foot(plane: &Plane, [low, high]: [DVec3; 2]) -> Option<DVec3> {
+    let (normal, length) = DVec3::from(plane.normal).normalize_and_length();
+    let height = low.midpoint(high).dot(normal) - plane.d / length;
+    (height < low.distance(high)).then(|| low.midpoint(high) - height * normal)
 }
 
 impl Square {

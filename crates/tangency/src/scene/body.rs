@@ -107,12 +107,12 @@ impl BodyReader<'_> {
                 "every vertex of the mesh is a particle",
             ),
             Kind::Rigid => self.refuse(
-                &["part", "start"],
+                &["part", "start", "constraint"],
                 "a rigid body has one material and one shape",
             ),
             _ => Ok(()),
         }?;
-        self.refuse(&["constraint"], "this is not supported yet")?;
+
         super::check_names(
             self.document,
             &self.key.join("pin"),

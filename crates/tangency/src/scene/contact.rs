@@ -68,13 +68,4 @@ impl Contact {
     pub(crate) fn model(&self) -> Result<Box<dyn ContactModel>> {
         (self.factory)(&self.setup).map_err(Error::input)
     }
-
-    pub(super) fn unused_on_xpbd(document: &Document) -> Vec<String> {
-        let keys =
-            ["model", "barrier", "stiffness", "esp", "ipc"].map(|key| format!("contact.{key}"));
-        let given = keys.iter().filter(|key| document.has(&Key::new(key)));
-        given
-            .map(|key| format!("{key} has no effect on the XPBD solver, whose contact is rigid"))
-            .collect()
-    }
 }

@@ -16,13 +16,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use deformable_model::{Field, Model, Plane};
+use deformable_xpbd::Constraints;
 use serde_json::Value;
 
 use crate::document::wording::unknown;
 use crate::document::{Document, Key, Source};
 use crate::error::Result;
 use crate::format::Overlap;
-use crate::format::solver::SolverKind;
 use crate::inspect::remedies;
 use crate::registry::Registry;
 use crate::{format, limits};
@@ -42,6 +42,8 @@ pub struct Scene {
     pub(crate) contact: Contact,
     pub(crate) output: format::Output,
     pub(crate) probes: Vec<Probe>,
+    /// From plugins, each with its body.
+    pub(crate) constraints: Vec<(usize, Arc<dyn Constraints>)>,
     /// Every value that was read, defaults included, in the shape of the file.
     pub(crate) settings: Value,
     /// The scene file and those that it names.
@@ -123,11 +125,14 @@ impl Scene {
         }
         warnings.extend_from_slice(model.notes());
         let contact = Contact::new(&document, &file.contact, registry, &model)?;
-        if file.solver.kind == SolverKind::Xpbd {
-            warnings.extend(Contact::unused_on_xpbd(&document));
-        }
+        warnings.extend(crate::solver::unused_keys(
+            &document,
+            file.body.len(),
+            file.solver.kind,
+        ));
         Ok(Self {
             probes: probes(&document, &file, &model)?,
+            constraints: constraints(&document, &file, registry, &model)?,
             model: Arc::new(model),
             provenance,
             timeline,
@@ -235,6 +240,31 @@ fn fields(document: &Document, file: &format::Scene, registry: &Registry) -> Res
         Ok(field)
     };
     file.force.iter().enumerate().map(read).collect()
+}
+
+fn constraints(
+    document: &Document,
+    file: &format::Scene,
+    registry: &Registry,
+    model: &Model,
+) -> Result<Vec<(usize, Arc<dyn Constraints>)>> {
+    let mut built = Vec::new();
+    for (body, given) in file.body.iter().enumerate() {
+        for (index, constraint) in given.constraint.iter().enumerate() {
+            let key = Key::new("body").join(body).join("constraint").join(index);
+            let build = registry.constraints.build(
+                document,
+                (&constraint.kind, &key.join("kind")),
+                &key,
+                &["kind"],
+            )?;
+            built.push((
+                body,
+                build(&model.scene().bodies[body]).map_err(|cause| document.blame(&key, cause))?,
+            ));
+        }
+    }
+    Ok(built)
 }
 
 fn probes(document: &Document, file: &format::Scene, model: &Model) -> Result<Vec<Probe>> {
