@@ -79,8 +79,7 @@ impl VertexBoxes<3> {
             cells,
             size,
         };
-        let is_valid = tree.build(&source, ids.len(), Some(ids), size);
-        debug_assert!(is_valid);
+        tree.build(&source, ids.len(), Some(ids), size);
     }
 }
 
@@ -95,13 +94,12 @@ impl<const D: usize> Source<D> for Cells<'_, D> {
         self.boxes.frame
     }
 
-    fn load(&self, level: Level, leaves: &mut [Node<D>], tags: &mut [Labels]) -> bool {
+    fn load(&self, level: Level, leaves: &mut [Node<D>], tags: &mut [Labels]) {
         match self.size {
             1 => dispatch!(level, simd => self.load_with::<_, 1>(simd, leaves, tags)),
             2 => dispatch!(level, simd => self.load_with::<_, 2>(simd, leaves, tags)),
             _ => dispatch!(level, simd => self.load_with::<_, 3>(simd, leaves, tags)),
         }
-        true
     }
 }
 

@@ -3,28 +3,31 @@
 use fearless_simd::{Level, dispatch, f32x16, mask32x16, prelude::*};
 use rayon::prelude::*;
 
+use crate::build::{Builder, label};
 use crate::node::{Bounds, Labels, Node, Tier};
 use crate::source::{BATCH, Source};
 
 /// Nodes worth a task of their own.
 const GRAIN: usize = 256;
 
-/// Returns whether every box was finite and ordered. `tags` has the same number for each leaf.
+/// `tags` has the same number for each leaf. With an `order`, the leaves first take their ids from it.
 pub(crate) fn fit<const D: usize>(
     level: Level,
     tiers: &mut [Tier<D>],
     source: &dyn Source<D>,
+    order: Option<&Builder<D>>,
     tags: &mut [Labels],
-) -> bool {
+) {
     let per_leaf = tags.len() / tiers[0].nodes.len();
     let runs = tiers[0].runs();
     let fit_run =
-        |(run, tags): (Run<'_, D>, &mut [Labels])| run.fit_leaves(level, source, tags, per_leaf);
-    let valid = if per_leaf == 0 {
-        runs.all(|run| fit_run((run, &mut [])))
+        |(run, tags): (Run<'_, D>, &mut [Labels])| run.fit_leaves(level, source, order, tags);
+    if per_leaf == 0 {
+        runs.for_each(|run| fit_run((run, &mut [])));
     } else {
-        runs.zip(tags.par_chunks_mut(GRAIN * per_leaf)).all(fit_run)
-    };
+        runs.zip(tags.par_chunks_mut(GRAIN * per_leaf))
+            .for_each(fit_run);
+    }
     for height in 1..tiers.len() {
         let (below, above) = tiers.split_at_mut(height);
         let children = &below[height - 1].hulls;
@@ -32,7 +35,6 @@ pub(crate) fn fit<const D: usize>(
             .runs()
             .for_each(|run| dispatch!(level, simd => run.fit_branches(simd, children)));
     }
-    valid
 }
 
 /// Consecutive nodes of a tier.
@@ -59,26 +61,26 @@ impl<const D: usize> Run<'_, D> {
         self,
         level: Level,
         source: &dyn Source<D>,
+        order: Option<&Builder<D>>,
         tags: &mut [Labels],
-        per_leaf: usize,
-    ) -> bool {
+    ) {
+        let per_leaf = tags.len() / self.nodes.len();
         let batches = self
             .nodes
             .chunks_mut(BATCH)
             .zip(self.hulls.chunks_mut(BATCH));
-        batches
-            .zip((0..).step_by(BATCH))
-            .all(|((nodes, hulls), first)| {
-                let tags = &mut tags[first * per_leaf..][..nodes.len() * per_leaf];
-                let valid = source.load(level, nodes, tags);
-                let batch = Run {
-                    nodes,
-                    hulls,
-                    starts: &self.starts[first..],
-                };
-                dispatch!(level, simd => batch.trim(simd));
-                valid
-            })
+        for ((nodes, hulls), first) in batches.zip((0..).step_by(BATCH)) {
+            let starts = &self.starts[first..];
+            if let Some(order) = order {
+                label(nodes, starts, |place| order.id_at(place));
+            }
+            source.load(
+                level,
+                nodes,
+                &mut tags[first * per_leaf..][..nodes.len() * per_leaf],
+            );
+            dispatch!(level, simd => Run { nodes, hulls, starts }.trim(simd));
+        }
     }
 
     /// Empties the unused lanes, and finds the hulls.

@@ -1,20 +1,23 @@
 //! Where a tree gets its boxes from, a leaf at a time.
 
-use fearless_simd::{Level, dispatch, f32x16, f64x8, mask64x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, f64x8, prelude::*};
+use rayon::prelude::*;
 
-use crate::Aabb;
 use crate::frame::{Frame, LIMIT};
 use crate::node::{Labels, Node};
+use crate::{Aabb, BvhError};
 
+/// Boxes worth a task of their own.
+const GRAIN: usize = 8192;
 /// Leaves to load at once. They stay in the first-level cache.
 pub(crate) const BATCH: usize = 16;
 
 pub(crate) trait Source<const D: usize>: Sync {
     fn frame(&self) -> Frame<D>;
 
-    /// Gives every lane the box of its id, and returns whether all were finite and ordered.
-    /// A source that has tags also fills `tags`, unless that is empty.
-    fn load(&self, level: Level, leaves: &mut [Node<D>], tags: &mut [Labels]) -> bool;
+    /// Gives every lane the box of its id. A source that has tags also fills `tags`, unless that is
+    /// empty.
+    fn load(&self, level: Level, leaves: &mut [Node<D>], tags: &mut [Labels]);
 }
 
 /// The caller's boxes, of which there is at least one.
@@ -24,28 +27,38 @@ pub(crate) struct Boxes<'a, const D: usize> {
 }
 
 impl<'a, const D: usize> Boxes<'a, D> {
-    pub(crate) fn new(boxes: &'a [Aabb<D>]) -> Self {
-        Self {
+    /// Checks the boxes. Reading them in order also brings them into the cache far sooner than
+    /// the leaves' scattered reads would.
+    pub(crate) fn new(level: Level, boxes: &'a [Aabb<D>]) -> Result<Self, BvhError> {
+        let look_sound = |part| dispatch!(level, _ => have_finite_sizes(part));
+        if !boxes.par_chunks(GRAIN).all(look_sound) {
+            boxes
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, aabb)| match aabb {
+                    _ if !aabb.is_finite() => Err(BvhError::NotFinite { index }),
+                    _ if !aabb.is_ordered() => Err(BvhError::Inverted { index }),
+                    _ => Ok(()),
+                })?;
+        }
+        Ok(Self {
             boxes,
             frame: Frame::amid(boxes.len(), |place| boxes[place]),
-        }
+        })
     }
 
     #[inline(always)]
-    fn load_with<S: Simd>(&self, simd: S, leaves: &mut [Node<D>]) -> bool {
-        let mut valid = mask64x8::splat(simd, true);
+    fn load_with<S: Simd>(&self, simd: S, leaves: &mut [Node<D>]) {
         for leaf in leaves {
             let (low, high) = (
                 self.columns(simd, &leaf.ids[..8]),
                 self.columns(simd, &leaf.ids[8..]),
             );
             for k in 0..D {
-                valid &= is_interval(low[k], low[D + k]) & is_interval(high[k], high[D + k]);
                 leaf.min[k] = narrow(low[k], high[k], self.frame.origin[k]).into();
                 leaf.max[k] = narrow(low[D + k], high[D + k], self.frame.origin[k]).into();
             }
         }
-        valid.all_true()
     }
 
     /// Of eight boxes, the lower bounds on each axis and then the upper ones.
@@ -67,7 +80,7 @@ impl<const D: usize> Source<D> for Boxes<'_, D> {
         self.frame
     }
 
-    fn load(&self, level: Level, leaves: &mut [Node<D>], _: &mut [Labels]) -> bool {
+    fn load(&self, level: Level, leaves: &mut [Node<D>], _: &mut [Labels]) {
         dispatch!(level, simd => self.load_with(simd, leaves))
     }
 }
@@ -85,8 +98,15 @@ pub fn transpose<S: Simd, V: SimdBase<S>>(mut vectors: [V; 8]) -> [V; 8] {
 }
 
 #[inline(always)]
-fn is_interval<S: Simd>(min: f64x8<S>, max: f64x8<S>) -> mask64x8<S> {
-    min.simd_ge(f64::MIN) & min.simd_le(max) & max.simd_le(f64::MAX)
+fn have_finite_sizes<const D: usize>(boxes: &[Aabb<D>]) -> bool {
+    // As bits, negative numbers and NaN rank above infinity.
+    let mut highest = 0;
+    for aabb in boxes {
+        for k in 0..D {
+            highest = highest.max((aabb.max()[k] - aabb.min()[k]).to_bits());
+        }
+    }
+    highest < f64::INFINITY.to_bits()
 }
 
 /// [`Frame::point`] for one axis of sixteen points.

@@ -70,10 +70,10 @@ impl<const D: usize> Bvh<D> {
         if u32::try_from(boxes.len()).is_err() {
             return Err(BvhError::TooMany { found: boxes.len() });
         }
-        if boxes.is_empty() || self.build(&Boxes::new(boxes), boxes.len(), None, 0) {
-            return Ok(());
+        if !boxes.is_empty() {
+            self.build(&Boxes::new(self.level, boxes)?, boxes.len(), None, 0);
         }
-        self.refuse(boxes)
+        Ok(())
     }
 
     /// Moves the boxes but keeps their grouping and tags.
@@ -89,12 +89,16 @@ impl<const D: usize> Bvh<D> {
         if self.is_empty() {
             return Ok(());
         }
-        let source = Boxes::new(boxes);
+        let source = Boxes::new(self.level, boxes).inspect_err(|_| self.clear())?;
         self.frame = source.frame();
-        if fit(self.level, &mut self.tiers[..self.height], &source, &mut []) {
-            return Ok(());
-        }
-        self.refuse(boxes)
+        fit(
+            self.level,
+            &mut self.tiers[..self.height],
+            &source,
+            None,
+            &mut [],
+        );
+        Ok(())
     }
 
     /// Gives each box `N` tags. Pair queries then leave out two boxes that have a tag in common.
@@ -152,50 +156,32 @@ impl<const D: usize> Bvh<D> {
         }
     }
 
-    /// Builds over the `count` boxes named in `ids`, or else the first so many, and returns whether
-    /// all were finite and ordered.
+    /// Builds over the `count` boxes named in `ids`, or else the first so many.
     pub(crate) fn build(
         &mut self,
         source: &dyn Source<D>,
         count: usize,
         ids: Option<&[u32]>,
         tags_per_box: usize,
-    ) -> bool {
+    ) {
         self.clear();
         if count == 0 {
-            return true;
+            return;
         }
-        let Some(height) = self
+        self.height = self
             .builder
-            .shape(self.level, &mut self.tiers, source, count, ids)
-        else {
-            return false;
-        };
-        (self.frame, self.len, self.height, self.tags_per_box) =
-            (source.frame(), count, height, tags_per_box);
+            .shape(self.level, &mut self.tiers, source, count, ids);
+        (self.frame, self.len, self.tags_per_box) = (source.frame(), count, tags_per_box);
         self.tags
             .resize(tags_per_box * self.tiers[0].nodes.len(), Labels::default());
-        let is_valid = fit(
+        fit(
             self.level,
-            &mut self.tiers[..height],
+            &mut self.tiers[..self.height],
             source,
+            Some(&self.builder),
             &mut self.tags,
         );
         self.built_girth = self.girth();
-        is_valid
-    }
-
-    /// Empties the tree, and names the first bad box.
-    fn refuse(&mut self, boxes: &[Aabb<D>]) -> Result<(), BvhError> {
-        self.clear();
-        boxes
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, aabb)| match aabb {
-                _ if !aabb.is_finite() => Err(BvhError::NotFinite { index }),
-                _ if !aabb.is_ordered() => Err(BvhError::Inverted { index }),
-                _ => Ok(()),
-            })
     }
 
     fn tag<const N: usize>(&mut self, tags_of: impl Fn(u32) -> [u32; N] + Sync) {

@@ -8,7 +8,6 @@ mod morton;
 mod radix;
 
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
-use rayon::prelude::*;
 
 use crate::node::{Bounds, Node, Tier, WIDTH};
 use crate::source::Source;
@@ -30,8 +29,7 @@ impl<const D: usize> Clone for Builder<D> {
 }
 
 impl<const D: usize> Builder<D> {
-    /// Sets the ids of all nodes over `count > 0` boxes, and returns the number of tiers used, unless
-    /// a box is bad.
+    /// Groups `count > 0` boxes into tiers, sets the ids of the branches, and returns the height.
     ///
     /// The top tier is one node with one lane, so it can stand in for any greater height.
     pub(crate) fn shape(
@@ -41,8 +39,8 @@ impl<const D: usize> Builder<D> {
         source: &dyn Source<D>,
         count: usize,
         ids: Option<&[u32]>,
-    ) -> Option<usize> {
-        self.curve.sort(level, source, count, ids)?;
+    ) -> usize {
+        self.curve.sort(level, source, count, ids);
         let (mut entries, mut height) = (count, 0);
         loop {
             if tiers.len() == height {
@@ -50,17 +48,23 @@ impl<const D: usize> Builder<D> {
             }
             let (tier, jumps) = (&mut tiers[height], &mut self.curve.jumps);
             dispatch!(level, simd => cut(simd, jumps, &mut tier.starts));
-            if height == 0 {
-                tier.label(|entry| self.curve.id_at(entry));
-            } else {
-                tier.label(|entry| entry as u32);
+            tier.nodes.resize(tier.starts.len() - 1, Node::EMPTY);
+            tier.hulls.resize(tier.starts.len() - 1, Bounds::EMPTY);
+            if height > 0 {
+                label(&mut tier.nodes, &tier.starts, |entry| entry as u32);
             }
             height += 1;
             if entries == 1 && height > 1 {
-                return Some(height);
+                return height;
             }
             entries = tier.nodes.len();
         }
+    }
+
+    /// The box at a place in the order of the last build.
+    #[inline]
+    pub(crate) fn id_at(&self, place: usize) -> u32 {
+        self.curve.id_at(place)
     }
 }
 
@@ -90,15 +94,14 @@ fn cut<S: Simd>(simd: S, jumps: &mut Vec<u32>, starts: &mut Vec<u32>) {
     starts.push(entries as u32);
 }
 
-impl<const D: usize> Tier<D> {
-    fn label(&mut self, id_of: impl Fn(usize) -> u32 + Sync) {
-        let count = self.starts.len() - 1;
-        self.nodes.resize(count, Node::EMPTY);
-        self.hulls.resize(count, Bounds::EMPTY);
-        let nodes = self.nodes.par_iter_mut().zip(self.starts.par_windows(2));
-        nodes.with_min_len(GRAIN / WIDTH).for_each(|(node, range)| {
-            let (first, last) = (range[0] as usize, range[1] as usize - 1);
-            node.ids = std::array::from_fn(|lane| id_of((first + lane).min(last)));
-        });
+/// Sets the ids of consecutive nodes, which begin at the entries `starts`.
+#[inline]
+pub(crate) fn label<const D: usize>(
+    nodes: &mut [Node<D>],
+    starts: &[u32],
+    id_of: impl Fn(usize) -> u32,
+) {
+    for (node, &[start, end]) in nodes.iter_mut().zip(starts.array_windows()) {
+        node.ids = std::array::from_fn(|lane| id_of((start as usize + lane).min(end as usize - 1)));
     }
 }

@@ -35,14 +35,14 @@ pub(super) struct Curve<const D: usize> {
 }
 
 impl<const D: usize> Curve<D> {
-    /// Orders the `count` boxes named in `ids`, or else the first so many. Fails if one is bad.
+    /// Orders the `count` boxes named in `ids`, or else the first so many.
     pub(super) fn sort(
         &mut self,
         level: Level,
         source: &dyn Source<D>,
         count: usize,
         ids: Option<&[u32]>,
-    ) -> Option<()> {
+    ) {
         const { assert!(D == 2 || D == 3, "trees are 2D or 3D") };
         self.centres
             .resize(count.div_ceil(WIDTH), [[0.0; WIDTH]; D]);
@@ -54,7 +54,7 @@ impl<const D: usize> Curve<D> {
                 .extend(ids.iter().map(|&id| AtomicU64::new(id.into()))),
             None => self.entries.extend((0..count as u64).map(AtomicU64::new)),
         }
-        self.sort_range(level, source, 0..count, OUTERMOST_RANK)
+        self.sort_range(level, source, 0..count, OUTERMOST_RANK);
     }
 
     /// The box at a place on the curve.
@@ -64,13 +64,7 @@ impl<const D: usize> Curve<D> {
     }
 
     /// Sorts a range on a grid around it, then again wherever a cell holds more than a leaf.
-    fn sort_range(
-        &mut self,
-        level: Level,
-        source: &dyn Source<D>,
-        range: Range<usize>,
-        rank: u32,
-    ) -> Option<()> {
+    fn sort_range(&mut self, level: Level, source: &dyn Source<D>, range: Range<usize>, rank: u32) {
         let Range { start, end } = range;
         let (entries, centres) = (
             &mut self.entries[range],
@@ -80,14 +74,14 @@ impl<const D: usize> Curve<D> {
             .par_chunks_mut(GRAIN)
             .zip(centres.par_chunks_mut(GRAIN / WIDTH));
         let hulls = parts.map(|(entries, centres)| dispatch!(level, simd => find_centres(simd, source, entries, centres)));
-        let hull = hulls.try_reduce(|| Bounds::EMPTY, |a, b| Some(a.union(&b)))?;
+        let hull = hulls.reduce(|| Bounds::EMPTY, |a, b| a.union(&b));
         // The cells are cubes, so that a flat scene is not split across its thickness.
         let side = (0..D)
             .map(|k| hull.max[k] - hull.min[k])
             .fold(0.0, f32::max);
         if side == 0.0 {
             self.jumps[start..end - 1].fill(0);
-            return Some(());
+            return;
         }
         let parts = entries
             .par_chunks_mut(GRAIN)
@@ -104,10 +98,9 @@ impl<const D: usize> Curve<D> {
                 .iter()
                 .take_while(|entry| key_of(entry) == key)
                 .count();
-            self.sort_range(level, source, run..run + length, rank - RANKS)?;
+            self.sort_range(level, source, run..run + length, rank - RANKS);
             run += length;
         }
-        Some(())
     }
 }
 
@@ -116,14 +109,14 @@ fn key_of(entry: &AtomicU64) -> u32 {
     (entry.load(Relaxed) >> 32) as u32
 }
 
-/// Also returns the box around the centres, unless a box is bad.
+/// Also returns the box around the centres.
 #[inline(always)]
 fn find_centres<S: Simd, const D: usize>(
     simd: S,
     source: &dyn Source<D>,
     entries: &mut [AtomicU64],
     centres: &mut [Centres<D>],
-) -> Option<Bounds<D>> {
+) -> Bounds<D> {
     let (mut leaves, mut hull) = ([Node::EMPTY; BATCH], Node::EMPTY);
     for (entries, centres) in entries
         .chunks_mut(BATCH * WIDTH)
@@ -135,9 +128,7 @@ fn find_centres<S: Simd, const D: usize>(
                 *id = *entry.get_mut() as u32;
             }
         }
-        source
-            .load(simd.level(), &mut leaves[..centres.len()], &mut [])
-            .then_some(())?;
+        source.load(simd.level(), &mut leaves[..centres.len()], &mut []);
         for (leaf, centres) in leaves.iter().zip(centres) {
             for (k, centres) in centres.iter_mut().enumerate() {
                 let twice =
@@ -148,7 +139,7 @@ fn find_centres<S: Simd, const D: usize>(
             }
         }
     }
-    Some(hull.hull(simd))
+    hull.hull(simd)
 }
 
 /// On the grid with the lowest corner `low` and the given side.

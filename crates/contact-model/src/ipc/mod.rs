@@ -36,7 +36,8 @@ pub enum IpcVariant {
     #[default]
     Plain,
     /// Pairs are weighed by area and repeats are taken away (Li et al. 2023), so the energy converges
-    /// under refinement. The stiffness is in Pa.
+    /// under refinement. The stiffness is in Pa. As in ipc-toolkit, the rim vertices of an open
+    /// surface count twice.
     Convergent,
 }
 
