@@ -19,8 +19,9 @@ pub(crate) struct Toolkit {
 }
 
 impl Bench<'_> {
+    /// A `$` in `--only` stands for the end of the name.
     pub(crate) fn wants(&self, workload: &str) -> bool {
-        self.options.wants(&self.name(workload))
+        self.options.wants(&(self.name(workload) + "$"))
     }
 
     /// The best of seven runs within about a second, which is the peer's rule too. A run before

@@ -3,27 +3,35 @@
 //! Each measurement is a process of its own, so that its peak memory is that of one workload.
 
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 use bench_harness::{Options, json_lines, peak_memory};
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// Cells along a side of the two scenes: (203 / 64)² = 10.06.
 pub(crate) const CELLS: [u32; 2] = [64, 203];
-/// A scene just large enough to learn the names of the workloads from.
-const FEW_CELLS: u32 = 4;
+const WORKLOADS: [&str; 7] = [
+    "lbvh_build_static",
+    "lbvh_detect_static",
+    "lbvh_detect_swept",
+    "step_size",
+    "has_intersections",
+    "ipc_total",
+    "esp_total",
+];
+/// The two sizes take turns, so that a slow spell of the machine does not fall on one alone.
+const ROUNDS: usize = 3;
+const BUDGET_S: f64 = 4.0;
 const MOST_GROWTH: f64 = 13.0;
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let rows = in_own_process(FEW_CELLS, 1, "/")?;
-    let names = rows
-        .iter()
-        .filter_map(|row| row["workload"].as_str()?.split_once('/'));
-    for (_, workload) in names.filter(|(_, workload)| options.wants(&format!("tenfold/{workload}")))
+    for workload in WORKLOADS
+        .into_iter()
+        .filter(|workload| options.wants(&format!("tenfold/{workload}$")))
     {
         for threads in options.thread_counts(&[1, 2]) {
-            let [small, large] = CELLS.map(|cells| Cost::of(workload, cells, threads));
-            let (small, large) = (small?, large?);
+            let [small, large] = least_costs(workload, threads)?;
             let time = growth(
                 "time",
                 [small.seconds, large.seconds].map(|s| s * 1e3),
@@ -43,6 +51,23 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
+fn least_costs(workload: &str, threads: usize) -> Result<[Cost; 2]> {
+    let start = Instant::now();
+    let round = || {
+        anyhow::Ok([
+            Cost::of(workload, CELLS[0], threads)?,
+            Cost::of(workload, CELLS[1], threads)?,
+        ])
+    };
+    let mut least = round()?;
+    for _ in (1..ROUNDS).take_while(|_| start.elapsed().as_secs_f64() < BUDGET_S) {
+        for (least, cost) in least.iter_mut().zip(round()?) {
+            least.seconds = least.seconds.min(cost.seconds);
+        }
+    }
+    Ok(least)
+}
+
 /// The line that [`Cost::of`] reads.
 pub(crate) fn print_memory_since(before: Option<u64>) {
     let bytes = peak_memory().zip(before).map(|(now, before)| now - before);
@@ -57,26 +82,22 @@ struct Cost {
 
 impl Cost {
     fn of(workload: &str, cells: u32, threads: usize) -> Result<Self> {
-        let lines = in_own_process(cells, threads, &format!("/{workload}"))?;
+        let arguments = [
+            format!("--cells={cells}"),
+            format!("--threads={threads}"),
+            format!("--only=/{workload}$"),
+        ];
+        let lines = json_lines(
+            Command::new(std::env::current_exe()?)
+                .arg("--json")
+                .args(arguments),
+        )?;
         let first = |key: &str| lines.iter().find_map(|line| line[key].as_f64());
         Ok(Self {
             seconds: first("ours_s").context("the workload did not run")?,
             bytes: first("bytes"),
         })
     }
-}
-
-fn in_own_process(cells: u32, threads: usize, only: &str) -> Result<Vec<Value>> {
-    let arguments = [
-        format!("--cells={cells}"),
-        format!("--threads={threads}"),
-        format!("--only={only}"),
-    ];
-    json_lines(
-        Command::new(std::env::current_exe()?)
-            .arg("--json")
-            .args(arguments),
-    )
 }
 
 fn growth(what: &str, [small, large]: [f64; 2], unit: &str) -> String {
