@@ -64,6 +64,8 @@ pub enum Fault {
         party: Party,
         /// Its own name for itself.
         name: String,
+        /// A field's place among those of the party.
+        field: Option<usize>,
     },
 }
 

@@ -16,7 +16,7 @@ mod world;
 
 pub use body::Body;
 pub use constraints::Constraints;
-pub use contact::Filtered;
+pub use contact::{Filtered, Overlap};
 pub use deformable_model::{
     ElasticModel, Material as PhysicalMaterial, Problem, SolverMode, XpbdMaterial as Material,
     plate_bending_modulus, rod_bending_stiffness,

@@ -29,6 +29,8 @@ pub(crate) struct Cells {
     pub(crate) have_pairs: bool,
     /// How far beyond their thickness pairs are listed.
     pub(super) skin: f64,
+    /// For each participant, the largest radius of its cells and of its spheres.
+    pub(super) thickest: Vec<[f64; 2]>,
     pub(super) nodes: Vec<NodeFacts>,
     pub(super) points: Vec<[u32; 1]>,
     pub(super) spheres: Vec<[u32; 1]>,
@@ -67,6 +69,9 @@ impl Cells {
                     .any(|second| has_cells(second) && first.meets(second))
         });
         self.skin = f64::INFINITY;
+        self.thickest.clear();
+        self.thickest
+            .extend(all.iter().map(|participant| [participant.skin; 2]));
         self.nodes.clear();
         self.nodes.resize(
             if self.have_pairs || all.len() > 1 {
@@ -96,6 +101,19 @@ impl Cells {
                 owner: owner as u32,
             };
         }
+        let largest = structure
+            .radii
+            .iter()
+            .copied()
+            .fold(structure.skin, f64::max);
+        self.thickest[owner] = [
+            largest,
+            if let SelfContact::Spheres { radius, .. } = structure.self_contact {
+                radius
+            } else {
+                largest
+            },
+        ];
         let smallest = structure
             .radii
             .iter()
@@ -148,7 +166,7 @@ impl Cells {
             self.add_surface(&surface.triangles, &surface.segments, |vertex| {
                 nodes.start as u32 + vertex
             });
-            if free {
+            if free && self.participants[0].mover.is_some() {
                 self.skin = self
                     .skin
                     .min(LIST_RANGE * surface.mean_edge())
@@ -182,11 +200,16 @@ impl Cells {
     }
 
     /// The owners of a pair's two cells.
+    #[inline]
     pub(super) fn ends(&self, nodes: [u32; 4]) -> [u32; 2] {
-        [nodes[0], nodes[3]].map(|node| self.nodes[node as usize].owner)
+        [
+            self.nodes[nodes[0] as usize].owner,
+            self.nodes[nodes[3] as usize].owner,
+        ]
     }
 
     /// How far the surface of a cell, or of a sphere, lies from its nodes.
+    #[inline]
     pub(super) fn radius(&self, cell: &[u32], as_sphere: bool) -> f64 {
         match self.owner(cell[0]) {
             Participant {
@@ -246,6 +269,9 @@ impl Cells {
     }
 
     pub(super) fn is_exempt(&self, first: &[u32], second: &[u32], ends: [u32; 2]) -> bool {
+        if self.exempt_nodes.is_empty() && self.exempt_pairs.is_empty() {
+            return false;
+        }
         let all_in = |list: &[[u32; 2]], cell: &[u32], other| {
             cell.iter()
                 .all(|&node| list.binary_search(&[node, other]).is_ok())

@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use crate::lanes::three;
+
 /// What four nodes stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
@@ -44,11 +46,24 @@ impl Kind {
         }
     }
 
+    /// Whether the cells are nearer than `range`. The line between their centres settles most.
+    #[inline(always)]
+    pub(super) fn is_within(self, x @ [a, b, c, d]: [DVec3; 4], range: f64) -> bool {
+        let axis = if self == Self::PointTriangle {
+            a * 3.0 - (b + c + d)
+        } else {
+            (a + b) - (c + d)
+        };
+        let width = self.separation(axis, x);
+        (width <= 0.0 || width * width < range * range * axis.length_squared())
+            && (self == Self::Points || self.closest(x).distance < range)
+    }
+
     /// The width of the slab across `normal` that parts the cells: never more than their distance,
     /// and concave along a straight path.
     #[inline]
     pub(super) fn separation(self, normal: DVec3, [a, b, c, d]: [DVec3; 4]) -> f64 {
-        let [b, c, d] = [b, c, d].map(|corner| normal.dot(corner - a));
+        let (b, c, d) = (normal.dot(b - a), normal.dot(c - a), normal.dot(d - a));
         let larger = |x: f64, y: f64| if x > y { x } else { y };
         if self == Self::PointTriangle {
             -larger(b, larger(c, d))
@@ -122,7 +137,7 @@ fn point_triangle([p, a, b, c]: [DVec3; 4]) -> Closest {
     let sides = [b - a, c - b, a - c];
     let normal = sides[0].cross(sides[1]);
     // Entry k is the weight of the corner opposite side k, times |n|².
-    let inside = [0, 1, 2].map(|k| sides[k].cross(arms[k]).dot(normal));
+    let inside = three!(|k| sides[k].cross(arms[k]).dot(normal));
     let total = inside[0] + inside[1] + inside[2];
     let sound = total > 1e-20 * sides[0].length_squared() * sides[1].length_squared();
     if sound && inside.iter().all(|&weight| weight >= 0.0) {

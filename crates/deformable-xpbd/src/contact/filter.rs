@@ -120,7 +120,7 @@ impl Filter {
             let mut contact = contact(pair, hit, *distance, cells, clock, stage);
             let kept = distance.min(pair.terms.thickness);
             contact.offsets = [-contact.link.vectors(stage)[0], hit.normal * -kept];
-            contact.friction = 0.0;
+            (contact.friction, contact.recovers) = (0.0, false);
             contact.solve(stage);
             self.contacts.push(contact);
         }

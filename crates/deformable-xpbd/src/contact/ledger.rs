@@ -67,8 +67,21 @@ pub(crate) struct Exchange {
     pub(crate) friction: Wrench,
 }
 
+/// A place where contact did not keep two things apart: they started inside each other, or pins or
+/// obstacles left them no room.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Overlap {
+    /// The same twice for self-contact.
+    pub parties: [Party; 2],
+    /// In metres.
+    pub place: [f64; 3],
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
+    /// The first of the step.
+    pub(crate) overlap: Option<Overlap>,
     /// Ordered by their parties.
     pub(crate) exchanges: Vec<Exchange>,
 }
@@ -76,12 +89,24 @@ pub(crate) struct Ledger {
 impl Ledger {
     pub(super) fn clear(&mut self) {
         self.exchanges.clear();
+        self.overlap = None;
     }
 
     pub(super) fn book(&mut self, contacts: &[Contact], cells: &Cells, stage: &mut Stage) {
         let rate = stage.substep.recip();
         for run in contacts.chunk_by(|a, b| a.ends == b.ends) {
             let (mut total, mut friction) = (Wrench::default(), Wrench::default());
+            let parties = run[0]
+                .ends
+                .map(|end| cells.participants[end as usize].party);
+            if let (None, Some(contact)) =
+                (self.overlap, run.iter().find(|contact| contact.alarmed))
+            {
+                self.overlap = Some(Overlap {
+                    parties,
+                    place: (contact.point + stage.origin).into(),
+                });
+            }
             let within_one = run[0].ends[0] == run[0].ends[1];
             for contact in run.iter().filter(|contact| contact.pressure > 0.0) {
                 let force = contact.force();
@@ -97,9 +122,6 @@ impl Ledger {
                 }
             }
             if !within_one && total != Wrench::default() {
-                let parties = run[0]
-                    .ends
-                    .map(|end| cells.participants[end as usize].party);
                 let place = self
                     .exchanges
                     .binary_search_by_key(&parties, |exchange| exchange.parties)

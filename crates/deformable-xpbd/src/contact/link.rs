@@ -21,6 +21,8 @@ pub(crate) struct Link {
     pub(crate) arms: [DVec3; 2],
 }
 
+/// The overlap that one sweep leaves is at most about this many times what a substep adds.
+const RESIDUE: f64 = 3.0;
 const SIGNS: [f64; 2] = [1.0, -1.0];
 
 impl Link {
@@ -150,8 +152,14 @@ pub(super) struct Contact {
     /// From the second end to the first.
     pub(super) normal: DVec3,
     pub(super) friction: f64,
-    /// The overlap that is left alone.
+    /// The overlap that is not shifted away.
     pub(super) slop: f64,
+    /// Whether that overlap is pushed out by force. One sweep leaves a loaded pile some overlap, and
+    /// shifting it away would leave the pile a velocity while it stands still.
+    pub(super) recovers: bool,
+    /// An overlap beyond this is reported.
+    pub(super) alarm: f64,
+    pub(super) alarmed: bool,
     /// `h²` times the normal force.
     pub(super) pressure: f64,
     /// `h²` times the friction force.
@@ -170,14 +178,21 @@ impl Contact {
         };
         let (before, now) = gaps(stage);
         let (overlap, closing) = (-normal.dot(before), normal.dot(before - now));
+        // Pins that are driven in meet no resistance, so there a small overlap is only the start.
+        self.alarmed |=
+            overlap > self.alarm || mobility == 0.0 && closing > 0.0 && overlap > self.alarm / 10.0;
         if !(mobility > 0.0 && closing.is_finite()) {
             return 0.0;
         }
         let inverse = mobility.recip();
+        if self.recovers {
+            self.slop = self.slop.max(RESIDUE * closing);
+        }
         if overlap > self.slop {
             link.shift(normal * ((overlap - self.slop) * inverse), stage);
         }
-        let change = ((closing + overlap.min(0.0)) * inverse).max(-self.pressure);
+        let owed = overlap.min(if self.recovers { self.slop } else { 0.0 });
+        let change = ((closing + owed) * inverse).max(-self.pressure);
         if change == 0.0 && self.pressure == 0.0 {
             return 0.0;
         }
@@ -206,20 +221,4 @@ impl Contact {
     pub(super) fn force(&self) -> DVec3 {
         self.normal * self.pressure + self.grip
     }
-}
-
-/// Adds `found` to the sorted `contacts` unless its key is among the first `known`.
-pub(super) fn add_new(contacts: &mut Vec<Contact>, known: usize, found: Contact) -> bool {
-    let new = contacts[..known]
-        .binary_search_by(|contact| contact.key.cmp(&found.key))
-        .is_err();
-    if new {
-        contacts.push(found);
-    }
-    new
-}
-
-/// Restores the order after [`add_new`].
-pub(super) fn sort(contacts: &mut [Contact]) {
-    contacts.sort_unstable_by_key(|contact| contact.key);
 }

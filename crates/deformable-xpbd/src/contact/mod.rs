@@ -18,6 +18,7 @@ use std::ops::Range;
 
 pub(crate) use cells::Cells;
 pub use filter::Filtered;
+pub use ledger::Overlap;
 pub(crate) use ledger::{Exchange, Wrench};
 pub(crate) use link::Link;
 pub(crate) use patches::Resting;
@@ -131,12 +132,12 @@ impl Contacts {
                 .for_each(|participant| participant.moves = true);
             self.clock.measure(&self.cells.participants, stage);
             self.verified &= self.clock.stride.between_nodes <= 1e-9 * self.cells.skin;
-            self.begin_substep(stage);
-            for participant in &mut self.cells.participants {
-                participant.moves = participant
-                    .mover
-                    .is_none_or(|mover| stage.movers[mover].moves);
-            }
+        }
+        self.begin_substep(stage);
+        for participant in &mut self.cells.participants {
+            participant.moves = participant
+                .mover
+                .is_none_or(|mover| stage.movers[mover].moves);
         }
         if self.cells.guarded && !self.verified {
             self.pairs.search.check_apart(&self.cells, stage)?;

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::cells::Cells;
 use super::clock::Clock;
 use super::closest::{Closest, Kind};
-use super::link::{Contact, Link, add_new, sort};
+use super::link::{Contact, Link};
 use super::search::{EARLY, Pair, Search};
 use crate::island::Stage;
 
@@ -13,6 +13,8 @@ use crate::island::Stage;
 pub(super) struct Pairs {
     pub(super) search: Search,
     pub(super) contacts: Vec<Contact>,
+    /// The keys of the contacts that earlier sweeps found; sorted.
+    known: Vec<[u32; 5]>,
     /// Pairs that are closest at a border, with their closest points at the start of the substep.
     ///
     /// They wait until the others are solved. On a flat floor they then have nothing left to do,
@@ -24,8 +26,11 @@ impl Pairs {
     pub(super) fn find(&mut self, cells: &Cells, clock: &Clock, stage: &Stage) {
         self.search.update(cells, clock, stage);
         self.bordering.clear();
-        sort(&mut self.contacts);
-        let (known, reading) = (self.contacts.len(), clock.reach().between_nodes);
+        self.known.clear();
+        self.known
+            .extend(self.contacts.iter().map(|contact| contact.key));
+        self.known.sort_unstable();
+        let reading = clock.reach().between_nodes;
         for (pair, due) in self.search.pairs.iter().zip(&mut self.search.due) {
             if reading < *due {
                 continue;
@@ -35,6 +40,13 @@ impl Pairs {
                 pair.at(&stage.nodes),
                 EARLY * pair.terms.thickness,
             );
+            if pair.kind == Kind::Points {
+                let distance = start[0].distance(start[2]);
+                if distance - reach > clock.stride.between_nodes {
+                    *due = clock.elapsed.between_nodes + (distance - reach);
+                    continue;
+                }
+            }
             let near = pair.kind.closest(start);
             *due = clock.elapsed.between_nodes + (pair.kind.separation(near.normal, start) - reach);
             if !(pair.terms.acts && pair.kind.separation(near.normal, end) < reach) {
@@ -45,7 +57,7 @@ impl Pairs {
                     first_touch(start[0] - start[2], end[0] - end[2], pair.terms.thickness)
                         .map(|normal| Closest { normal, ..near })
                 }
-                _ if near.interior => {
+                _ if near.interior && stays_inside(pair, &near, start, end) => {
                     Some(near).filter(|near| near.normal.dot(combine(near, end)) < reach)
                 }
                 _ => {
@@ -56,13 +68,10 @@ impl Pairs {
             if let Some(at) = touching {
                 add_new(
                     &mut self.contacts,
-                    known,
+                    &self.known,
                     contact(pair, &at, near.distance, cells, clock, stage),
                 );
             }
-        }
-        if known > 0 {
-            sort(&mut self.contacts);
         }
     }
 
@@ -71,7 +80,6 @@ impl Pairs {
         for contact in &mut self.contacts {
             contact.solve(stage);
         }
-        let known = self.contacts.len();
         for (pair, near) in &self.bordering {
             let (kind, thickness, end) = (pair.kind, pair.terms.thickness, pair.at(&stage.nodes));
             if kind.separation(near.normal, end) >= thickness {
@@ -88,7 +96,7 @@ impl Pairs {
             if let Some(at) = touching.filter(|at| at.normal != DVec3::ZERO)
                 && add_new(
                     &mut self.contacts,
-                    known,
+                    &self.known,
                     contact(pair, &at, near.distance, cells, clock, stage),
                 )
                 && let Some(added) = self.contacts.last_mut()
@@ -100,8 +108,24 @@ impl Pairs {
     }
 }
 
+fn add_new(contacts: &mut Vec<Contact>, known: &[[u32; 5]], found: Contact) -> bool {
+    let new = known.binary_search(&found.key).is_err();
+    if new {
+        contacts.push(found);
+    }
+    new
+}
+
+#[inline(always)]
 fn combine(at: &Closest, x: [DVec3; 4]) -> DVec3 {
     (x[1] - x[0]) * at.weights[1] + (x[2] - x[0]) * at.weights[2] + (x[3] - x[0]) * at.weights[3]
+}
+
+/// Whether the closest points stay off the cells' borders, beyond which their plane means nothing.
+#[inline]
+fn stays_inside(pair: &Pair, near: &Closest, start: [DVec3; 4], end: [DVec3; 4]) -> bool {
+    let slide = combine(near, end).distance_squared(combine(near, start));
+    slide < (0.1 * pair.terms.thickness).powi(2) || pair.kind.closest(end).interior
 }
 
 /// The direction between two spheres when they first touch, or nearly do at the end.
@@ -138,7 +162,10 @@ pub(super) fn contact(
         pair.at(&stage.nodes),
         pair.terms.thickness,
     );
-    let [first, second] = ends.map(|end| &cells.participants[end as usize]);
+    let (first, second) = (
+        &cells.participants[ends[0] as usize],
+        &cells.participants[ends[1] as usize],
+    );
     let point = if pair.kind == Kind::Edges {
         end[0].lerp(end[1], at.weights[1])
     } else {
@@ -148,6 +175,7 @@ pub(super) fn contact(
     (0..4).for_each(|k| link.add_node(pair.nodes[k], at.weights[k]));
     link.add_mover(0, first.mover, point, stage);
     link.add_mover(1, second.mover, point, stage);
+    let recovers = pair.kind != Kind::Points && (first.mover.is_none() || second.mover.is_none());
     let at_start = distance - at.normal.dot(combine(at, pair.at(&clock.start)));
     Contact {
         key: pair.key(),
@@ -157,7 +185,15 @@ pub(super) fn contact(
         point,
         normal: at.normal,
         friction: first.friction(second),
-        slop: 0.0,
+        // Too little to lift anything by more than its thickness.
+        slop: if recovers {
+            (20.0 * stage.fall).min(0.1 * thickness)
+        } else {
+            0.0
+        },
+        recovers,
+        alarm: 0.9 * thickness,
+        alarmed: false,
         pressure: 0.0,
         grip: DVec3::ZERO,
     }

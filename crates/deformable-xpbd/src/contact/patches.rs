@@ -136,6 +136,9 @@ impl Patches {
                 normal,
                 friction: participants[ends[0]].friction(&participants[ends[1]]),
                 slop: thickness / 4.0,
+                recovers: false,
+                alarm: 100.0 * a.geometry.skin().max(b.geometry.skin()),
+                alarmed: false,
                 pressure: 0.0,
                 grip: DVec3::ZERO,
             });

@@ -28,10 +28,16 @@ pub(super) struct Pair {
     pub(super) terms: Terms,
 }
 
+#[inline(always)]
+fn corners([a, b, c, d]: [u32; 4], nodes: &[Node]) -> [DVec3; 4] {
+    let at = |node: u32| nodes[node as usize].position;
+    [at(a), at(b), at(c), at(d)]
+}
+
 impl Pair {
     #[inline]
     pub(super) fn at(&self, nodes: &[Node]) -> [DVec3; 4] {
-        self.nodes.map(|node| nodes[node as usize].position)
+        corners(self.nodes, nodes)
     }
 
     pub(super) fn key(&self) -> [u32; 5] {
@@ -42,7 +48,7 @@ impl Pair {
 
 #[derive(Debug, Default)]
 pub(super) struct Search {
-    /// In the order of their keys.
+    /// By kind, and then by their cells.
     pub(super) pairs: Vec<Pair>,
     /// For each pair, the clock's reading up to which it stays out of reach.
     pub(super) due: Vec<f64>,
@@ -71,6 +77,7 @@ struct View<'a> {
 
 impl View<'_> {
     /// `None` if a node is not finite.
+    #[inline]
     fn around(&self, cell: &[u32], as_sphere: bool) -> Option<Aabb<3>> {
         let (mut low, mut high, mut size) = (DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO);
         for &node in cell {
@@ -135,7 +142,7 @@ impl Search {
             let (a, b) = (a.min(b), a.max(b));
             Some([a, a, b, b].map(|sphere| cells.spheres[sphere as usize][0]))
         });
-        self.pairs.sort_unstable_by_key(Pair::key);
+
         self.due.clear();
         self.due.resize(self.pairs.len(), f64::NEG_INFINITY);
         self.complete_until = clock.elapsed.between_nodes + view.range;
@@ -224,14 +231,14 @@ impl Search {
         let nodes_of = |[a, b]: [u32; 2]| nodes_of([ids[0][a as usize], ids[1][b as usize]]);
         let is_near = |ids| {
             nodes_of(ids).is_some_and(|nodes| {
-                let (first, second) = nodes.split_at(kind.split());
-                let thickness = cells.radius(first, kind == Kind::Points)
-                    + cells.radius(second, kind == Kind::Points);
+                let [first, second] = cells
+                    .ends(nodes)
+                    .map(|end| cells.thickest[end as usize][usize::from(kind == Kind::Points)]);
                 view.end.is_some()
-                    || kind
-                        .closest(nodes.map(|node| view.start[node as usize].position))
-                        .distance
-                        < EARLY * thickness + view.range
+                    || kind.is_within(
+                        corners(nodes, view.start),
+                        EARLY * (first + second) + view.range,
+                    )
             })
         };
         self.found.clear();
@@ -241,6 +248,19 @@ impl Search {
             Some(&is_near),
             &mut self.found,
         );
+        // Boxes are in the order of their cells, so this order does not depend on the trees.
+        let ordered = |[a, b]: [u32; 2]| {
+            if between {
+                [a, b]
+            } else {
+                [a.min(b), a.max(b)]
+            }
+        };
+        self.found.sort_unstable_by_key(|&ids| {
+            ordered(ids)
+                .iter()
+                .fold(0, |key, &id| key << 32 | u64::from(id))
+        });
         let pair = |nodes| {
             Some(Pair {
                 kind,

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::cells::Cells;
 use super::clock::Clock;
-use super::link::{Contact, Link, sort};
+use super::link::{Contact, Link};
 use crate::body::Solid;
 use crate::island::Stage;
 
@@ -87,7 +87,7 @@ impl Shapes {
             meeting.find(index, cells, clock, stage, (&mut self.contacts, known));
         }
         if known > 0 && self.contacts.len() > known {
-            sort(&mut self.contacts);
+            self.contacts.sort_unstable_by_key(|contact| contact.key);
         }
         for contact in &mut self.contacts {
             contact.solve(stage);
@@ -157,7 +157,7 @@ impl Meeting {
                     let (normal, slide) = (turn * normal, turn * (end - start));
                     let mut link = Link::EMPTY;
                     link.add_node(node, 1.0);
-                    let point = now - normal * (gap + radius);
+                    let point = now - normal * gap;
                     link.add_mover(1, Some(self.mover), point, stage);
                     let at_start =
                         normal * (distance - radius) - slide.reject_from_normalized(normal);
@@ -172,6 +172,9 @@ impl Meeting {
                         normal,
                         friction,
                         slop: 0.0,
+                        recovers: false,
+                        alarm: radius.max(cells.skin / 4.0),
+                        alarmed: false,
                         pressure: 0.0,
                         grip: DVec3::ZERO,
                     });

@@ -348,13 +348,17 @@ impl Member {
             .sqrt()
     }
 
-    /// The name of a plugin that failed.
-    pub(super) fn faulty_plugin<'a>(&self, object: &'a Object) -> Option<&'a str> {
-        let set = self
-            .scratch
-            .faulty_set
-            .map(|set| object.structure.custom[set as usize].constraints.name());
-        set.or(self.faulty_field.map(|field| object.fields[field].name()))
+    /// The name of a plugin that failed, and its place if it is a field.
+    pub(super) fn faulty_plugin<'a>(&self, object: &'a Object) -> Option<(&'a str, Option<usize>)> {
+        let set = self.scratch.faulty_set.map(|set| {
+            (
+                object.structure.custom[set as usize].constraints.name(),
+                None,
+            )
+        });
+        set.or(self
+            .faulty_field
+            .map(|field| (object.fields[field].name(), Some(field))))
     }
 
     pub(super) fn store(&mut self, object: &mut Object, stage: &Stage, gravity: DVec3, step: f64) {
@@ -413,6 +417,7 @@ impl Member {
                 .map(|wrench| wrench.shifted(stage.origin)),
         );
         std::mem::swap(&mut outcome.multipliers, &mut self.scratch);
+        self.compiled.elastic.prepare(&mut self.scratch);
         object.drive.forces.clear();
         object.drive.targets.clear();
     }

@@ -170,9 +170,10 @@ impl Island {
     /// Writes the step's result to the world.
     pub(crate) fn store(&mut self, state: &mut State, step: f64, report: &mut Report) {
         let (stage, parties) = (&self.stage, &self.contacts.cells.participants);
-        let fault = |party, name: &str| Fault::Plugin {
+        let fault = |party, (name, field): (&str, _)| Fault::Plugin {
             party,
             name: name.into(),
+            field,
         };
         for ((member, &index), participant) in self
             .members
@@ -184,7 +185,7 @@ impl Island {
             report.faults.extend(
                 member
                     .faulty_plugin(object)
-                    .map(|name| fault(participant.party, name)),
+                    .map(|plugin| fault(participant.party, plugin)),
             );
             member.store(object, stage, state.gravity, step);
         }
@@ -198,10 +199,10 @@ impl Island {
             let field = mover
                 .faulty_field
                 .zip(body.dynamics.as_ref())
-                .map(|(field, dynamics)| dynamics.fields[field].name());
+                .map(|(field, dynamics)| (dynamics.fields[field].name(), Some(field)));
             report
                 .faults
-                .extend(field.map(|name| fault(participant.party, name)));
+                .extend(field.map(|plugin| fault(participant.party, plugin)));
             mover.store(body, stage.origin);
             if state.books_everything
                 && let Some(impulses) = stage.impulses.get(mover.nodes.clone())
@@ -233,6 +234,7 @@ impl Island {
                 },
             ));
         state.resting.extend(&self.contacts.patches.resting);
+        report.overlap = report.overlap.or(self.contacts.ledger.overlap);
         report.filtered += self.contacts.filter.total;
         report.substeps = report.substeps.max(self.substeps);
         report.sweeps = report
@@ -248,6 +250,7 @@ impl Island {
         let changed = self.lay_out(state);
         let (stage, group) = (&mut self.stage, &self.group);
         (stage.origin, stage.substep) = (origin_of(group, state), substep);
+        stage.fall = state.gravity.length() * substep * substep;
         for (member, &object) in self.members.iter_mut().zip(&group.objects) {
             member.load(&state.objects[object], stage);
         }

@@ -23,6 +23,8 @@ pub(crate) struct Stage {
     pub(crate) origin: DVec3,
     /// `h`, in seconds.
     pub(crate) substep: f64,
+    /// `|g| h²`.
+    pub(crate) fall: f64,
 }
 
 impl Stage {

@@ -4,6 +4,7 @@ mod bodies;
 mod forces;
 mod objects;
 mod pins;
+mod spacing;
 mod state;
 
 use std::collections::BTreeSet;
@@ -13,7 +14,7 @@ use deformable_model::{
     BodyKind, Counters, Frame, Model, Setting, Solver, SolverError, Source, State,
 };
 
-use crate::{Body, Constraints, Error, Fault, Filtered, Object, Party, World};
+use crate::{Body, Constraints, Error, Fault, Filtered, Object, Overlap, Party, World};
 
 /// A shortfall of stiffness above this is worth a warning.
 const NOTABLE_SHORTFALL: f64 = 0.05;
@@ -71,6 +72,27 @@ impl XpbdSolver {
                 "substeps must be at least 1, got 0".into(),
             ));
         }
+        let solver = Self::as_placed(model, settings)?;
+        let objects = solver
+            .world
+            .objects()
+            .map(|(_, object)| object.structure.skin);
+        let bodies = solver.world.bodies().map(|(_, body)| {
+            body.geometry.skin() * f64::from(!solver.model.rigid_bodies().is_empty())
+        });
+        match spacing::spaced(
+            &solver.model,
+            2.0 * objects.chain(bodies).fold(0.0, f64::max),
+        ) {
+            Some((model, warnings)) => Ok(Self {
+                warnings,
+                ..Self::as_placed(Arc::new(model), settings)?
+            }),
+            None => Ok(solver),
+        }
+    }
+
+    fn as_placed(model: Arc<Model>, settings: Settings) -> Result<Self, SolverError> {
         let mut world = World::new(model.scene().gravity).map_err(input)?;
         world.state.books_everything = true;
         world.set_intersection_free(settings.intersection_free);
@@ -106,8 +128,7 @@ impl XpbdSolver {
             warned,
         };
         solver.add_pins();
-        let start = solver.start_state();
-        solver.restore(&start)?;
+        solver.restore(&solver.model.start_state())?;
         Ok(solver)
     }
 
@@ -165,25 +186,25 @@ impl XpbdSolver {
         format!("{} {:?}", source.kind(), self.model.source_name(source))
     }
 
+    fn meeting(&self, [first, second]: [Party; 2], [x, y, z]: [f64; 3]) -> String {
+        let other = if first == second {
+            "itself".into()
+        } else {
+            self.name(second)
+        };
+        format!(
+            "{} and {other} near [{x:.5}, {y:.5}, {z:.5}]",
+            self.name(first)
+        )
+    }
+
     fn describe(&self, error: Error) -> String {
-        let Error::Crossing {
-            parties,
-            place: [x, y, z],
-        } = error
-        else {
+        let Error::Crossing { parties, place } = error else {
             return error.to_string();
         };
-        let (first, second) = (
-            self.name(parties[0]),
-            if parties[0] == parties[1] {
-                "itself".into()
-            } else {
-                self.name(parties[1])
-            },
-        );
         format!(
-            "{first} cannot be kept apart from {second} near ({x:.6}, {y:.6}, {z:.6}): they cross already, or pins or obstacles \
-             leave no room between them"
+            "{} cannot be kept apart: they cross already, or pins or obstacles leave them no room",
+            self.meeting(parties, place)
         )
     }
 
@@ -212,6 +233,19 @@ impl XpbdSolver {
             }
         }
         let time = self.world.time();
+        if let Some(Overlap { parties, place }) = self.world.report.overlap {
+            let body = self
+                .parties
+                .iter()
+                .position(|&party| party == parties[0])
+                .unwrap_or_default();
+            self.warn("overlap", body, |solver| {
+                format!(
+                    "at t = {time} s {} overlap; if pins or obstacles leave no room, they move as prescribed and contact gives way",
+                    solver.meeting(parties, place)
+                )
+            });
+        }
         if self.world.report.filtered.corrections > 0 {
             self.warn("filter", 0, |_| {
                 format!("from t = {time} s, motion was filtered to keep surfaces apart; the totals are under solver.xpbd.filter")
@@ -251,6 +285,22 @@ impl Solver for XpbdSolver {
             }
             Ok(Some(fault @ Fault::NonFinite { object, .. })) => {
                 format!("{}: {fault}", self.name(Party::Object(object)))
+            }
+            Ok(Some(
+                ref fault @ Fault::Plugin {
+                    party,
+                    field: Some(place),
+                    ..
+                },
+            )) => {
+                let mut fields = self
+                    .model
+                    .field_targets()
+                    .filter(|&(_, body)| self.parties[body] == party);
+                let name = fields.nth(place).map_or("", |(field, _)| {
+                    self.model.source_name(Source::Field(field))
+                });
+                format!("force {name:?} on {}: {fault}", self.name(party))
             }
             Ok(Some(ref fault @ Fault::Plugin { party, .. })) => {
                 format!("{}: {fault}", self.name(party))

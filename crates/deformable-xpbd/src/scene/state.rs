@@ -73,10 +73,6 @@ fn rows<'a, const N: usize>(
 }
 
 impl XpbdSolver {
-    pub(super) fn start_state(&mut self) -> State {
-        self.model.start_state()
-    }
-
     /// Tells animated obstacles where to be at `time`.
     pub(super) fn animate(&mut self, time: f64) {
         let mut positions = Vec::new();

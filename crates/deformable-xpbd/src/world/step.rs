@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{Group, ObjectId, Party, State, World};
 use crate::body::Track;
-use crate::contact::{Exchange, Filtered, Wrench};
+use crate::contact::{Exchange, Filtered, Overlap, Wrench};
 use crate::error::{Error, Fault, positive};
 use crate::island::Island;
 
@@ -17,6 +17,7 @@ const PARALLEL_PARTICLES: usize = 500;
 pub struct Report {
     pub(crate) faults: Vec<Fault>,
     pub(crate) filtered: Filtered,
+    pub(crate) overlap: Option<Overlap>,
     pub(crate) exchanges: Vec<Exchange>,
     pub(crate) substeps: u32,
     pub(crate) sweeps: u64,
@@ -31,6 +32,11 @@ impl Report {
     /// What [intersection-free stepping](World::set_intersection_free) changed.
     pub fn filtered(&self) -> Filtered {
         self.filtered
+    }
+
+    /// The first place where things were found well inside each other.
+    pub fn overlap(&self) -> Option<Overlap> {
+        self.overlap
     }
 
     /// The most substeps that anything took.
@@ -173,7 +179,12 @@ impl World {
         report.faults.clear();
         report.exchanges.clear();
         state.resting.clear();
-        (report.filtered, report.substeps, report.sweeps) = Default::default();
+        (
+            report.filtered,
+            report.overlap,
+            report.substeps,
+            report.sweeps,
+        ) = Default::default();
         state
             .bodies
             .iter_mut()

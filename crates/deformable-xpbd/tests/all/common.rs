@@ -8,6 +8,7 @@ pub(crate) const DOWN: [f64; 3] = [0.0, -G, 0.0];
 
 /// The default material with some fields changed.
 macro_rules! material {
+    () => { deformable_xpbd::Material::default() };
     ($($field:ident: $value:expr),* $(,)?) => {{
         let mut material = deformable_xpbd::Material::default();
         $(material.$field = $value;)*

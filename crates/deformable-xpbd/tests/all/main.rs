@@ -1,7 +1,13 @@
 //! The crate, through its public API.
 
 mod common;
+mod contacts;
 mod continua;
 mod dynamics;
+mod editing;
+mod intersections;
+mod materials;
 mod plates;
+mod rigid;
 mod scenes;
+mod starts;

@@ -142,8 +142,10 @@ pub(crate) fn assert_balanced(model: &Model, frame: &Frame) {
             force.length() < 1e-4 * size,
             "body {body}: {force} of {size}"
         );
+        // Particles have no spin to take up the torque of friction.
+        let spinless = model.scene().bodies[body].kind == BodyKind::Particles;
         assert!(
-            torque.length() < 1e-2 * size * layout.size,
+            spinless || torque.length() < 1e-2 * size * layout.size,
             "body {body}: {torque} of {size}"
         );
     }

@@ -20,7 +20,7 @@ pub(crate) struct Workload {
     pinned: Vec<u32>,
     builder: ObjectBuilder,
     material: Material,
-    pub(crate) steps: u32,
+    steps: u32,
     /// The lift of the script's reference integrator, where that means something.
     reference_lift: Option<f64>,
 }
@@ -149,8 +149,12 @@ pub(crate) struct Timing {
 }
 
 impl Workload {
-    /// Leaves the first step untimed, as `rapier_bench` does.
-    pub(crate) fn run(&self, sweeps: u32) -> Result<(Timing, Quality)> {
+    pub(crate) fn substeps(&self) -> u32 {
+        self.material.substeps
+    }
+
+    /// Runs it `repeats` times. Each first step goes untimed, as in `rapier_bench`.
+    pub(crate) fn run(&self, sweeps: u32, repeats: u32) -> Result<(Timing, Quality)> {
         let (mut world, mut material) = (World::new([0.0, 0.0, -GRAVITY])?, self.material);
         material.iterations = sweeps;
         let object = world.add_object(
@@ -165,10 +169,18 @@ impl Workload {
             world.add_body(Body::convex(Sphere::new(SPHERE_RADIUS)?).with_friction(0.0)?);
         }
         let (mut times, mut nearest) = (Vec::new(), f64::INFINITY);
-        for _ in 0..self.steps {
+        // Compiles the constraints, which the snapshot then shares.
+        world.object(object)?.constraint_counts();
+        let beginning = world.snapshot();
+        for step in (0..repeats).flat_map(|_| 0..self.steps) {
+            if step == 0 {
+                world.restore(&beginning);
+            }
             let start = Instant::now();
             anyhow::ensure!(world.step(STEP)?.faults().is_empty(), "the run diverged");
-            times.push(start.elapsed().as_secs_f64() / f64::from(material.substeps));
+            times.extend(
+                (step > 0).then(|| start.elapsed().as_secs_f64() / f64::from(material.substeps)),
+            );
             let points = world
                 .object(object)?
                 .positions()
@@ -178,7 +190,6 @@ impl Workload {
                 .map(|&point| DVec3::from(point).length())
                 .fold(nearest, f64::min);
         }
-        times.remove(0);
         times.sort_by(f64::total_cmp);
         let timing = Timing {
             fastest: times[0],

@@ -1,0 +1,80 @@
+//! Opens the gaps between bodies that were placed flush.
+
+use contact_model::internal::spacing::Spacing;
+use convex_support::Pose;
+use deformable_model::{BodyKind, Model};
+use glam::DVec3;
+
+/// The model with whole bodies shifted so that cells are `gap` apart beyond their thickness, and a
+/// warning for each; `None` if none has to move, or no small shift will do.
+///
+/// Touching cells have no side to be pushed to, and pushing only them would set a stiff body ringing.
+pub(super) fn spaced(model: &Model, gap: f64) -> Option<(Model, Vec<String>)> {
+    if model.bodies().len() + model.planes().len() < 2 || gap <= 0.0 {
+        return None;
+    }
+    let (surface, start) = (model.surface(), model.start_state().positions);
+    let held = model
+        .scene()
+        .bodies
+        .iter()
+        .zip(model.bodies())
+        .map(|(body, layout)| {
+            let used = || {
+                layout
+                    .vertices
+                    .clone()
+                    .filter(|&vertex| model.used_vertices()[vertex])
+            };
+            [0, 1, 2].map(|axis| {
+                body.kind == BodyKind::Obstacle
+                    || used().any(|vertex| model.held_axes()[vertex][axis])
+            })
+        });
+    let spacing = Spacing {
+        mesh: &surface.mesh,
+        positions: &surface
+            .vertices
+            .iter()
+            .map(|&vertex| start[vertex as usize])
+            .collect::<Vec<_>>(),
+        // A plane has only one side, and so needs no gap.
+        planes: &model
+            .planes()
+            .iter()
+            .map(|plane| (plane.normal, plane.d - gap))
+            .collect::<Vec<_>>(),
+        held: &held.collect::<Vec<_>>(),
+        up: (-DVec3::from(model.scene().gravity))
+            .normalize_or(DVec3::Y)
+            .into(),
+        gap,
+    };
+    let mut shifts = spacing.shifts().ok()??;
+    shifts
+        .iter_mut()
+        .filter(|shift| DVec3::from(**shift).length() < gap / 100.0)
+        .for_each(|shift| *shift = [0.0; 3]);
+    shifts.iter().find(|&&shift| shift != [0.0; 3])?;
+    let (mut scene, mut warnings) = (model.scene().clone(), Vec::new());
+    for (body, shift) in scene
+        .bodies
+        .iter_mut()
+        .zip(shifts)
+        .filter(|(body, shift)| *shift != [0.0; 3] && body.animation.is_none())
+    {
+        let moved = |point: [f64; 3]| (DVec3::from(point) + DVec3::from(shift)).to_array();
+        body.mesh
+            .positions
+            .iter_mut()
+            .chain(body.start.iter_mut().flatten())
+            .for_each(|point| *point = moved(*point));
+        if let Some(convex) = &mut body.convex {
+            convex.pose =
+                Pose::new(convex.pose.rotation(), moved(convex.pose.translation())).ok()?;
+        }
+        let [x, y, z] = shift;
+        warnings.push(format!("body {:?} was moved by [{x:.2e}, {y:.2e}, {z:.2e}] m at the start, to open a gap for contact", body.name));
+    }
+    Some((Model::new(scene).ok()?, warnings))
+}
