@@ -4,6 +4,7 @@ mod error;
 mod frame;
 mod material;
 mod mesh;
+mod meshing;
 mod model;
 mod motion;
 mod rest;
@@ -16,6 +17,7 @@ pub use error::{ModelError, Problem};
 pub use frame::{Counters, Energies, ForceRow, ForceTable, Frame, MotionRow, Source, VertexValues};
 pub use material::{ElasticModel, Material};
 pub use mesh::Mesh;
+pub use meshing::{Filling, Interior, Remeshed, SurfacePoint};
 pub use model::{
     AppliedLoad, Attachment, Binding, BodyLayout, HeldPin, Model, RigidBody, RigidState, Surface,
     Tetrahedron,

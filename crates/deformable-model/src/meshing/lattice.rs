@@ -1,0 +1,196 @@
+//! The points of a lattice that lie inside a closed surface.
+
+use std::collections::HashSet;
+
+use broadphase_lbvh::Aabb;
+use contact_math::internal::closest::triangle_distance_squared;
+use contact_math::internal::predicates::orient_2d;
+use glam::{DVec2, DVec3};
+
+use super::surface::{SLACK, Surface};
+use super::{Filling, Interior, Remeshed, checks};
+use crate::error::Problem;
+
+/// Points nearer the surface than this many spacings are left out.
+const CLEARANCE: f64 = 0.5;
+
+/// Its points are at `centre + step · index`. A body-centred lattice has those whose three indices
+/// are all even or all odd.
+pub(super) struct Lattice {
+    centre: DVec3,
+    step: f64,
+    spacing: f64,
+    limit: usize,
+    indices: Vec<[i64; 3]>,
+}
+
+impl Lattice {
+    /// Counts crossings along each column of points.
+    pub(super) fn inside(
+        surface: &Surface,
+        spacing: f64,
+        filling: Filling,
+    ) -> Result<Self, Problem> {
+        let stride = if filling.interior == Interior::Tetrahedra {
+            2
+        } else {
+            1
+        };
+        let mut lattice = Self {
+            centre: surface.bounds[0].midpoint(surface.bounds[1]),
+            step: if stride == 2 {
+                spacing * 2.0_f64.cbrt() / 2.0
+            } else {
+                spacing
+            },
+            spacing,
+            limit: filling.max_interior,
+            indices: Vec::new(),
+        };
+        let mut crossings = Vec::new();
+        for &triangle in &surface.triangles {
+            let corners = surface
+                .corners(triangle)
+                .map(|corner| lattice.coordinates(corner));
+            for (x, y) in columns_near(corners).filter(|(x, y)| (x - y) % stride == 0) {
+                crossings.extend(
+                    height_over(corners, DVec2::new(x as f64, y as f64)).map(|z| ((x, y), z)),
+                );
+            }
+        }
+        crossings.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        // At least one point in each column is too near the surface to count.
+        let most = lattice
+            .limit
+            .saturating_mul(2)
+            .saturating_add(2 * crossings.len());
+        for &[((x, y), bottom), (_, top)] in crossings.as_chunks().0 {
+            let column =
+                (bottom.ceil() as i64..=top.floor() as i64).filter(|z| (x - z) % stride == 0);
+            lattice.indices.extend(column.map(|z| [x, y, z]));
+            if lattice.indices.len() > most {
+                return Err(lattice.too_many());
+            }
+        }
+        Ok(lattice)
+    }
+
+    fn coordinates(&self, point: DVec3) -> DVec3 {
+        (point - self.centre) / self.step
+    }
+
+    fn point(&self, index: [i64; 3]) -> DVec3 {
+        self.centre + DVec3::from(index.map(|part| part as f64)) * self.step
+    }
+
+    fn too_many(&self) -> Problem {
+        Problem::Invalid(format!(
+            "a spacing of {} m needs more than {} points inside; use a larger one, or raise that limit",
+            self.spacing, self.limit
+        ))
+    }
+
+    /// The points that keep their distance from the triangles, whose edges must be within the spacing.
+    pub(super) fn clear_of(
+        &self,
+        points: &[DVec3],
+        triangles: &[[u32; 3]],
+    ) -> Result<Vec<DVec3>, Problem> {
+        let clearance = CLEARANCE * self.spacing / SLACK;
+        let mut clear: HashSet<_> = self.indices.iter().copied().collect();
+        for triangle in triangles {
+            let [a, b, c] = triangle.map(|corner| points[corner as usize]);
+            let low = self
+                .coordinates(a.min(b).min(c) - clearance)
+                .ceil()
+                .to_array()
+                .map(|index| index as i64);
+            let high = self
+                .coordinates(a.max(b).max(c) + clearance)
+                .floor()
+                .to_array()
+                .map(|index| index as i64);
+            for x in low[0]..=high[0] {
+                for y in low[1]..=high[1] {
+                    for index in (low[2]..=high[2]).map(|z| [x, y, z]) {
+                        if clear.contains(&index)
+                            && triangle_distance_squared(self.point(index), [a, b, c])
+                                < clearance * clearance
+                        {
+                            clear.remove(&index);
+                        }
+                    }
+                }
+            }
+        }
+        if clear.len() > self.limit {
+            return Err(self.too_many());
+        }
+        let kept = self.indices.iter().filter(|index| clear.contains(*index));
+        Ok(kept.map(|&index| self.point(index)).collect())
+    }
+
+    /// Adds the points, and their springs, to a resampled surface.
+    pub(super) fn tie_to(&self, mut surface: Remeshed) -> Result<Remeshed, Problem> {
+        let mesh = &mut surface.mesh;
+        let mut points: Vec<DVec3> = bytemuck::cast_slice(&mesh.positions).to_vec();
+        let first = points.len();
+        points.extend(self.clear_of(&points, &mesh.triangles)?);
+        let mut used: Vec<_> = (0..points.len()).map(|vertex| vertex >= first).collect();
+        mesh.triangles
+            .as_flattened()
+            .iter()
+            .for_each(|&vertex| used[vertex as usize] = true);
+        let reach = 3.0_f64.sqrt() * self.spacing * (1.0 + 1e-6);
+        let tree = checks::tree(points.iter().map(|&point| [point]), 0.0)?;
+        for (inner, &point) in points.iter().enumerate().skip(first) {
+            let tie = |other: u32| {
+                if (other as usize) < inner
+                    && used[other as usize]
+                    && points[other as usize].distance(point) <= reach
+                {
+                    mesh.segments.push([other, inner as u32]);
+                }
+            };
+            tree.query_box(&Aabb::point(point).grown(reach), tie)
+                .map_err(|error| Problem::Invalid(error.to_string()))?;
+        }
+        mesh.segments.sort_unstable();
+        surface
+            .sources
+            .resize(surface.sources.len() + points.len() - first, None);
+        mesh.positions = bytemuck::cast_vec(points);
+        Ok(surface)
+    }
+}
+
+/// Every column that may pierce a triangle, and not many more even if it is long and thin.
+fn columns_near([a, b, c]: [DVec3; 3]) -> impl Iterator<Item = (i64, i64)> {
+    let (low, high) = (a.min(b).min(c), a.max(b).max(c));
+    (low.x.ceil() as i64..=high.x.floor() as i64).flat_map(move |x| {
+        let cuts = [(a, b), (b, c), (c, a)]
+            .into_iter()
+            .filter_map(|(from, to)| {
+                let fraction = (x as f64 - from.x) / (to.x - from.x);
+                (0.0..=1.0)
+                    .contains(&fraction)
+                    .then_some(from.y + (to.y - from.y) * fraction)
+            });
+        let (from, to) = cuts.fold((high.y, low.y), |(from, to), y| (y.min(from), y.max(to)));
+        (from.floor() as i64..=to.ceil() as i64).map(move |y| (x, y))
+    })
+}
+
+/// Where a column pierces a triangle. One that meets an edge counts as moved a hair along x, and
+/// less along y, so that it pierces a closed surface an even number of times.
+pub(super) fn height_over(corners: [DVec3; 3], column: DVec2) -> Option<f64> {
+    let (mut areas, mut sides) = (DVec3::ZERO, DVec3::ZERO);
+    for corner in 0..3 {
+        let [from, to] = [1, 2].map(|step| corners[(corner + step) % 3].truncate());
+        areas[corner] = orient_2d(from.into(), to.into(), column.into());
+        let tests = [areas[corner], from.y - to.y, to.x - from.x];
+        sides[corner] = tests.into_iter().find(|&test| test != 0.0)?.signum();
+    }
+    let heights = DVec3::from(corners.map(|corner| corner.z));
+    (sides.element_sum().abs() == 3.0).then(|| areas.dot(heights) / areas.element_sum())
+}
