@@ -47,6 +47,12 @@ pub trait ContactModel<const D: usize = 3>: Send + Sync {
     /// The least gap among the contacts, in m and beyond the thickness; infinite if there is none.
     fn least_gap(&self) -> f64;
 
+    /// The least gap as a share of the range of its own kind of pair, which a solver can keep up by
+    /// raising the stiffness. Override it if some pairs repel only nearer than [`range`](Self::range).
+    fn least_share(&self) -> f64 {
+        self.least_gap() / self.range()
+    }
+
     /// Adds the gradient of `stiffness × energy`, in N: minus the contact force on each vertex.
     fn add_gradient(
         &mut self,

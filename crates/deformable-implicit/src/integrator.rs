@@ -30,7 +30,7 @@ pub(crate) struct Step {
     weights: Vec<f64>,
     masses: Vec<f64>,
     turning: Vec<Turning>,
-    predicted: Vec<DVec3>,
+    pub(crate) predicted: Vec<DVec3>,
 }
 
 /// How a rigid body would turn in the step if no torque acted.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use contact_math::Projection;
 use deformable_model::Model;
 use glam::{DMat3, DVec3};
 
@@ -202,7 +201,6 @@ impl Objective {
     pub(crate) fn assemble(
         &mut self,
         at: &[DVec3],
-        projection: Projection,
         slowing: &[f64],
         shift: f64,
     ) -> Result<(), Failure> {
@@ -214,13 +212,13 @@ impl Objective {
         } = self;
         matrix.clear();
         for elements in &mut self.elements {
-            elements.add_hessian(step.damping_rate(), projection != Projection::None, matrix);
+            elements.add_hessian(step.damping_rate(), true, matrix);
         }
         step.add_hessian(|node| slowing[nodes.bodies[node] as usize], matrix);
         (0..)
             .zip(self.applied.field_stiffness())
             .for_each(|(node, block)| matrix.add_to_slot(node, &block));
-        self.contacts.add_hessian(nodes, at, projection, matrix)?;
+        self.contacts.add_hessian(nodes, at, matrix)?;
         self.friction
             .add_hessian(&mut self.contacts, nodes, step, matrix)?;
         self.ties.add_hessian(nodes, at, matrix);

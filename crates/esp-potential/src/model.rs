@@ -111,6 +111,11 @@ impl<const D: usize> ContactModel<D> for Esp {
             .map_or(f64::INFINITY, |_| self.energy.least_gap)
     }
 
+    fn least_share(&self) -> f64 {
+        let of_vertices = self.set.mesh_id.map_or(f64::INFINITY, |_| self.energy.least_vertex_gap);
+        (of_vertices / self.parameters.range()).min(ContactModel::<D>::least_gap(self) / self.parameters.crossing_range())
+    }
+
     fn add_gradient(
         &mut self,
         mesh: &CollisionMesh<D>,

@@ -27,7 +27,7 @@ struct Barrier {
     stiffness: f64,
     /// At unit stiffness.
     energy: f64,
-    /// The least gap when the stiffness was last raised in this step, and the stiffness before.
+    /// The least share of the range when the stiffness was last raised in this step, and the stiffness before.
     raised: Option<(f64, f64)>,
 }
 
@@ -37,8 +37,8 @@ pub(crate) struct Contacts {
     pub(crate) vertices: Vec<u32>,
     /// The model between surfaces, then the planes.
     barriers: Vec<Barrier>,
-    /// Stiffness rises to keep gaps above this, in metres; 0 if the stiffness is given.
-    wanted_gap: f64,
+    /// Stiffness rises to keep gaps above this share of the range; 0 if the stiffness is given.
+    wanted_share: f64,
     nearby: Nearby,
     /// Of the mesh's vertices at the last update.
     points: Vec<[f64; 3]>,
@@ -78,10 +78,10 @@ impl Contacts {
                 .into_iter()
                 .map(barrier)
                 .collect::<Result<_, Failure>>()?,
-            wanted_gap: if stiffness.is_some() {
+            wanted_share: if stiffness.is_some() {
                 0.0
             } else {
-                range / 4.0
+                stiffness::WANTED_SHARE
             },
             mesh: surface.mesh,
             vertices: surface.vertices,
@@ -141,6 +141,11 @@ impl Contacts {
             .fold(f64::INFINITY, f64::min)
     }
 
+    /// The same as a share of the range.
+    pub(crate) fn least_share(&self) -> f64 {
+        self.barriers.iter().map(|barrier| barrier.model.least_share()).fold(f64::INFINITY, f64::min)
+    }
+
     /// Fills `gradient`.
     pub(crate) fn differentiate(&mut self) -> Result<(), Failure> {
         self.gradient.clear();
@@ -160,7 +165,6 @@ impl Contacts {
         &mut self,
         nodes: &Nodes,
         at: &[DVec3],
-        projection: Projection,
         matrix: &mut Matrix,
     ) -> Result<(), Failure> {
         for barrier in &mut self.barriers {
@@ -168,7 +172,7 @@ impl Contacts {
                 barrier.model.hessian(
                     &self.mesh,
                     barrier.stiffness,
-                    projection,
+                    Projection::Clamp,
                     &mut self.hessian,
                 )?;
                 add_blocks(&self.hessian, &self.vertices, nodes, at, matrix);

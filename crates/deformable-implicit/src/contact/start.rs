@@ -58,7 +58,7 @@ impl Contacts {
         });
         let rest_gap = least_rest_gap(&self.mesh, range);
         if rest_gap < range {
-            self.wanted_gap *= rest_gap / range;
+            self.wanted_share *= rest_gap / range;
             warnings.push(format!(
                 "the contact range of {range:.3e} m reaches across a body's own cells at rest, so it will swell or \
                  wrinkle; use a range below {rest_gap:.3e} m"

@@ -7,6 +7,8 @@ use glam::DVec3;
 use super::Contacts;
 use crate::settings::size;
 
+/// Of the range.
+pub(super) const WANTED_SHARE: f64 = 0.25;
 /// In m/s². Without gravity, bodies still start as stiff as if they had this weight.
 const USUAL_GRAVITY: f64 = 9.81;
 /// In Pa at half the range: far beyond any material's strength.
@@ -16,12 +18,10 @@ const HEADROOM: f64 = 1.6;
 /// with a factor within these bounds.
 const RAISE: [f64; 2] = [2.0, 30.0];
 
-/// Contact between solids starts this many times as stiff as a layer of their finest cells.
-const STIFFER_THAN_CELLS: f64 = 1.0;
 
 /// The pressure to carry at half the range, to begin with.
 pub(super) fn first_pressure(model: &Model, range: f64) -> f64 {
-    // The barrier must yield less than the softest solid does, or it would shape the pressure.
+    // The barrier must yield no more than a layer of the softest solid's cells, or it would shape the pressure.
     let elastic = model
         .scene()
         .bodies
@@ -37,7 +37,7 @@ pub(super) fn first_pressure(model: &Model, range: f64) -> f64 {
                 let softest = model.materials()[layout.materials.clone()]
                     .iter()
                     .map(|material| material.young);
-                Some(STIFFER_THAN_CELLS * softest.fold(f64::INFINITY, f64::min) * range / finest)
+                Some(softest.fold(f64::INFINITY, f64::min) * range / finest)
             }
         });
     elastic
@@ -73,33 +73,26 @@ fn load_pressure(model: &Model) -> f64 {
 }
 
 impl Contacts {
-    /// Raises the stiffness of each barrier with a gap below `share` of the wanted one, and says
-    /// whether any changed.
-    pub(crate) fn stiffen(&mut self, share: f64) -> bool {
+    /// Raises the stiffness of each barrier with a gap below `urgency` times the wanted one, and
+    /// says whether any changed. Unless `again`, one that was raised in this step is left alone.
+    pub(crate) fn stiffen(&mut self, urgency: f64, again: bool) -> bool {
         let (range, mut changed) = (self.range(), false);
         for barrier in &mut self.barriers {
-            let wanted = if barrier.plane.is_some() {
-                range / 4.0
-            } else {
-                self.wanted_gap
-            };
-            let gap = barrier.model.least_gap();
-            if gap >= share * wanted {
+            let wanted = if barrier.plane.is_some() { WANTED_SHARE } else { self.wanted_share };
+            let share = barrier.model.least_share();
+            if share >= urgency * wanted || barrier.raised.is_some() && !again {
                 continue;
             }
             // A gap that a raise did not move lies between held vertices.
-            if let Some((_, earlier)) = barrier.raised.filter(|raised| raised.0 == gap) {
+            if let Some((_, earlier)) = barrier.raised.filter(|raised| raised.0 == share) {
                 changed |= std::mem::replace(&mut barrier.stiffness, earlier) != earlier;
                 continue;
             }
-            let pressure = |gap: f64| barrier.model.flat_pressure(gap, range * range);
-            let highest = barrier
-                .model
-                .suggested_stiffness(&self.mesh, HIGHEST_PRESSURE)
-                .unwrap_or(0.0);
-            if barrier.stiffness < highest {
-                let factor = (pressure(gap) / pressure(HEADROOM * wanted)).max(RAISE[0]);
-                barrier.raised = Some((gap, barrier.stiffness));
+            let pressure = |share: f64| barrier.model.flat_pressure(share * range, range * range);
+            let highest = barrier.model.suggested_stiffness(&self.mesh, HIGHEST_PRESSURE);
+            if highest.is_ok_and(|highest| barrier.stiffness < highest) {
+                let factor = (pressure(share) / pressure(HEADROOM * wanted)).max(RAISE[0]);
+                barrier.raised = Some((share, barrier.stiffness));
                 barrier.stiffness *= factor.min(RAISE[1]);
                 changed = true;
             }
@@ -118,7 +111,7 @@ impl Contacts {
     pub(crate) fn set_stiffnesses(&mut self, values: &[f64]) {
         for (barrier, &value) in self.barriers.iter_mut().zip(values) {
             barrier.raised = None;
-            if barrier.plane.is_some() || self.wanted_gap > 0.0 {
+            if barrier.plane.is_some() || self.wanted_share > 0.0 {
                 barrier.stiffness = value;
             }
         }

@@ -1,9 +1,9 @@
 //! Newton's method for one step. Every iterate is free of intersections.
 
+mod coast;
 mod search;
 mod stopping;
 
-use contact_math::Projection;
 use glam::DVec3;
 
 use crate::Settings;
@@ -15,9 +15,9 @@ use crate::nodes::Pose;
 use crate::objective::Objective;
 
 /// Conjugate gradients reduce the error by this factor,
-const LOOSE: f64 = 3e-2;
+const LOOSE: f64 = 0.1;
 /// and by this one before their answer may end a step.
-const TIGHT: f64 = 1e-3;
+const TIGHT: f64 = 1e-2;
 /// The share by which the diagonal grows in a static step, where nothing may hold a body.
 const LEAST_SHIFT: f64 = 1e-13;
 /// Held vertices wait while a gap is below this share of the range,
@@ -71,10 +71,17 @@ impl<'a> Newton<'a> {
                 .lag(&mut self.objective.contacts, &self.pose.nodes)?;
         }
         self.evaluate()?;
+        self.coast()?;
         self.drive()?;
+        let may_repeat = self.settings.tolerance.is_none();
         loop {
-            if self.iterations > 0 && self.is_converged()? {
-                if self.objective.contacts.stiffen(1.0) || self.refresh_friction()? {
+            if self.is_converged()? {
+                // Motion slower than the tolerance would otherwise freeze.
+                if self.iterations == 0 {
+                    self.descend()?;
+                    self.direction.clear();
+                }
+                if self.objective.contacts.stiffen(1.0, may_repeat) || self.refresh_friction()? {
                     self.evaluate()?;
                     self.find_direction(false)?;
                 } else {
@@ -83,8 +90,6 @@ impl<'a> Newton<'a> {
                         return Ok((std::mem::take(&mut self.pose), forces));
                     }
                 }
-            } else if self.iterations == 0 {
-                self.find_direction(false)?;
             }
             self.descend()?;
         }
@@ -109,21 +114,20 @@ impl<'a> Newton<'a> {
     /// Brings pins and obstacles to their targets, with the bodies moving along. The energy may
     /// rise on the way. Where that crowds a contact, they wait for it to open.
     fn drive(&mut self) -> Result<(), Failure> {
-        let range = self.objective.contacts.range();
         let mut has_arrived = self.remaining().all(|way| way == DVec3::ZERO);
         while !has_arrived {
             self.find_direction(true)?;
             has_arrived = self.push()?;
-            while !has_arrived && self.objective.contacts.least_gap() < CROWDED * range {
-                let gap = self.objective.contacts.least_gap();
-                if gap < CLOSED * range {
+            while !has_arrived && self.objective.contacts.least_share() < CROWDED {
+                let share = self.objective.contacts.least_share();
+                if share < CLOSED {
                     return Err(Failure::Stalled(
                         "the prescribed motion cannot be met".into(),
                     ));
                 }
                 self.find_direction(false)?;
                 self.descend()?;
-                if self.objective.contacts.least_gap() == gap {
+                if self.objective.contacts.least_share() == share {
                     break;
                 }
             }
@@ -144,7 +148,7 @@ impl<'a> Newton<'a> {
         };
         loop {
             self.objective
-                .assemble(&self.pose.nodes, Projection::Clamp, &slowing, shift)?;
+                .assemble(&self.pose.nodes,  &slowing, shift)?;
             self.direction = self
                 .remaining()
                 .map(|way| way * f64::from(driven))

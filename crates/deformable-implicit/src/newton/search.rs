@@ -5,9 +5,12 @@ use glam::DVec3;
 use super::Newton;
 use crate::failure::Failure;
 use crate::linear::dot;
+use crate::objective::Potentials;
 
-/// Armijo's share of the predicted decrease.
-const DECREASE: f64 = 1e-4;
+/// The energy must fall by this share of what its slope predicts,
+const DECREASE: f64 = 0.1;
+/// and a shortened move on which it falls by more than this share is too short (Goldstein 1965).
+const STEEP: f64 = 0.9;
 const MOST_HALVINGS: u32 = 40;
 /// The most that a rigid body turns in one move, in radians.
 const LARGEST_TURN: f64 = 0.5;
@@ -26,6 +29,10 @@ impl Newton<'_> {
             )));
         }
         self.iterations += 1;
+        self.safe_share()
+    }
+
+    pub(super) fn safe_share(&mut self) -> Result<f64, Failure> {
         let (objective, direction) = (&mut *self.objective, &self.direction);
         let turns = objective
             .nodes
@@ -46,16 +53,8 @@ impl Newton<'_> {
     pub(super) fn push(&mut self) -> Result<bool, Failure> {
         let mut share = self.begin_move()?;
         for _ in 0..MOST_HALVINGS {
-            self.objective
-                .nodes
-                .advance(&self.pose, &self.direction, share, &mut self.trial);
-            if share == 1.0 {
-                self.land();
-            }
-            self.objective.evaluate(&self.trial.nodes)?;
-            if self.objective.potentials.size().is_finite() {
-                std::mem::swap(&mut self.pose, &mut self.trial);
-                self.objective.differentiate(&self.pose.nodes)?;
+            if self.try_driven_share(share)? {
+                self.accept()?;
                 return Ok(share == 1.0);
             }
             share /= 2.0;
@@ -63,6 +62,17 @@ impl Newton<'_> {
         Err(Failure::Stalled(
             "the prescribed motion cannot be met".into(),
         ))
+    }
+
+    /// Evaluates the trial at this share of an update that moves held vertices, and says whether
+    /// its energy is finite.
+    pub(super) fn try_driven_share(&mut self, share: f64) -> Result<bool, Failure> {
+        self.objective.nodes.advance(&self.pose, &self.direction, share, &mut self.trial);
+        if share == 1.0 {
+            self.land();
+        }
+        self.objective.evaluate(&self.trial.nodes)?;
+        Ok(self.objective.potentials.size().is_finite())
     }
 
     /// Removes the rounding error of the trial's held coordinates.
@@ -81,40 +91,44 @@ impl Newton<'_> {
         }
     }
 
-    /// Backtracks along the update until the energy falls.
+    /// Moves along the update to where the energy has fallen enough.
+    ///
+    /// If the whole move is too long, a barrier or the reversal of a slip usually lies in the way.
+    /// The search then closes in on it, so that the next Hessian knows of it.
     pub(super) fn descend(&mut self) -> Result<(), Failure> {
+        let crowding = self.objective.contacts.least_share();
         let safe = self.begin_move()?;
-        let (before, slope) = (
-            self.objective.potentials,
-            dot(&self.objective.gradient, &self.direction),
-        );
-        let noise = self.energy_noise();
-        let mut share = safe;
-        for _ in 0..MOST_HALVINGS {
-            self.objective
-                .nodes
-                .advance(&self.pose, &self.direction, share, &mut self.trial);
-            self.objective.evaluate(&self.trial.nodes)?;
-            let rise = self.objective.potentials.rise_from(&before) - self.work();
-            if rise <= DECREASE * share * slope + noise {
-                std::mem::swap(&mut self.pose, &mut self.trial);
-                if safe == 1.0 && self.objective.contacts.stiffen(URGENT) {
-                    self.objective.potentials.contact = self.objective.contacts.energy();
+        let (before, slope) = (self.objective.potentials, dot(&self.objective.gradient, &self.direction));
+        let (noise, mut short, mut long, mut share) = (self.energy_noise(), 0.0, safe, safe);
+        for trial in 0..MOST_HALVINGS {
+            let rise = self.try_share(share, &before)?;
+            let falls = rise <= DECREASE * share * slope + noise;
+            let is_steep = rise < STEEP * share * slope - noise && long - short > 1e-3 * long;
+            if falls && (trial == 0 || !is_steep || trial + 1 == MOST_HALVINGS) {
+                let contacts = &mut self.objective.contacts;
+                if safe == 1.0 && contacts.least_share() <= crowding && contacts.stiffen(URGENT, true) {
+                    self.objective.potentials.contact = contacts.energy();
                 }
-                self.objective.differentiate(&self.pose.nodes)?;
+                self.accept()?;
                 return self.check_held();
             }
-            // The least of the parabola through what is known, within bounds.
-            let least = -slope * share / (2.0 * (rise - slope * share));
-            share *= if rise.is_finite() {
-                least.clamp(0.1, 0.5)
-            } else {
-                0.5
-            };
+            *(if falls { &mut short } else { &mut long }) = share;
+            share = if short == 0.0 && trial >= 2 { long / 8.0 } else { short.midpoint(long) };
         }
-        Err(Failure::Stalled(
-            "the energy does not fall along Newton's update".into(),
-        ))
+        Err(Failure::Stalled("the energy does not fall along Newton's update".into()))
+    }
+
+    /// Evaluates the trial at this share of the update, and returns how far the energy rises.
+    pub(super) fn try_share(&mut self, share: f64, before: &Potentials) -> Result<f64, Failure> {
+        self.objective.nodes.advance(&self.pose, &self.direction, share, &mut self.trial);
+        self.objective.evaluate(&self.trial.nodes)?;
+        Ok(self.objective.potentials.rise_from(before) - self.work())
+    }
+
+    /// Makes the trial the iterate.
+    pub(super) fn accept(&mut self) -> Result<(), Failure> {
+        std::mem::swap(&mut self.pose, &mut self.trial);
+        self.objective.differentiate(&self.pose.nodes)
     }
 
     /// The work of inertia, drag and the held forces on the way to the trial.

@@ -10,7 +10,7 @@ use crate::objective::Objective;
 /// Without a stated tolerance, a body has converged if the forces on its nodes cancel to this share,
 const RESIDUAL: f64 = 1e-3;
 /// or if its update is below this share of its size per second,
-const SPEED: f64 = 1e-2;
+const SPEED: f64 = 5e-2;
 /// and below this share of its move in the step, or of a tenth of the contact range.
 const PROGRESS: f64 = 1e-2;
 
@@ -40,7 +40,7 @@ impl Newton<'_> {
     pub(super) fn is_converged(&mut self) -> Result<bool, Failure> {
         self.direction.clear();
         let settled = self.settled_bodies();
-        if settled.iter().all(|&settled| settled) {
+        if self.iterations > 0 && settled.iter().all(|&settled| settled) {
             return Ok(true);
         }
         self.find_direction(false)?;
@@ -169,10 +169,11 @@ impl Newton<'_> {
         let Some(body) = allowed.iter().position(|&left| left < 0.0) else {
             return Ok(false);
         };
-        if self.refreshes == self.settings.friction_iterations {
+        // Refreshing need not converge, and must leave iterations to finish the step with.
+        if self.refreshes == self.settings.friction_iterations || self.iterations > self.settings.max_iterations / 2 {
             let name = self.name(body);
             self.shortfalls = vec![format!(
-                "friction on body {name:?} did not reach friction_tolerance within friction_iterations"
+                "friction on body {name:?} did not reach friction_tolerance"
             )];
             return Ok(false);
         }

@@ -173,6 +173,7 @@ struct Part {
     samples: Vec<SampleValue>,
     terms: Vec<TermValue>,
     least_gap: f64,
+    least_vertex_gap: f64,
     touching: Option<u32>,
     error: Option<ContactError>,
 }
@@ -182,6 +183,8 @@ struct Part {
 pub(crate) struct Energy {
     /// Among vertex samples and crossings, whose gaps are those of two cells.
     pub(crate) least_gap: f64,
+    /// Among vertex samples alone.
+    pub(crate) least_vertex_gap: f64,
     /// A vertex of a cell that touches something.
     pub(crate) touching: Option<u32>,
     parts: Chunks<Part>,
@@ -196,6 +199,7 @@ impl Energy {
         self.terms.clear();
         self.samples.clear();
         (self.least_gap, self.touching) = (f64::INFINITY, None);
+self.least_vertex_gap = f64::INFINITY;
         for part in self
             .parts
             .run(context.set.samples.len(), CHUNK, |span, part| {
@@ -206,6 +210,7 @@ impl Energy {
             self.terms.extend_from_slice(&part.terms);
             self.samples.extend_from_slice(&part.samples);
             self.least_gap = self.least_gap.min(part.least_gap);
+            self.least_vertex_gap = self.least_vertex_gap.min(part.least_vertex_gap);
             self.touching = self.touching.or(part.touching);
         }
         if self.touching.is_some() {
@@ -336,6 +341,7 @@ impl Part {
         self.samples.clear();
         self.terms.clear();
         (self.least_gap, self.touching) = (f64::INFINITY, None);
+self.least_vertex_gap = f64::INFINITY;
         for sample in samples {
             let (anchor, crossing) = Placed::locate(context, sample.site);
             let weight = match (&crossing, sample.site) {
@@ -369,6 +375,7 @@ impl Part {
                 .max(0.0);
                 if anchor.vertices.len() == 1 {
                     self.least_gap = self.least_gap.min(gap);
+self.least_vertex_gap = self.least_vertex_gap.min(gap);
                 }
                 self.terms.push(TermValue {
                     gap,

@@ -36,12 +36,12 @@ struct EspKeys {
 impl Default for EspKeys {
     fn default() -> Self {
         Self {
-            near_factor: 0.2,
+            near_factor: 1.0,
             near_far: true,
             face_degree: 0,
             area_weights: true,
             integration: Integration::Normal,
-            fade: Fade::Narrow,
+            fade: Fade::Wide,
         }
     }
 }

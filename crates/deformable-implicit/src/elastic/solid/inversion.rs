@@ -5,9 +5,10 @@ use glam::DVec3;
 /// No single move leaves an element less than this share of the volume it had.
 const KEPT_VOLUME: f64 = 0.2;
 
-/// The share of `moves`, at most 1, after which the volume first falls to [`KEPT_VOLUME`].
-pub(super) fn safe_step(corners: [DVec3; 4], moves: [DVec3; 4]) -> f64 {
-    let [[a, b, c], [u, v, w]] = [corners, moves].map(|x| [x[1] - x[0], x[2] - x[0], x[3] - x[0]]);
+/// The share of the changes `u, v, w` to the sides `a, b, c`, at most 1, after which the volume first
+/// falls to [`KEPT_VOLUME`].
+#[inline]
+pub(super) fn safe_step([a, b, c]: [DVec3; 3], [u, v, w]: [DVec3; 3]) -> f64 {
     let (still, mixed, moving) = (b.cross(c), b.cross(w) + v.cross(c), v.cross(w));
     let scale = a.dot(still).recip();
     let (linear, square) = (u.dot(still) + a.dot(mixed), u.dot(mixed) + a.dot(moving));
@@ -52,14 +53,14 @@ mod tests {
 
     #[test]
     fn a_tetrahedron_that_inverts_and_recovers_is_stopped_the_first_time() {
-        let corners = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z];
+        let sides = [DVec3::X, DVec3::Y, DVec3::Z];
         // The volume is (1 − 4t)(1 − 2t), which is positive again at the end.
         let step = safe_step(
-            corners,
-            [DVec3::ZERO, -4.0 * DVec3::X, -2.0 * DVec3::Y, DVec3::ZERO],
+            sides,
+            [-4.0 * DVec3::X, -2.0 * DVec3::Y, DVec3::ZERO],
         );
         let volume = (1.0 - 4.0 * step) * (1.0 - 2.0 * step);
         assert!(step < 0.25 && (KEPT_VOLUME..KEPT_VOLUME + 0.01).contains(&volume));
-        assert_eq!(safe_step(corners, corners), 1.0);
+        assert_eq!(safe_step(sides, sides), 1.0);
     }
 }

@@ -160,10 +160,13 @@ impl Elements for Solids {
     }
 
     fn safe_step(&self, positions: &[DVec3], direction: &[DVec3]) -> f64 {
+        let sides = |list: &[DVec3], cell: &[u32; 4]| {
+            let side = |corner: usize| list[cell[corner] as usize] - list[cell[0] as usize];
+            [side(1), side(2), side(3)]
+        };
         let step = |cell: &[u32; 4]| {
             inversion::safe_step(
-                cell.map(|v| positions[v as usize]),
-                cell.map(|v| direction[v as usize]),
+sides(positions, cell), sides(direction, cell),
             )
         };
         self.cells

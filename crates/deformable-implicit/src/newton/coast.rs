@@ -1,0 +1,43 @@
+//! A first guess that costs no linear solve: everything moves on as it did.
+
+use glam::DVec3;
+
+use super::Newton;
+use crate::failure::Failure;
+
+/// Held vertices move steadily if their way differs from the last step's by less than this share.
+const STEADY: f64 = 0.2;
+/// The share of a guess that is taken if a contact cuts it short.
+const SHORT_OF_CONTACT: f64 = 0.8;
+
+impl Newton<'_> {
+    /// Moves to where inertia alone would lead, if that is a better start.
+    pub(super) fn coast(&mut self) -> Result<(), Failure> {
+        if self.objective.step.is_static {
+            return Ok(());
+        }
+        let (nodes, predicted) = (&self.objective.nodes, &self.objective.step.predicted);
+        let (mut longest, mut surprise) = (0.0_f64, 0.0_f64);
+        let guess = |(node, way): (usize, DVec3)| {
+            let coasting = predicted[node] - self.pose.nodes[node];
+            if node >= nodes.vertex_count() || !nodes.is_carried(node) {
+                longest = longest.max(way.length());
+                surprise = surprise.max((way - coasting * (1.0 - nodes.free[node])).length());
+            }
+            way + coasting * nodes.free[node]
+        };
+        self.direction = self.remaining().enumerate().map(guess).collect();
+        if surprise > STEADY * longest || self.direction.iter().all(|&way| way == DVec3::ZERO) {
+            return Ok(());
+        }
+        let (before, safe) = (self.objective.potentials, self.safe_share()?);
+        let share = if safe < 1.0 { SHORT_OF_CONTACT * safe } else { 1.0 };
+        let is_better = if longest == 0.0 {
+            self.try_share(share, &before)? < 0.0
+        } else {
+            // The energy rises in any case where held vertices move.
+            self.try_driven_share(share)?
+        };
+        if is_better { self.accept() } else { self.objective.evaluate(&self.pose.nodes) }
+    }
+}
