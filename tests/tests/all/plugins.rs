@@ -73,9 +73,6 @@ fn a_plugin_force_acts_on_both_solvers_and_is_named_if_it_breaks() {
         assert_near(out.force("block", "updraught").y, 4.0, 1e-4, solver);
         assert_near(out.force("block", "floor").y, G - 4.0, 0.01, solver);
         assert_eq!(out.summary()["settings"]["force"][0]["amount"], 16.0);
-        if solver == "xpbd" {
-            continue;
-        } // XPBD-PENDING
         let broken = case.run_into(
             &Output::default(),
             Existing::Refuse,

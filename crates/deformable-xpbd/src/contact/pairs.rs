@@ -31,23 +31,17 @@ impl Pairs {
             .extend(self.contacts.iter().map(|contact| contact.key));
         self.known.sort_unstable();
         let reading = clock.reach().between_nodes;
-        for (pair, due) in self.search.pairs.iter().zip(&mut self.search.due) {
-            if reading < *due {
+        let Search { pairs, due, normals, .. } = &mut self.search;
+        for (index, due) in due.iter_mut().enumerate().filter(|(_, due)| reading >= **due) {
+            let pair = &pairs[index];
+            let (start, reach) = (pair.at(&clock.start), EARLY * pair.terms.thickness);
+            let clearance = pair.kind.separation(normals[index], start) - reach;
+            if clearance > clock.stride.between_nodes {
+                *due = clock.elapsed.between_nodes + clearance;
                 continue;
             }
-            let (start, end, reach) = (
-                pair.at(&clock.start),
-                pair.at(&stage.nodes),
-                EARLY * pair.terms.thickness,
-            );
-            if pair.kind == Kind::Points {
-                let distance = start[0].distance(start[2]);
-                if distance - reach > clock.stride.between_nodes {
-                    *due = clock.elapsed.between_nodes + (distance - reach);
-                    continue;
-                }
-            }
-            let near = pair.kind.closest(start);
+            let (near, end) = (pair.kind.closest(start), pair.at(&stage.nodes));
+            normals[index] = near.normal;
             *due = clock.elapsed.between_nodes + (pair.kind.separation(near.normal, start) - reach);
             if !(pair.terms.acts && pair.kind.separation(near.normal, end) < reach) {
                 continue;

@@ -3,7 +3,7 @@
 use convex_support::{ContactPatch, DistanceSolver, SetOptions};
 use glam::{DMat3, DVec3};
 
-use super::link::{Contact, Link};
+use super::link::{Contact, FIXED, Link};
 use super::{Participant, Wrench};
 use crate::Party;
 use crate::island::Stage;
@@ -13,7 +13,7 @@ const FLATNESS: f64 = 1e-2;
 /// The corners of a patch, and those of the polygon that stands for a circle.
 const CORNERS: usize = 8;
 
-/// What the first of two bodies last felt from the second, about the patch's centre. The next
+/// What the first of two bodies last felt from the second, about a free one's centre. The next
 /// substep starts from it, which is what lets a stack stand still.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Resting {
@@ -149,11 +149,10 @@ impl Patches {
     pub(super) fn remember(&mut self, participants: &[Participant], stage: &Stage) {
         self.resting.clear();
         for patch in self.contacts.chunk_by(|a, b| a.ends == b.ends) {
-            let (centre, mut wrench) = (centre_of(patch), Wrench::default());
+            let mut wrench = Wrench::default();
             for contact in patch {
                 wrench += Wrench::at(
-                    contact.point - centre,
-                    contact.force() / stage.substep.powi(2),
+                    arm(contact), contact.force() / stage.substep.powi(2),
                 );
             }
             self.resting.push(Resting {
@@ -164,20 +163,23 @@ impl Patches {
     }
 }
 
-fn centre_of(patch: &[Contact]) -> DVec3 {
-    patch.iter().map(|contact| contact.point).sum::<DVec3>() / patch.len() as f64
+/// From the centre of the first free body, which unlike that of the corners never jumps.
+fn arm(contact: &Contact) -> DVec3 {
+    contact.link.arms[usize::from(contact.link.movers[0] == FIXED)]
 }
 
 /// Applies the least forces at the corners that add up to `wrench`, as far as they are admissible.
 /// Corners come and go, so their own forces cannot be carried over.
 fn spread(wrench: Wrench, patch: &mut [Contact], stage: &mut Stage) {
-    let (centre, count) = (centre_of(patch), patch.len() as f64);
+    let count = patch.len() as f64;
+let centre = patch.iter().map(arm).sum::<DVec3>() / count;
+let wrench = wrench.shifted(-centre);
     let moment = |arm: DVec3| {
         DMat3::IDENTITY * arm.length_squared() - contact_math::internal::separation::outer(arm, arm)
     };
     let inertia: DMat3 = patch
         .iter()
-        .map(|contact| moment(contact.point - centre))
+        .map(|contact| moment(arm(contact) - centre))
         .sum();
     // A segment or a point cannot carry every torque.
     let turn = (inertia + DMat3::IDENTITY * (1e-9 * inertia.diagonal().element_sum()))
@@ -186,7 +188,7 @@ fn spread(wrench: Wrench, patch: &mut [Contact], stage: &mut Stage) {
         * wrench.torque;
     for contact in patch {
         let force =
-            (wrench.force / count + turn.cross(contact.point - centre)) * stage.substep.powi(2);
+            (wrench.force / count + turn.cross(arm(contact) - centre)) * stage.substep.powi(2);
         if force.is_finite() {
             contact.pressure = force.dot(contact.normal).max(0.0);
             contact.grip = force

@@ -35,7 +35,7 @@ fn corners([a, b, c, d]: [u32; 4], nodes: &[Node]) -> [DVec3; 4] {
 }
 
 impl Pair {
-    #[inline]
+    #[inline(always)]
     pub(super) fn at(&self, nodes: &[Node]) -> [DVec3; 4] {
         corners(self.nodes, nodes)
     }
@@ -52,6 +52,8 @@ pub(super) struct Search {
     pub(super) pairs: Vec<Pair>,
     /// For each pair, the clock's reading up to which it stays out of reach.
     pub(super) due: Vec<f64>,
+    /// For each pair, the normal when it was last examined, which usually still parts it.
+    pub(super) normals: Vec<DVec3>,
     /// The reading up to which no other pair comes within reach.
     complete_until: f64,
     trees: [Bvh<3>; 2],
@@ -143,6 +145,8 @@ impl Search {
             Some([a, a, b, b].map(|sphere| cells.spheres[sphere as usize][0]))
         });
 
+        self.normals.clear();
+self.normals.resize(self.pairs.len(), DVec3::ZERO);
         self.due.clear();
         self.due.resize(self.pairs.len(), f64::NEG_INFINITY);
         self.complete_until = clock.elapsed.between_nodes + view.range;

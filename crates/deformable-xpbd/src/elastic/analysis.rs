@@ -35,8 +35,12 @@ pub(super) fn frequency_squared<S: Simd, const N: usize, const R: usize, const C
         .sqrt()
 }
 
-/// The share of stiffness that each sweep leaves unreached is about `SLOPE q / (1 + SLOPE q)`,
-/// fitted to hanging sheets, bars and cantilevers.
+/// The most substeps that one projection stands for, and the `q` of such a long one.
+const LONGEST_SPAN: u32 = 8;
+const SPAN_RATIO: f64 = 0.02;
+
+/// The share of stiffness that each sweep leaves unreached is at most `SLOPE q / (1 + SLOPE q)` on
+/// hanging sheets, bars and cantilevers.
 const SLOPE: f64 = 0.25;
 
 /// The stiffness of one family's blocks.
@@ -68,6 +72,15 @@ impl Spectrum {
     /// The largest `q = h (h + β) ω²`.
     pub(crate) fn largest_ratio(&self, substep: f64) -> f64 {
         substep * (substep + self.damping) * self.largest
+    }
+
+    /// How many substeps' impulse is due in substep `index` of `count`. Blocks that are far softer
+    /// than the substep allows give that of several at once, in the middle one (Tuckerman et al. 1992).
+    pub(super) fn span(&self, substep: f64, [index, count]: [u32; 2]) -> u32 {
+        let is_soft = |span: &u32| self.largest_ratio(f64::from(*span) * substep) <= SPAN_RATIO;
+        let period = (2..=LONGEST_SPAN).take_while(is_soft).last().unwrap_or(1);
+        let span = period.min(count - (index - index % period));
+        if index % period == span / 2 { span } else { 0 }
     }
 
     /// The estimated share of the stated stiffness that `sweeps` fail to reach.

@@ -28,7 +28,7 @@ impl<S: Simd, const N: usize, const C: usize> Block<'_, S, N, C> {
 /// The factors of the system `[inertial · J W Jᵀ + compliant · A] y = b`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Factors {
-    /// `1 + γ`.
+    /// `1 + γ`, where 1 is the number of substeps that the projection stands for.
     pub(super) inertial: f64,
     /// `1/h²`, or zero in PBD mode.
     pub(super) compliant: f64,
@@ -81,6 +81,11 @@ pub(super) trait Element<const N: usize, const R: usize, const C: usize>:
     /// In joules; not finite for a rigid block.
     fn energy<S: Simd>(&self, block: &Block<'_, S, N, C>) -> F<S> {
         quadratic_energy(self, block)
+    }
+
+    /// Whether it is costly, and usually so soft that it can skip substeps.
+    fn may_skip(&self) -> bool {
+        false
     }
 
     /// Whether the first two nodes are joined by a spring, whose tension can be read.

@@ -39,6 +39,9 @@ pub(super) trait Family: Debug + Send + Sync {
         false
     }
 
+    /// See [`Element::may_skip`].
+    fn may_skip(&self) -> bool { false }
+
     /// Adds the nodes of each spring, and its tension times `h²` in the last substep.
     fn tensions(&self, _scratch: &[Packed], _found: &mut Vec<([u32; 2], f64)>) {}
 
@@ -390,6 +393,8 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Family
     fn is_rigid(&self) -> bool {
         self.rigid
     }
+
+    fn may_skip(&self) -> bool { !self.rigid && self.element.may_skip() }
 
     fn tensions(&self, scratch: &[Packed], found: &mut Vec<([u32; 2], f64)>) {
         let springs = self

@@ -100,6 +100,10 @@ pub(crate) struct Sweep {
     pub(crate) origin: DVec3,
     /// `φ`.
     pub(crate) drag: f64,
+    /// This substep's number from 0, and how many the step has, if soft plates may skip some.
+    pub(crate) pace: Option<[u32; 2]>,
+    /// How many substeps' impulse to apply.
+    pub(crate) span: f64,
     /// Whether the multipliers start from zero.
     pub(crate) first: bool,
     /// Whether no later sweep needs them.
@@ -120,9 +124,9 @@ enum Pass {
 
 impl Sweep {
     fn factors(&self, gamma: f64, rigid: bool) -> Factors {
-        let compliant = if rigid { 0.0 } else { self.substep.powi(-2) };
+        let compliant = if rigid { 0.0 } else { (self.span * self.substep * self.substep).recip() };
         Factors {
-            inertial: 1.0 + gamma,
+            inertial: self.span + gamma,
             compliant,
             drag: self.drag,
         }
@@ -188,7 +192,15 @@ impl Elastic {
         };
         let rows = Shared::new(&mut scratch.rows);
         let run_task = |task| {
-            for (family, own) in &self.families {
+            for (index, (family, own)) in self.families.iter().enumerate() {
+                let span = match sweep.pace.filter(|_| family.may_skip()) {
+                    Some(pace) => self.spectra()[index].span(sweep.substep, pace),
+                    None => 1,
+                };
+                if span == 0 {
+                    continue;
+                }
+                let sweep = &Sweep { span: span.into(), ..*sweep };
                 // SAFETY: the lengths were just checked, and only tasks of one phase run at once.
                 unsafe { family.run(task, pass, sweep, fields, rows.slice(own.clone())) };
             }
@@ -228,17 +240,14 @@ impl Elastic {
             .fold(0.0, |a, b| a + b)
     }
 
-    /// One for each compliant family.
+    /// One for each family. That of a rigid one asks for nothing.
     pub(crate) fn spectra(&self) -> &[Spectrum] {
         self.spectra.get_or_init(|| {
-            let compliant = self.families().filter(|family| !family.is_rigid());
-            let spectrum = |family: &dyn Family| {
-                Spectrum::new(
-                    family.frequencies_squared(&self.rest_nodes),
-                    family.damping(),
-                )
+                        let spectrum = |family: &dyn Family| match family.is_rigid() {
+                true => Spectrum::default(),
+                false => Spectrum::new(family.frequencies_squared(&self.rest_nodes), family.damping()),
             };
-            compliant.map(spectrum).collect()
+            self.families().map(spectrum).collect()
         })
     }
 

@@ -124,7 +124,7 @@ impl Island {
             .for_each(|(tie, attachment)| tie.begin_substep(attachment));
         for iteration in 0..self.iterations {
             for (member, object) in members.iter_mut().zip(objects()) {
-                member.project(object, iteration, share == 1.0, stage);
+                member.project(object, iteration, [done - 1, self.substeps], stage);
             }
             for (tie, attachment) in ties.iter_mut().zip(attachments()) {
                 let ends = [Some(attachment.holder), attachment.target]

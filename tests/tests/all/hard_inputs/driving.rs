@@ -18,9 +18,6 @@ fn a_pin_driven_into_an_obstacle_stops_the_run_or_is_reported() {
     );
     let case = scene(0.5, &[&cube("block", [0.0; 3]), ram, &wall]);
     for solver in SOLVERS {
-        if solver == "xpbd" {
-            continue;
-        } // XPBD-PENDING
         let out = Output::default();
         let Err(error) = case.run_into(&out, Existing::Refuse, solver, &[]) else {
             assert!(solver == "xpbd");

@@ -22,9 +22,6 @@ fn bodies_flush_on_the_floor_and_on_each_other_are_not_launched() {
     .concat();
     let case = scene(0.2, &[&cubes, &mount, FLOOR]);
     for solver in SOLVERS {
-        if solver == "xpbd" {
-            continue;
-        } // XPBD-PENDING
         let out = case.run(solver, &["gravity=[0, 0, 0]"]);
         for name in ["lower", "upper", "mounted"] {
             assert!(longest(&out.displacements(name)) < 5e-4, "{solver}: {name}");
