@@ -6,6 +6,9 @@ pub const SCENE_BYTES: u64 = 16 << 20;
 /// The vertices of all bodies together.
 pub const VERTICES: usize = 20_000_000;
 
+/// The tetrahedra, triangles and segments of all bodies together.
+pub const ELEMENTS: usize = 50_000_000;
+
 /// The positions in one obstacle's animation: its vertices times its frames.
 pub const ANIMATED_POSITIONS: usize = 200_000_000;
 

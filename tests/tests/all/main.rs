@@ -1,5 +1,6 @@
 //! Scene files from end to end.
 
+mod agreement;
 mod folders;
 mod hard_inputs;
 mod measurements;

@@ -13,7 +13,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use tangency::internal::{names, write_whole};
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 pub(crate) use results::Results;
 use stage::Stage;
 
@@ -55,7 +55,9 @@ pub(crate) fn draw_run(folder: &Path) -> Result {
         &folder.join(names::LAST_FRAME),
     )?;
     let plot = plot::forces(&folder.join(names::FORCES))?;
-    Ok(write_whole(&folder.join(names::FORCE_PLOT), |out| {
+    let plots = folder.join(names::PLOTS);
+    std::fs::create_dir_all(&plots).map_err(|cause| Failure::Stopped(format!("cannot make {}: {cause}", plots.display())))?;
+    Ok(write_whole(&plots.join(names::FORCE_PLOT), |out| {
         out.write_all(plot.as_bytes())
     })?)
 }

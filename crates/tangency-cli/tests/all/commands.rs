@@ -13,7 +13,7 @@ fn a_run_writes_its_folder_in_the_working_directory_and_keeps_it() {
     let names: Vec<_> = results.keys().map(String::as_str).collect();
     assert_eq!(
         names.join(" "),
-        "energy.csv forces.csv forces.svg frame_00000.vtu frame_00001.vtu frame_00002.vtu frames.pvd friction.csv \
+        "energy.csv forces.csv frame_00000.vtu frame_00001.vtu frame_00002.vtu frames.pvd friction.csv \
          last_frame.png motion.csv preview.gif"
     );
     assert!(
@@ -21,7 +21,7 @@ fn a_run_writes_its_folder_in_the_working_directory_and_keeps_it() {
             .starts_with(b"time,body,source_kind,source,fx,fy,fz,tx,ty,tz\n0.02,block,")
     );
     assert!(
-        str::from_utf8(&results["forces.svg"])
+        fs::read_to_string(desk.path("drop.out/plots/forces.svg"))
             .unwrap()
             .contains("on cloth &lt;&amp;&gt;<")
     );

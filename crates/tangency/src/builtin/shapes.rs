@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::format::values::{Fixed, Positive, Vector};
+use crate::limits;
 use crate::registry::Shelf;
 use crate::scene::shape::Shape;
 
@@ -103,6 +104,9 @@ fn grading(grade: Option<Grade>) -> ([f64; 3], f64) {
 
 pub(super) fn register(shapes: &mut Shelf<Shape>) {
     shapes.add("box", |Cuboid { size, cells, grade }| {
+        if cells.0.iter().fold(6_usize, |count, cells| count.saturating_mul(cells.get())) > limits::ELEMENTS {
+            return Err(format!("cells give more than the limit of {} tetrahedra", limits::ELEMENTS).into());
+        }
         let ((towards, ratio), size) = (grading(grade), lengths(size));
         let mesh = Mesh::graded_cuboid(size, cells.0.map(usize::from), towards, ratio)?;
         Ok(Shape {

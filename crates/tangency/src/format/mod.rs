@@ -135,7 +135,7 @@ pub(crate) struct Barrier {
 pub(crate) struct Output {
     /// Further formats, written to `export/` when the run ends.
     pub(crate) export: Vec<Export>,
-    /// Whether to draw `preview.gif`, `last_frame.png` and `forces.svg`.
+    /// Whether to draw `preview.gif`, `last_frame.png` and `plots/forces.svg`.
     pub(crate) pictures: bool,
     /// A point field to colour the pictures by, such as `velocity`.
     pub(crate) color: Option<String>,

@@ -83,14 +83,16 @@ impl Folder {
         self.path.join(name)
     }
 
-    /// What is in the folder and its exports, as `(ours, others)`. `stems` are those of the exports.
+    /// What is in the folder, its exports and its plots, as `(ours, others)`. `stems` are those of the exports.
     pub(super) fn contents(&self, stems: &[String]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
         let mut entries = list(&self.path)?;
         entries.retain(|path| name_of(path) != names::LOCK);
         let exports = self.file(names::EXPORTS);
-        if exports.is_dir() {
-            entries.retain(|path| *path != exports);
-            entries.extend(list(&exports)?);
+        for inner in [&exports, &self.file(names::PLOTS)] {
+            if inner.is_dir() {
+                entries.retain(|path| path != inner);
+                entries.extend(list(inner)?);
+            }
         }
         Ok(entries
             .into_iter()

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bytemuck::cast_slice;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -33,8 +34,7 @@ impl Identity {
             .map(|body| body.name.as_str())
             .collect();
         parts.insert("the list of bodies".into(), checksum(&names.into()));
-        let start = model.start_state().positions;
-        for (index, (body, layout)) in model.scene().bodies.iter().zip(model.bodies()).enumerate() {
+        for (index, (body, provenance)) in model.scene().bodies.iter().zip(&scene.provenance).enumerate() {
             // Files may move; what they hold is in the checksum of the mesh.
             let mut keys = settings["body"][index].clone();
             for file in ["/mesh", "/start", "/animation/file"] {
@@ -44,24 +44,13 @@ impl Identity {
                 format!("the settings of body {:?}", body.name),
                 checksum(&keys),
             );
-            let (mesh, mut sum) = (&body.mesh, crc32fast::Hasher::new());
-            for number in mesh
-                .positions
-                .iter()
-                .chain(&start[layout.vertices.clone()])
-                .flatten()
-            {
-                sum.update(&number.to_le_bytes());
-            }
-            let cells = [
-                mesh.tetrahedra.as_flattened(),
-                mesh.triangles.as_flattened(),
-                mesh.segments.as_flattened(),
-            ];
-            cells
-                .into_iter()
-                .flatten()
-                .for_each(|vertex| sum.update(&vertex.to_le_bytes()));
+            let (mesh, mut sum) = (&body.mesh, crc32fast::Hasher::new_with_initial(provenance.poses_checksum));
+            sum.update(cast_slice(&mesh.positions));
+            let cells = [mesh.tetrahedra.as_flattened(), mesh.triangles.as_flattened(), mesh.segments.as_flattened()];
+            let regions = (body.pins.iter().map(|pin| &pin.vertices[..]))
+                .chain(body.loads.iter().map(|load| &load.vertices[..]))
+                .chain(body.parts.iter().map(|part| &part.elements[..]));
+            cells.into_iter().chain(regions).for_each(|indices| sum.update(cast_slice(indices)));
             parts.insert(format!("the mesh of body {:?}", body.name), sum.finalize());
         }
         let stepping = serde_json::json!([

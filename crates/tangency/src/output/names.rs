@@ -11,6 +11,8 @@ pub const ENERGY: &str = "energy.csv";
 pub const PROBES: &str = "probes.csv";
 pub const PREVIEW: &str = "preview.gif";
 pub const LAST_FRAME: &str = "last_frame.png";
+/// Holds the plot, which beside the frames would pass for a mesh with tools built on meshio.
+pub const PLOTS: &str = "plots";
 pub const FORCE_PLOT: &str = "forces.svg";
 pub(super) const EXPORTS: &str = "export";
 pub(super) const GLTF: &str = "scene.glb";

@@ -24,6 +24,8 @@ pub(crate) struct Provenance {
     pub(crate) origins: Option<Vec<u32>>,
     /// Whether it was given with an inside: as tetrahedra or as a convex shape.
     pub(crate) is_volume: bool,
+    /// The CRC-32 of the start pose and of the poses of an animation.
+    pub(crate) poses_checksum: u32,
 }
 
 pub(super) struct Geometry {
@@ -76,6 +78,9 @@ impl BodyReader<'_> {
                 .chain(frames.iter().flat_map(|(poses, _)| poses))
                 .map(Vec::as_slice),
         );
+        let mut checksum = crc32fast::Hasher::new();
+        poses[1..].iter().for_each(|pose| checksum.update(bytemuck::cast_slice(pose)));
+        provenance.poses_checksum = checksum.finalize();
         provenance.representatives = self.weld(&poses, &mut cells);
         self.mend(&provenance.given, &mut cells, placement.mirrors());
         self.check_tetrahedra(&provenance.given, &cells.tetrahedra)?;

@@ -41,6 +41,13 @@ impl Peers {
         requirements: &[&str],
         script: &str,
     ) -> Result<Command> {
+        let mut command = self.interpreter(environment, requirements)?;
+        command.arg("-B").arg(self.path("peers").join(script));
+        Ok(command)
+    }
+
+    /// The bare interpreter of such an environment.
+    pub fn interpreter(&self, environment: &str, requirements: &[&str]) -> Result<Command> {
         let folder = self.scratch(environment)?;
         let (python, record) = (folder.join("bin/python"), folder.join("requirements.txt"));
         let installed = fs::read_to_string(&record).unwrap_or_default();
@@ -55,9 +62,7 @@ impl Peers {
                 .args(requirements))?;
             fs::write(record, installed + &requirements.join("\n") + "\n")?;
         }
-        let mut command = Command::new(python);
-        command.arg("-B").arg(self.path("peers").join(script));
-        Ok(command)
+        Ok(Command::new(python))
     }
 
     /// A command that runs one of the ipc-toolkit scripts.
