@@ -14,7 +14,7 @@ const GRAIN: usize = 256;
 pub(crate) fn fit<const D: usize>(
     level: Level,
     tiers: &mut [Tier<D>],
-    source: &dyn Source<D>,
+    source: &Source<'_, D>,
     order: Option<&Builder<D>>,
     tags: &mut [Labels],
 ) {
@@ -60,7 +60,7 @@ impl<const D: usize> Run<'_, D> {
     fn fit_leaves(
         self,
         level: Level,
-        source: &dyn Source<D>,
+        source: &Source<'_, D>,
         order: Option<&Builder<D>>,
         tags: &mut [Labels],
     ) {

@@ -1,87 +1,73 @@
 //! Where a tree gets its boxes from, a leaf at a time.
 
-use fearless_simd::{Level, dispatch, f32x16, f64x8, prelude::*};
-use rayon::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8, f32x16, prelude::*};
 
-use crate::frame::{Frame, LIMIT};
-use crate::node::{Labels, Node};
-use crate::{Aabb, BvhError};
+use crate::frame::Frame;
+use crate::node::{Labels, Node, WIDTH};
+use crate::rows::Row;
 
-/// Boxes worth a task of their own.
-const GRAIN: usize = 8192;
 /// Leaves to load at once. They stay in the first-level cache.
 pub(crate) const BATCH: usize = 16;
 
-pub(crate) trait Source<const D: usize>: Sync {
-    fn frame(&self) -> Frame<D>;
-
-    /// Gives every lane the box of its id. A source that has tags also fills `tags`, unless that is
-    /// empty.
-    fn load(&self, level: Level, leaves: &mut [Node<D>], tags: &mut [Labels]);
+pub(crate) struct Source<'a, const D: usize> {
+    pub frame: Frame<D>,
+    pub rows: &'a [Row],
+    /// For each id, `cell_size` rows: its box is their union, and their indices are its tags.
+    pub cells: &'a [u32],
+    /// If zero, each id has the row of that index and no tags.
+    pub cell_size: usize,
 }
 
-/// The caller's boxes, of which there is at least one.
-pub(crate) struct Boxes<'a, const D: usize> {
-    boxes: &'a [Aabb<D>],
-    frame: Frame<D>,
-}
-
-impl<'a, const D: usize> Boxes<'a, D> {
-    /// Checks the boxes. Reading them in order also brings them into the cache far sooner than
-    /// the leaves' scattered reads would.
-    pub(crate) fn new(level: Level, boxes: &'a [Aabb<D>]) -> Result<Self, BvhError> {
-        let look_sound = |part| dispatch!(level, _ => have_finite_sizes(part));
-        if !boxes.par_chunks(GRAIN).all(look_sound) {
-            boxes
-                .iter()
-                .enumerate()
-                .try_for_each(|(index, aabb)| match aabb {
-                    _ if !aabb.is_finite() => Err(BvhError::NotFinite { index }),
-                    _ if !aabb.is_ordered() => Err(BvhError::Inverted { index }),
-                    _ => Ok(()),
-                })?;
+impl<const D: usize> Source<'_, D> {
+    /// Gives every lane the box of its id, and fills `tags` unless that is empty.
+    pub(crate) fn load(&self, level: Level, leaves: &mut [Node<D>], tags: &mut [Labels]) {
+        match self.cell_size {
+            0 => dispatch!(level, simd => self.load_rows(simd, leaves)),
+            1 => dispatch!(level, simd => self.load_cells::<_, 1>(simd, leaves, tags)),
+            2 => dispatch!(level, simd => self.load_cells::<_, 2>(simd, leaves, tags)),
+            _ => dispatch!(level, simd => self.load_cells::<_, 3>(simd, leaves, tags)),
         }
-        Ok(Self {
-            boxes,
-            frame: Frame::amid(boxes.len(), |place| boxes[place]),
-        })
     }
 
     #[inline(always)]
-    fn load_with<S: Simd>(&self, simd: S, leaves: &mut [Node<D>]) {
+    fn load_rows<S: Simd>(&self, simd: S, leaves: &mut [Node<D>]) {
         for leaf in leaves {
-            let (low, high) = (
-                self.columns(simd, &leaf.ids[..8]),
-                self.columns(simd, &leaf.ids[8..]),
-            );
-            for k in 0..D {
-                leaf.min[k] = narrow(low[k], high[k], self.frame.origin[k]).into();
-                leaf.max[k] = narrow(low[D + k], high[D + k], self.frame.origin[k]).into();
+            let mut rows = [f32x8::splat(simd, 0.0); WIDTH];
+            for (row, &id) in rows.iter_mut().zip(&leaf.ids) {
+                *row = f32x8::load_array_ref(simd, &self.rows[id as usize].0);
             }
+            store(simd, rows, leaf);
         }
     }
 
-    /// Of eight boxes, the lower bounds on each axis and then the upper ones.
     #[inline(always)]
-    fn columns<S: Simd>(&self, simd: S, ids: &[u32]) -> [f64x8<S>; 8] {
-        let mut rows = [f64x8::splat(simd, 0.0); 8];
-        for lane in 0..8 {
-            let (aabb, mut row) = (&self.boxes[ids[lane] as usize], [0.0; 8]);
-            row[..D].copy_from_slice(&aabb.min());
-            row[D..2 * D].copy_from_slice(&aabb.max());
-            rows[lane] = f64x8::simd_from(simd, row);
+    fn load_cells<S: Simd, const N: usize>(&self, simd: S, leaves: &mut [Node<D>], tags: &mut [Labels]) {
+        let (cells, rows) = (self.cells.as_chunks::<N>().0, self.rows);
+        let (mut tags, mut unwanted) = (tags.as_chunks_mut::<N>().0.iter_mut(), [Labels::default(); N]);
+        for leaf in leaves {
+            let tags = tags.next().unwrap_or(&mut unwanted);
+            let mut unions = [f32x8::splat(simd, 0.0); WIDTH];
+            for lane in 0..WIDTH {
+                for (corner, vertex) in cells[leaf.ids[lane] as usize].into_iter().enumerate() {
+                    let row = f32x8::load_array_ref(simd, &rows[vertex as usize].0);
+                    unions[lane] = if corner == 0 { row } else { row.min(unions[lane]) };
+                    tags[corner].0[lane] = vertex;
+                }
+            }
+            store(simd, unions, leaf);
         }
-        transpose(rows)
     }
 }
 
-impl<const D: usize> Source<D> for Boxes<'_, D> {
-    fn frame(&self) -> Frame<D> {
-        self.frame
+#[inline(always)]
+fn store<S: Simd, const D: usize>(simd: S, rows: [f32x8<S>; WIDTH], leaf: &mut Node<D>) {
+    let mut twos = [f32x16::splat(simd, 0.0); WIDTH / 2];
+    for i in 0..WIDTH / 2 {
+        twos[i] = rows[2 * i].combine(rows[2 * i + 1]);
     }
-
-    fn load(&self, level: Level, leaves: &mut [Node<D>], _: &mut [Labels]) {
-        dispatch!(level, simd => self.load_with(simd, leaves))
+    let columns = transpose(twos);
+    for k in 0..D {
+        (leaf.min[k], leaf.max[k]) = (columns[k].into(), (-columns[D + k]).into());
     }
 }
 
@@ -95,22 +81,4 @@ pub fn transpose<S: Simd, V: SimdBase<S>>(mut vectors: [V; 8]) -> [V; 8] {
         }
     }
     vectors
-}
-
-#[inline(always)]
-fn have_finite_sizes<const D: usize>(boxes: &[Aabb<D>]) -> bool {
-    // As bits, negative numbers and NaN rank above infinity.
-    let mut highest = 0;
-    for aabb in boxes {
-        for k in 0..D {
-            highest = highest.max((aabb.max()[k] - aabb.min()[k]).to_bits());
-        }
-    }
-    highest < f64::INFINITY.to_bits()
-}
-
-/// [`Frame::point`] for one axis of sixteen points.
-#[inline(always)]
-fn narrow<S: Simd>(low: f64x8<S>, high: f64x8<S>, origin: f64) -> f32x16<S> {
-    (low - origin).narrow(high - origin).max(-LIMIT).min(LIMIT)
 }

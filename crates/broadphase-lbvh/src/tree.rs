@@ -7,7 +7,8 @@ use crate::build::Builder;
 use crate::fit::fit;
 use crate::frame::Frame;
 use crate::node::{Labels, Tier};
-use crate::source::{Boxes, Source};
+use crate::rows::{Row, convert};
+use crate::source::Source;
 use crate::{Aabb, BvhError};
 
 /// A bounding volume hierarchy over boxes, for `D` = 2 or 3.
@@ -30,6 +31,8 @@ pub struct Bvh<const D: usize> {
     pub(crate) tags_per_box: usize,
     built_girth: f64,
     builder: Builder<D>,
+    /// Scratch memory.
+    rows: Vec<Row>,
 }
 
 impl<const D: usize> Default for Bvh<D> {
@@ -44,7 +47,7 @@ impl<const D: usize> Default for Bvh<D> {
             tags: Vec::new(),
             tags_per_box: 0,
             built_girth: 0.0,
-            builder: Builder::default(),
+            builder: Builder::default(), rows: Vec::new(),
         }
     }
 }
@@ -71,7 +74,9 @@ impl<const D: usize> Bvh<D> {
             return Err(BvhError::TooMany { found: boxes.len() });
         }
         if !boxes.is_empty() {
-            self.build(&Boxes::new(self.level, boxes)?, boxes.len(), None, 0);
+            let mut rows = std::mem::take(&mut self.rows);
+ self.build(&convert(self.level, boxes, &mut rows)?, boxes.len(), None);
+ self.rows = rows;
         }
         Ok(())
     }
@@ -89,8 +94,8 @@ impl<const D: usize> Bvh<D> {
         if self.is_empty() {
             return Ok(());
         }
-        let source = Boxes::new(self.level, boxes).inspect_err(|_| self.clear())?;
-        self.frame = source.frame();
+        let source = match convert(self.level, boxes, &mut self.rows) { Ok(source) => source, Err(error) => { self.clear(); return Err(error); } };
+ self.frame = source.frame;
         fit(
             self.level,
             &mut self.tiers[..self.height],
@@ -159,11 +164,9 @@ impl<const D: usize> Bvh<D> {
     /// Builds over the `count` boxes named in `ids`, or else the first so many.
     pub(crate) fn build(
         &mut self,
-        source: &dyn Source<D>,
+        source: &Source<'_, D>,
         count: usize,
-        ids: Option<&[u32]>,
-        tags_per_box: usize,
-    ) {
+        ids: Option<&[u32]>) {
         self.clear();
         if count == 0 {
             return;
@@ -171,9 +174,9 @@ impl<const D: usize> Bvh<D> {
         self.height = self
             .builder
             .shape(self.level, &mut self.tiers, source, count, ids);
-        (self.frame, self.len, self.tags_per_box) = (source.frame(), count, tags_per_box);
+        (self.frame, self.len, self.tags_per_box) = (source.frame, count, source.cell_size);
         self.tags
-            .resize(tags_per_box * self.tiers[0].nodes.len(), Labels::default());
+            .resize(source.cell_size * self.tiers[0].nodes.len(), Labels::default());
         fit(
             self.level,
             &mut self.tiers[..self.height],

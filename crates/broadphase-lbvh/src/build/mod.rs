@@ -36,7 +36,7 @@ impl<const D: usize> Builder<D> {
         &mut self,
         level: Level,
         tiers: &mut Vec<Tier<D>>,
-        source: &dyn Source<D>,
+        source: &Source<'_, D>,
         count: usize,
         ids: Option<&[u32]>,
     ) -> usize {

@@ -39,7 +39,7 @@ impl<const D: usize> Curve<D> {
     pub(super) fn sort(
         &mut self,
         level: Level,
-        source: &dyn Source<D>,
+        source: &Source<'_, D>,
         count: usize,
         ids: Option<&[u32]>,
     ) {
@@ -64,7 +64,7 @@ impl<const D: usize> Curve<D> {
     }
 
     /// Sorts a range on a grid around it, then again wherever a cell holds more than a leaf.
-    fn sort_range(&mut self, level: Level, source: &dyn Source<D>, range: Range<usize>, rank: u32) {
+    fn sort_range(&mut self, level: Level, source: &Source<'_, D>, range: Range<usize>, rank: u32) {
         let Range { start, end } = range;
         let (entries, centres) = (
             &mut self.entries[range],
@@ -113,7 +113,7 @@ fn key_of(entry: &AtomicU64) -> u32 {
 #[inline(always)]
 fn find_centres<S: Simd, const D: usize>(
     simd: S,
-    source: &dyn Source<D>,
+    source: &Source<'_, D>,
     entries: &mut [AtomicU64],
     centres: &mut [Centres<D>],
 ) -> Bounds<D> {

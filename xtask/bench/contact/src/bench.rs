@@ -6,6 +6,9 @@ use serde_json::Value;
 
 use crate::scene::Scene;
 
+/// On both sides. A few short runs could all fall in one slow spell of the machine.
+const MOST_RUNS: usize = 100;
+
 pub(crate) struct Bench<'a> {
     pub(crate) options: &'a Options,
     pub(crate) scene: &'a Scene,
@@ -24,11 +27,11 @@ impl Bench<'_> {
         self.options.wants(&(self.name(workload) + "$"))
     }
 
-    /// The best of seven runs within about a second, which is the peer's rule too. A run before
-    /// them makes the allocations.
+    /// The best of the runs that fit in a second, which is the peer's rule too. A run before them
+    /// makes the allocations.
     pub(crate) fn time<T>(&self, mut work: impl FnMut() -> T) -> (f64, T) {
         work();
-        fastest(7, 1.0, work)
+        fastest(MOST_RUNS, 1.0, work)
     }
 
     /// Runs workloads of `ipctk_bench.py` on this scene, if there are peers.
@@ -39,6 +42,7 @@ impl Bench<'_> {
         let mut command = peers.ipctk("ipctk_bench.py")?;
         command.arg("--meshes").arg(peers.path("meshes"));
         command.arg(format!("--threads={}", self.threads));
+ command.arg(format!("--repeats={MOST_RUNS}"));
         command.arg(format!(
             "--only=^{}/({})$",
             self.scene.name,
