@@ -65,7 +65,12 @@ impl VertexBoxes<3> {
     /// Builds `tree` over the cells named in `ids`, which queries then report, tagged with their
     /// vertices. `cells` holds `size` vertices for each. Such a tree cannot be refitted.
     pub fn build(&self, tree: &mut Bvh<3>, ids: &[u32], cells: &[u32], size: usize) {
-        let source = Source { frame: self.frame, rows: &self.rows, cells, cell_size: size };
+        let source = Source {
+            frame: self.frame,
+            rows: &self.rows,
+            cells,
+            cell_size: size,
+        };
         tree.build(&source, ids.len(), Some(ids));
     }
 }

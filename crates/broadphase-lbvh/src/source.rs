@@ -41,16 +41,28 @@ impl<const D: usize> Source<'_, D> {
     }
 
     #[inline(always)]
-    fn load_cells<S: Simd, const N: usize>(&self, simd: S, leaves: &mut [Node<D>], tags: &mut [Labels]) {
+    fn load_cells<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        leaves: &mut [Node<D>],
+        tags: &mut [Labels],
+    ) {
         let (cells, rows) = (self.cells.as_chunks::<N>().0, self.rows);
-        let (mut tags, mut unwanted) = (tags.as_chunks_mut::<N>().0.iter_mut(), [Labels::default(); N]);
+        let (mut tags, mut unwanted) = (
+            tags.as_chunks_mut::<N>().0.iter_mut(),
+            [Labels::default(); N],
+        );
         for leaf in leaves {
             let tags = tags.next().unwrap_or(&mut unwanted);
             let mut unions = [f32x8::splat(simd, 0.0); WIDTH];
             for lane in 0..WIDTH {
                 for (corner, vertex) in cells[leaf.ids[lane] as usize].into_iter().enumerate() {
                     let row = f32x8::load_array_ref(simd, &rows[vertex as usize].0);
-                    unions[lane] = if corner == 0 { row } else { row.min(unions[lane]) };
+                    unions[lane] = if corner == 0 {
+                        row
+                    } else {
+                        row.min(unions[lane])
+                    };
                     tags[corner].0[lane] = vertex;
                 }
             }

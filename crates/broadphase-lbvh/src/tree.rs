@@ -47,7 +47,8 @@ impl<const D: usize> Default for Bvh<D> {
             tags: Vec::new(),
             tags_per_box: 0,
             built_girth: 0.0,
-            builder: Builder::default(), rows: Vec::new(),
+            builder: Builder::default(),
+            rows: Vec::new(),
         }
     }
 }
@@ -75,8 +76,8 @@ impl<const D: usize> Bvh<D> {
         }
         if !boxes.is_empty() {
             let mut rows = std::mem::take(&mut self.rows);
- self.build(&convert(self.level, boxes, &mut rows)?, boxes.len(), None);
- self.rows = rows;
+            self.build(&convert(self.level, boxes, &mut rows)?, boxes.len(), None);
+            self.rows = rows;
         }
         Ok(())
     }
@@ -94,8 +95,14 @@ impl<const D: usize> Bvh<D> {
         if self.is_empty() {
             return Ok(());
         }
-        let source = match convert(self.level, boxes, &mut self.rows) { Ok(source) => source, Err(error) => { self.clear(); return Err(error); } };
- self.frame = source.frame;
+        let source = match convert(self.level, boxes, &mut self.rows) {
+            Ok(source) => source,
+            Err(error) => {
+                self.clear();
+                return Err(error);
+            }
+        };
+        self.frame = source.frame;
         fit(
             self.level,
             &mut self.tiers[..self.height],
@@ -162,11 +169,7 @@ impl<const D: usize> Bvh<D> {
     }
 
     /// Builds over the `count` boxes named in `ids`, or else the first so many.
-    pub(crate) fn build(
-        &mut self,
-        source: &Source<'_, D>,
-        count: usize,
-        ids: Option<&[u32]>) {
+    pub(crate) fn build(&mut self, source: &Source<'_, D>, count: usize, ids: Option<&[u32]>) {
         self.clear();
         if count == 0 {
             return;
@@ -175,8 +178,10 @@ impl<const D: usize> Bvh<D> {
             .builder
             .shape(self.level, &mut self.tiers, source, count, ids);
         (self.frame, self.len, self.tags_per_box) = (source.frame, count, source.cell_size);
-        self.tags
-            .resize(source.cell_size * self.tiers[0].nodes.len(), Labels::default());
+        self.tags.resize(
+            source.cell_size * self.tiers[0].nodes.len(),
+            Labels::default(),
+        );
         fit(
             self.level,
             &mut self.tiers[..self.height],

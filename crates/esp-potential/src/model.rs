@@ -112,8 +112,12 @@ impl<const D: usize> ContactModel<D> for Esp {
     }
 
     fn least_share(&self) -> f64 {
-        let of_vertices = self.set.mesh_id.map_or(f64::INFINITY, |_| self.energy.least_vertex_gap);
-        (of_vertices / self.parameters.range()).min(ContactModel::<D>::least_gap(self) / self.parameters.crossing_range())
+        let of_vertices = self
+            .set
+            .mesh_id
+            .map_or(f64::INFINITY, |_| self.energy.least_vertex_gap);
+        (of_vertices / self.parameters.range())
+            .min(ContactModel::<D>::least_gap(self) / self.parameters.crossing_range())
     }
 
     fn add_gradient(

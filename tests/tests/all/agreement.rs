@@ -4,15 +4,31 @@ use std::ops::ControlFlow;
 
 use tangency_tests::Case;
 
-const CLAMP: &str = "pin = [{ name = 'clamp', region = { box = { min = [-1, -1, -1], max = [-0.089, 1, 1] } } }]";
+const CLAMP: &str =
+    "pin = [{ name = 'clamp', region = { box = { min = [-1, -1, -1], max = [-0.089, 1, 1] } } }]";
 
 #[track_caller]
 fn assert_agreement(duration: f64, tables: &str) {
-    let scene = Case::new(&format!("time = {{ duration = {duration}, fps = 2 }}\n{tables}")).load(&[]).unwrap();
+    let scene = Case::new(&format!(
+        "time = {{ duration = {duration}, fps = 2 }}\n{tables}"
+    ))
+    .load(&[])
+    .unwrap();
     let comparison = tangency::compare(&scene, |_| ControlFlow::Continue(())).unwrap();
     println!("{comparison}");
-    assert!(comparison.bodies.iter().all(|body| body.difference < 0.05 * body.implicit_displacement));
-    assert!(comparison.forces.len() > 1 && comparison.forces.iter().all(|force| force.relative_difference < 0.03));
+    assert!(
+        comparison
+            .bodies
+            .iter()
+            .all(|body| body.difference < 0.05 * body.implicit_displacement)
+    );
+    assert!(
+        comparison.forces.len() > 1
+            && comparison
+                .forces
+                .iter()
+                .all(|force| force.relative_difference < 0.03)
+    );
 }
 
 #[test]

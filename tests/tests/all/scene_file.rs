@@ -225,7 +225,11 @@ fn damaged_scene_files_never_panic() {
 
 #[test]
 fn the_example_in_the_manual_is_accepted() {
-    let (_, rest) = include_str!("../../../docs/scenes.md").split_once("```toml").unwrap();
-    let scene = Case::of_file(rest.split_once("```").unwrap().0).load(&[]).unwrap();
+    let (_, rest) = include_str!("../../../docs/scenes.md")
+        .split_once("```toml")
+        .unwrap();
+    let scene = Case::of_file(rest.split_once("```").unwrap().0)
+        .load(&[])
+        .unwrap();
     assert!(scene.solver().is_ok() && scene.model().loads().len() == 1);
 }

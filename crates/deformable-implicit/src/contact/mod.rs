@@ -143,7 +143,10 @@ impl Contacts {
 
     /// The same as a share of the range.
     pub(crate) fn least_share(&self) -> f64 {
-        self.barriers.iter().map(|barrier| barrier.model.least_share()).fold(f64::INFINITY, f64::min)
+        self.barriers
+            .iter()
+            .map(|barrier| barrier.model.least_share())
+            .fold(f64::INFINITY, f64::min)
     }
 
     /// Fills `gradient`.

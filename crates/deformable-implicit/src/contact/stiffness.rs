@@ -18,7 +18,6 @@ const HEADROOM: f64 = 1.6;
 /// with a factor within these bounds.
 const RAISE: [f64; 2] = [2.0, 30.0];
 
-
 /// The pressure to carry at half the range, to begin with.
 pub(super) fn first_pressure(model: &Model, range: f64) -> f64 {
     // The barrier must yield no more than a layer of the softest solid's cells, or it would shape the pressure.
@@ -78,7 +77,11 @@ impl Contacts {
     pub(crate) fn stiffen(&mut self, urgency: f64, again: bool) -> bool {
         let (range, mut changed) = (self.range(), false);
         for barrier in &mut self.barriers {
-            let wanted = if barrier.plane.is_some() { WANTED_SHARE } else { self.wanted_share };
+            let wanted = if barrier.plane.is_some() {
+                WANTED_SHARE
+            } else {
+                self.wanted_share
+            };
             let share = barrier.model.least_share();
             if share >= urgency * wanted || barrier.raised.is_some() && !again {
                 continue;
@@ -89,7 +92,9 @@ impl Contacts {
                 continue;
             }
             let pressure = |share: f64| barrier.model.flat_pressure(share * range, range * range);
-            let highest = barrier.model.suggested_stiffness(&self.mesh, HIGHEST_PRESSURE);
+            let highest = barrier
+                .model
+                .suggested_stiffness(&self.mesh, HIGHEST_PRESSURE);
             if highest.is_ok_and(|highest| barrier.stiffness < highest) {
                 let factor = (pressure(share) / pressure(HEADROOM * wanted)).max(RAISE[0]);
                 barrier.raised = Some((share, barrier.stiffness));

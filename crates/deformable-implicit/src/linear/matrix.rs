@@ -169,8 +169,16 @@ pub(crate) fn cross_matrix(v: DVec3) -> DMat3 {
 
 /// `block` without the rows and columns whose entry in `rows` or `columns` is 0 rather than 1.
 pub(crate) fn masked(block: DMat3, rows: DVec3, columns: DVec3) -> DMat3 {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = block;
-    DMat3::from_cols(x * rows * columns.x, y * rows * columns.y, z * rows * columns.z)
+    let DMat3 {
+        x_axis: x,
+        y_axis: y,
+        z_axis: z,
+    } = block;
+    DMat3::from_cols(
+        x * rows * columns.x,
+        y * rows * columns.y,
+        z * rows * columns.z,
+    )
 }
 
 /// A diagonal block whose held rows and columns are those of the identity.

@@ -31,13 +31,21 @@ impl Newton<'_> {
             return Ok(());
         }
         let (before, safe) = (self.objective.potentials, self.safe_share()?);
-        let share = if safe < 1.0 { SHORT_OF_CONTACT * safe } else { 1.0 };
+        let share = if safe < 1.0 {
+            SHORT_OF_CONTACT * safe
+        } else {
+            1.0
+        };
         let is_better = if longest == 0.0 {
             self.try_share(share, &before)? < 0.0
         } else {
             // The energy rises in any case where held vertices move.
             self.try_driven_share(share)?
         };
-        if is_better { self.accept() } else { self.objective.evaluate(&self.pose.nodes) }
+        if is_better {
+            self.accept()
+        } else {
+            self.objective.evaluate(&self.pose.nodes)
+        }
     }
 }

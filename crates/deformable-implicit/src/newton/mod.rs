@@ -147,8 +147,7 @@ impl<'a> Newton<'a> {
             0.0
         };
         loop {
-            self.objective
-                .assemble(&self.pose.nodes,  &slowing, shift)?;
+            self.objective.assemble(&self.pose.nodes, &slowing, shift)?;
             self.direction = self
                 .remaining()
                 .map(|way| way * f64::from(driven))

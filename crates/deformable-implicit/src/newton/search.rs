@@ -67,7 +67,9 @@ impl Newton<'_> {
     /// Evaluates the trial at this share of an update that moves held vertices, and says whether
     /// its energy is finite.
     pub(super) fn try_driven_share(&mut self, share: f64) -> Result<bool, Failure> {
-        self.objective.nodes.advance(&self.pose, &self.direction, share, &mut self.trial);
+        self.objective
+            .nodes
+            .advance(&self.pose, &self.direction, share, &mut self.trial);
         if share == 1.0 {
             self.land();
         }
@@ -98,7 +100,10 @@ impl Newton<'_> {
     pub(super) fn descend(&mut self) -> Result<(), Failure> {
         let crowding = self.objective.contacts.least_share();
         let safe = self.begin_move()?;
-        let (before, slope) = (self.objective.potentials, dot(&self.objective.gradient, &self.direction));
+        let (before, slope) = (
+            self.objective.potentials,
+            dot(&self.objective.gradient, &self.direction),
+        );
         let (noise, mut short, mut long, mut share) = (self.energy_noise(), 0.0, safe, safe);
         for trial in 0..MOST_HALVINGS {
             let rise = self.try_share(share, &before)?;
@@ -106,21 +111,32 @@ impl Newton<'_> {
             let is_steep = rise < STEEP * share * slope - noise && long - short > 1e-3 * long;
             if falls && (trial == 0 || !is_steep || trial + 1 == MOST_HALVINGS) {
                 let contacts = &mut self.objective.contacts;
-                if safe == 1.0 && contacts.least_share() <= crowding && contacts.stiffen(URGENT, true) {
+                if safe == 1.0
+                    && contacts.least_share() <= crowding
+                    && contacts.stiffen(URGENT, true)
+                {
                     self.objective.potentials.contact = contacts.energy();
                 }
                 self.accept()?;
                 return self.check_held();
             }
             *(if falls { &mut short } else { &mut long }) = share;
-            share = if short == 0.0 && trial >= 2 { long / 8.0 } else { short.midpoint(long) };
+            share = if short == 0.0 && trial >= 2 {
+                long / 8.0
+            } else {
+                short.midpoint(long)
+            };
         }
-        Err(Failure::Stalled("the energy does not fall along Newton's update".into()))
+        Err(Failure::Stalled(
+            "the energy does not fall along Newton's update".into(),
+        ))
     }
 
     /// Evaluates the trial at this share of the update, and returns how far the energy rises.
     pub(super) fn try_share(&mut self, share: f64, before: &Potentials) -> Result<f64, Failure> {
-        self.objective.nodes.advance(&self.pose, &self.direction, share, &mut self.trial);
+        self.objective
+            .nodes
+            .advance(&self.pose, &self.direction, share, &mut self.trial);
         self.objective.evaluate(&self.trial.nodes)?;
         Ok(self.objective.potentials.rise_from(before) - self.work())
     }

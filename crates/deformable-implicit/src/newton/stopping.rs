@@ -170,7 +170,9 @@ impl Newton<'_> {
             return Ok(false);
         };
         // Refreshing need not converge, and must leave iterations to finish the step with.
-        if self.refreshes == self.settings.friction_iterations || self.iterations > self.settings.max_iterations / 2 {
+        if self.refreshes == self.settings.friction_iterations
+            || self.iterations > self.settings.max_iterations / 2
+        {
             let name = self.name(body);
             self.shortfalls = vec![format!(
                 "friction on body {name:?} did not reach friction_tolerance"

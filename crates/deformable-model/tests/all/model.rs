@@ -1,10 +1,17 @@
 //! Masses, regions, motions and attachments of small scenes.
 
-use deformable_model::{Body, BodyKind, Material, Mesh, Model, ModelError, Motion, MotionKey, Pin, Scene};
+use deformable_model::{
+    Body, BodyKind, Material, Mesh, Model, ModelError, Motion, MotionKey, Pin, Scene,
+};
 use glam::{DQuat, DVec3};
 
 fn brick(kind: BodyKind) -> Body {
-    Body::new("brick", kind, Mesh::cuboid([1.0, 2.0, 3.0], [2; 3]).unwrap(), Material::new(2.0, 1e5, 0.3))
+    Body::new(
+        "brick",
+        kind,
+        Mesh::cuboid([1.0, 2.0, 3.0], [2; 3]).unwrap(),
+        Material::new(2.0, 1e5, 0.3),
+    )
 }
 
 fn model(bodies: impl IntoIterator<Item = Body>) -> Result<Model, ModelError> {
@@ -16,7 +23,10 @@ fn model(bodies: impl IntoIterator<Item = Body>) -> Result<Model, ModelError> {
 #[test]
 fn a_mirrored_solid_is_reoriented_and_keeps_its_mass() {
     let mut body = brick(BodyKind::Solid);
-    body.mesh.positions.iter_mut().for_each(|point| point[0] *= -1.0);
+    body.mesh
+        .positions
+        .iter_mut()
+        .for_each(|point| point[0] *= -1.0);
     let model = model([body]).unwrap();
     assert!((model.bodies()[0].mass - 12.0).abs() < 1e-12);
     assert_eq!(model.notes(), ["body \"brick\": reoriented 48 tetrahedra"]);
@@ -32,24 +42,45 @@ fn a_rigid_body_has_the_inertia_of_its_volume_and_shows_its_motion() {
     let state = rigid.state(&model, &start.positions, &start.velocities);
     let moments = [0, 1, 2].map(|k| rigid.inertia[k][k]);
     let found = [moments, state.centre, state.velocity, state.spin];
-    let expected = [[13.0, 10.0, 5.0], [5.0, 0.0, 0.0], [1.0, 2.0, 3.0], [0.3, -0.2, 0.1]];
+    let expected = [
+        [13.0, 10.0, 5.0],
+        [5.0, 0.0, 0.0],
+        [1.0, 2.0, 3.0],
+        [0.3, -0.2, 0.1],
+    ];
     for (found, expected) in found.into_iter().zip(expected) {
-        assert!(DVec3::from(found).abs_diff_eq(expected.into(), 1e-12), "{found:?}");
+        assert!(
+            DVec3::from(found).abs_diff_eq(expected.into(), 1e-12),
+            "{found:?}"
+        );
     }
 }
 
 #[test]
 fn a_rigid_body_with_a_hole_is_refused() {
     let mut body = brick(BodyKind::Rigid);
-    body.mesh = Mesh::surface(body.mesh.positions.clone(), body.mesh.boundary().split_off(1));
-    assert!(model([body]).unwrap_err().to_string().contains("closed surface"));
+    body.mesh = Mesh::surface(
+        body.mesh.positions.clone(),
+        body.mesh.boundary().split_off(1),
+    );
+    assert!(
+        model([body])
+            .unwrap_err()
+            .to_string()
+            .contains("closed surface")
+    );
 }
 
 #[test]
 fn a_motion_counts_whole_turns_and_holds_after_its_last_key() {
-    let motion = Motion::new(&[MotionKey::at(2.0).rotated([0.0, 0.0, 1.0], 900.0, [1.0, 0.0, 0.0])]).unwrap();
+    let motion =
+        Motion::new(&[MotionKey::at(2.0).rotated([0.0, 0.0, 1.0], 900.0, [1.0, 0.0, 0.0])])
+            .unwrap();
     for (time, expected) in [(1.0, [1.0, 1.0, 0.0]), (7.0, [0.0; 3])] {
-        assert!(DVec3::from(motion.pose(time).apply([2.0, 0.0, 0.0])).abs_diff_eq(expected.into(), 1e-12));
+        assert!(
+            DVec3::from(motion.pose(time).apply([2.0, 0.0, 0.0]))
+                .abs_diff_eq(expected.into(), 1e-12)
+        );
     }
 }
 
@@ -61,9 +92,16 @@ fn an_attachment_keeps_its_offset_as_the_target_turns() {
     pad.pins[0].to = Some(1);
     let model = model([pad, brick(BodyKind::Obstacle)]).unwrap();
     let turn = DQuat::from_scaled_axis(DVec3::ONE);
-    let turned: Vec<[f64; 3]> = model.rest_positions().iter().map(|&x| (turn * DVec3::from(x)).into()).collect();
+    let turned: Vec<[f64; 3]> = model
+        .rest_positions()
+        .iter()
+        .map(|&x| (turn * DVec3::from(x)).into())
+        .collect();
     assert_eq!(model.attachments()[0].bindings.len(), 3);
     for binding in &model.attachments()[0].bindings {
-        assert!(DVec3::from(binding.target(&turned).0).abs_diff_eq(turned[binding.vertex as usize].into(), 1e-12));
+        assert!(
+            DVec3::from(binding.target(&turned).0)
+                .abs_diff_eq(turned[binding.vertex as usize].into(), 1e-12)
+        );
     }
 }

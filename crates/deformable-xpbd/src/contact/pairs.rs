@@ -31,8 +31,17 @@ impl Pairs {
             .extend(self.contacts.iter().map(|contact| contact.key));
         self.known.sort_unstable();
         let reading = clock.reach().between_nodes;
-        let Search { pairs, due, normals, .. } = &mut self.search;
-        for (index, due) in due.iter_mut().enumerate().filter(|(_, due)| reading >= **due) {
+        let Search {
+            pairs,
+            due,
+            normals,
+            ..
+        } = &mut self.search;
+        for (index, due) in due
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, due)| reading >= **due)
+        {
             let pair = &pairs[index];
             let (start, reach) = (pair.at(&clock.start), EARLY * pair.terms.thickness);
             let clearance = pair.kind.separation(normals[index], start) - reach;

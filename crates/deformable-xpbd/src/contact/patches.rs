@@ -151,9 +151,7 @@ impl Patches {
         for patch in self.contacts.chunk_by(|a, b| a.ends == b.ends) {
             let mut wrench = Wrench::default();
             for contact in patch {
-                wrench += Wrench::at(
-                    arm(contact), contact.force() / stage.substep.powi(2),
-                );
+                wrench += Wrench::at(arm(contact), contact.force() / stage.substep.powi(2));
             }
             self.resting.push(Resting {
                 parties: patch[0].ends.map(|end| participants[end as usize].party),
@@ -172,8 +170,8 @@ fn arm(contact: &Contact) -> DVec3 {
 /// Corners come and go, so their own forces cannot be carried over.
 fn spread(wrench: Wrench, patch: &mut [Contact], stage: &mut Stage) {
     let count = patch.len() as f64;
-let centre = patch.iter().map(arm).sum::<DVec3>() / count;
-let wrench = wrench.shifted(-centre);
+    let centre = patch.iter().map(arm).sum::<DVec3>() / count;
+    let wrench = wrench.shifted(-centre);
     let moment = |arm: DVec3| {
         DMat3::IDENTITY * arm.length_squared() - contact_math::internal::separation::outer(arm, arm)
     };

@@ -146,7 +146,7 @@ impl Search {
         });
 
         self.normals.clear();
-self.normals.resize(self.pairs.len(), DVec3::ZERO);
+        self.normals.resize(self.pairs.len(), DVec3::ZERO);
         self.due.clear();
         self.due.resize(self.pairs.len(), f64::NEG_INFINITY);
         self.complete_until = clock.elapsed.between_nodes + view.range;

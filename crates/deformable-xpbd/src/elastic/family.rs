@@ -40,7 +40,9 @@ pub(super) trait Family: Debug + Send + Sync {
     }
 
     /// See [`Element::may_skip`].
-    fn may_skip(&self) -> bool { false }
+    fn may_skip(&self) -> bool {
+        false
+    }
 
     /// Adds the nodes of each spring, and its tension times `h²` in the last substep.
     fn tensions(&self, _scratch: &[Packed], _found: &mut Vec<([u32; 2], f64)>) {}
@@ -394,7 +396,9 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Family
         self.rigid
     }
 
-    fn may_skip(&self) -> bool { !self.rigid && self.element.may_skip() }
+    fn may_skip(&self) -> bool {
+        !self.rigid && self.element.may_skip()
+    }
 
     fn tensions(&self, scratch: &[Packed], found: &mut Vec<([u32; 2], f64)>) {
         let springs = self

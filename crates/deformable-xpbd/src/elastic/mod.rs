@@ -124,7 +124,11 @@ enum Pass {
 
 impl Sweep {
     fn factors(&self, gamma: f64, rigid: bool) -> Factors {
-        let compliant = if rigid { 0.0 } else { (self.span * self.substep * self.substep).recip() };
+        let compliant = if rigid {
+            0.0
+        } else {
+            (self.span * self.substep * self.substep).recip()
+        };
         Factors {
             inertial: self.span + gamma,
             compliant,
@@ -200,7 +204,10 @@ impl Elastic {
                 if span == 0 {
                     continue;
                 }
-                let sweep = &Sweep { span: span.into(), ..*sweep };
+                let sweep = &Sweep {
+                    span: span.into(),
+                    ..*sweep
+                };
                 // SAFETY: the lengths were just checked, and only tasks of one phase run at once.
                 unsafe { family.run(task, pass, sweep, fields, rows.slice(own.clone())) };
             }
@@ -243,9 +250,12 @@ impl Elastic {
     /// One for each family. That of a rigid one asks for nothing.
     pub(crate) fn spectra(&self) -> &[Spectrum] {
         self.spectra.get_or_init(|| {
-                        let spectrum = |family: &dyn Family| match family.is_rigid() {
+            let spectrum = |family: &dyn Family| match family.is_rigid() {
                 true => Spectrum::default(),
-                false => Spectrum::new(family.frequencies_squared(&self.rest_nodes), family.damping()),
+                false => Spectrum::new(
+                    family.frequencies_squared(&self.rest_nodes),
+                    family.damping(),
+                ),
             };
             self.families().map(spectrum).collect()
         })

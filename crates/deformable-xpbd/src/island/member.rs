@@ -283,7 +283,12 @@ impl Member {
             substep: stage.substep,
             origin: stage.origin,
             drag: self.drag_factor,
-            pace: None, span: 1.0, first, last, readable };
+            pace: None,
+            span: 1.0,
+            first,
+            last,
+            readable,
+        };
         let range = self.nodes.clone();
         let reactions = if self.pins.is_empty() {
             &mut []
@@ -304,12 +309,21 @@ impl Member {
     pub(super) fn project(
         &mut self,
         object: &Object,
-        iteration: u32, place @ [index, count]: [u32; 2],
+        iteration: u32,
+        place @ [index, count]: [u32; 2],
         stage: &mut Stage,
     ) {
         if iteration < object.stepping.iterations {
-            let (mut sweep, mut nodes) = self.parts(stage, (iteration == 0, iteration + 1 == object.stepping.iterations, index + 1 == count));
-sweep.pace = (object.stepping.automatic && object.stepping.iterations == 1).then_some(place);
+            let (mut sweep, mut nodes) = self.parts(
+                stage,
+                (
+                    iteration == 0,
+                    iteration + 1 == object.stepping.iterations,
+                    index + 1 == count,
+                ),
+            );
+            sweep.pace =
+                (object.stepping.automatic && object.stepping.iterations == 1).then_some(place);
             self.compiled
                 .elastic
                 .project(&sweep, &mut nodes, &mut self.scratch);

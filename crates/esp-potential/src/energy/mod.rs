@@ -199,7 +199,7 @@ impl Energy {
         self.terms.clear();
         self.samples.clear();
         (self.least_gap, self.touching) = (f64::INFINITY, None);
-self.least_vertex_gap = f64::INFINITY;
+        self.least_vertex_gap = f64::INFINITY;
         for part in self
             .parts
             .run(context.set.samples.len(), CHUNK, |span, part| {
@@ -341,7 +341,7 @@ impl Part {
         self.samples.clear();
         self.terms.clear();
         (self.least_gap, self.touching) = (f64::INFINITY, None);
-self.least_vertex_gap = f64::INFINITY;
+        self.least_vertex_gap = f64::INFINITY;
         for sample in samples {
             let (anchor, crossing) = Placed::locate(context, sample.site);
             let weight = match (&crossing, sample.site) {
@@ -375,7 +375,7 @@ self.least_vertex_gap = f64::INFINITY;
                 .max(0.0);
                 if anchor.vertices.len() == 1 {
                     self.least_gap = self.least_gap.min(gap);
-self.least_vertex_gap = self.least_vertex_gap.min(gap);
+                    self.least_vertex_gap = self.least_vertex_gap.min(gap);
                 }
                 self.terms.push(TermValue {
                     gap,

@@ -56,7 +56,8 @@ pub(crate) fn draw_run(folder: &Path) -> Result {
     )?;
     let plot = plot::forces(&folder.join(names::FORCES))?;
     let plots = folder.join(names::PLOTS);
-    std::fs::create_dir_all(&plots).map_err(|cause| Failure::Stopped(format!("cannot make {}: {cause}", plots.display())))?;
+    std::fs::create_dir_all(&plots)
+        .map_err(|cause| Failure::Stopped(format!("cannot make {}: {cause}", plots.display())))?;
     Ok(write_whole(&plots.join(names::FORCE_PLOT), |out| {
         out.write_all(plot.as_bytes())
     })?)

@@ -72,7 +72,10 @@ impl Desk {
 
     /// The content of each file in `folder`, without those that hold wall times.
     fn results(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
-        let files = fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file());
+        let files = fs::read_dir(self.path(folder))
+            .unwrap()
+            .map(Result::unwrap)
+            .filter(|entry| entry.path().is_file());
         let files = files.map(|file| {
             (
                 file.file_name().into_string().unwrap(),

@@ -104,8 +104,17 @@ fn grading(grade: Option<Grade>) -> ([f64; 3], f64) {
 
 pub(super) fn register(shapes: &mut Shelf<Shape>) {
     shapes.add("box", |Cuboid { size, cells, grade }| {
-        if cells.0.iter().fold(6_usize, |count, cells| count.saturating_mul(cells.get())) > limits::ELEMENTS {
-            return Err(format!("cells give more than the limit of {} tetrahedra", limits::ELEMENTS).into());
+        if cells
+            .0
+            .iter()
+            .fold(6_usize, |count, cells| count.saturating_mul(cells.get()))
+            > limits::ELEMENTS
+        {
+            return Err(format!(
+                "cells give more than the limit of {} tetrahedra",
+                limits::ELEMENTS
+            )
+            .into());
         }
         let ((towards, ratio), size) = (grading(grade), lengths(size));
         let mesh = Mesh::graded_cuboid(size, cells.0.map(usize::from), towards, ratio)?;

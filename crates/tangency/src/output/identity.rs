@@ -34,7 +34,13 @@ impl Identity {
             .map(|body| body.name.as_str())
             .collect();
         parts.insert("the list of bodies".into(), checksum(&names.into()));
-        for (index, (body, provenance)) in model.scene().bodies.iter().zip(&scene.provenance).enumerate() {
+        for (index, (body, provenance)) in model
+            .scene()
+            .bodies
+            .iter()
+            .zip(&scene.provenance)
+            .enumerate()
+        {
             // Files may move; what they hold is in the checksum of the mesh.
             let mut keys = settings["body"][index].clone();
             for file in ["/mesh", "/start", "/animation/file"] {
@@ -44,13 +50,23 @@ impl Identity {
                 format!("the settings of body {:?}", body.name),
                 checksum(&keys),
             );
-            let (mesh, mut sum) = (&body.mesh, crc32fast::Hasher::new_with_initial(provenance.poses_checksum));
+            let (mesh, mut sum) = (
+                &body.mesh,
+                crc32fast::Hasher::new_with_initial(provenance.poses_checksum),
+            );
             sum.update(cast_slice(&mesh.positions));
-            let cells = [mesh.tetrahedra.as_flattened(), mesh.triangles.as_flattened(), mesh.segments.as_flattened()];
+            let cells = [
+                mesh.tetrahedra.as_flattened(),
+                mesh.triangles.as_flattened(),
+                mesh.segments.as_flattened(),
+            ];
             let regions = (body.pins.iter().map(|pin| &pin.vertices[..]))
                 .chain(body.loads.iter().map(|load| &load.vertices[..]))
                 .chain(body.parts.iter().map(|part| &part.elements[..]));
-            cells.into_iter().chain(regions).for_each(|indices| sum.update(cast_slice(indices)));
+            cells
+                .into_iter()
+                .chain(regions)
+                .for_each(|indices| sum.update(cast_slice(indices)));
             parts.insert(format!("the mesh of body {:?}", body.name), sum.finalize());
         }
         let stepping = serde_json::json!([

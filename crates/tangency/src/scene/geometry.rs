@@ -79,7 +79,9 @@ impl BodyReader<'_> {
                 .map(Vec::as_slice),
         );
         let mut checksum = crc32fast::Hasher::new();
-        poses[1..].iter().for_each(|pose| checksum.update(bytemuck::cast_slice(pose)));
+        poses[1..]
+            .iter()
+            .for_each(|pose| checksum.update(bytemuck::cast_slice(pose)));
         provenance.poses_checksum = checksum.finalize();
         provenance.representatives = self.weld(&poses, &mut cells);
         self.mend(&provenance.given, &mut cells, placement.mirrors());

@@ -88,7 +88,8 @@ impl Scene {
         (scene.gravity, scene.friction) = (file.gravity.0, file.contact.friction.0);
         scene.planes = file.plane.iter().map(plane).collect();
         scene.fields = fields(&document, &file, registry)?;
-        let (mut warnings, mut provenance, mut vertices, mut elements) = (Vec::new(), Vec::new(), 0, 0);
+        let (mut warnings, mut provenance, mut vertices, mut elements) =
+            (Vec::new(), Vec::new(), 0, 0);
         for (index, body) in file.body.iter().enumerate() {
             let key = Key::new("body").join(index);
             let mut reader = BodyReader {
@@ -101,9 +102,14 @@ impl Scene {
             };
             let (body, origin) = reader.read()?;
             vertices += body.mesh.positions.len();
-            elements += body.mesh.tetrahedra.len() + body.mesh.triangles.len() + body.mesh.segments.len();
+            elements +=
+                body.mesh.tetrahedra.len() + body.mesh.triangles.len() + body.mesh.segments.len();
             if vertices > limits::VERTICES || elements > limits::ELEMENTS {
-                let cause = format!("a scene has at most {} vertices and {} elements", limits::VERTICES, limits::ELEMENTS);
+                let cause = format!(
+                    "a scene has at most {} vertices and {} elements",
+                    limits::VERTICES,
+                    limits::ELEMENTS
+                );
                 return Err(reader.error("mesh", cause));
             }
             scene.bodies.push(body);

@@ -42,7 +42,7 @@ impl Bench<'_> {
         let mut command = peers.ipctk("ipctk_bench.py")?;
         command.arg("--meshes").arg(peers.path("meshes"));
         command.arg(format!("--threads={}", self.threads));
- command.arg(format!("--repeats={MOST_RUNS}"));
+        command.arg(format!("--repeats={MOST_RUNS}"));
         command.arg(format!(
             "--only=^{}/({})$",
             self.scene.name,

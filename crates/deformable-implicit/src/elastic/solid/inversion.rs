@@ -55,10 +55,7 @@ mod tests {
     fn a_tetrahedron_that_inverts_and_recovers_is_stopped_the_first_time() {
         let sides = [DVec3::X, DVec3::Y, DVec3::Z];
         // The volume is (1 − 4t)(1 − 2t), which is positive again at the end.
-        let step = safe_step(
-            sides,
-            [-4.0 * DVec3::X, -2.0 * DVec3::Y, DVec3::ZERO],
-        );
+        let step = safe_step(sides, [-4.0 * DVec3::X, -2.0 * DVec3::Y, DVec3::ZERO]);
         let volume = (1.0 - 4.0 * step) * (1.0 - 2.0 * step);
         assert!(step < 0.25 && (KEPT_VOLUME..KEPT_VOLUME + 0.01).contains(&volume));
         assert_eq!(safe_step(sides, sides), 1.0);

@@ -164,11 +164,8 @@ impl Elements for Solids {
             let side = |corner: usize| list[cell[corner] as usize] - list[cell[0] as usize];
             [side(1), side(2), side(3)]
         };
-        let step = |cell: &[u32; 4]| {
-            inversion::safe_step(
-sides(positions, cell), sides(direction, cell),
-            )
-        };
+        let step =
+            |cell: &[u32; 4]| inversion::safe_step(sides(positions, cell), sides(direction, cell));
         self.cells
             .par_iter()
             .with_min_len(PATCH_SIZE)

@@ -84,7 +84,9 @@ fn same_wings<S: Simd>(block: &Block<'_, S, 9, 12>, k: usize) -> F<S> {
 impl Element<9, 3, 12> for PlateBending {
     type Jacobian<S: Simd> = Curvature<S>;
 
-    fn may_skip(&self) -> bool { true }
+    fn may_skip(&self) -> bool {
+        true
+    }
 
     #[inline(always)]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 9, 12>) -> ([F<S>; 3], Curvature<S>) {
