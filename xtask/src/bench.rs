@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::cargo::{self, Workspace};
+use crate::cargo::{self, Scope, Workspace};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// A folder of xtask/bench, or `micro` [default: all]
+    /// A folder of xtask/bench, or `micro` [default: all but `gpu`]
     suite: Option<String>,
     /// The folder that holds peers/, meshes/ and scenes/; runs the peers beside us
     #[arg(long, value_name = "SHARED_DIR")]
@@ -41,6 +41,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
             suites.join(", ")
         );
         suites = vec![suite];
+    } else {
+        suites.retain(|&suite| suite != "gpu");
     }
     suites.into_iter().try_for_each(|suite| {
         if suite == "micro" {
@@ -66,7 +68,8 @@ fn compare(suite: &str, arguments: &Arguments) -> Result<()> {
 }
 
 fn micro(arguments: &Arguments) -> Result<()> {
-    let mut command = cargo::command("bench --quiet --workspace --bench * --");
+    let packages = Scope::default().selection();
+    let mut command = cargo::command(&format!("bench --quiet {packages} --bench * --"));
     command.args(&arguments.only);
     command.envs(
         arguments

@@ -28,6 +28,25 @@ pub(crate) fn command(arguments: &str) -> Command {
     command
 }
 
+/// The packages that a command covers.
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub(crate) struct Scope {
+    /// Include the GPU back end, which compiles wgpu; its tests need an adapter
+    #[arg(long)]
+    gpu: bool,
+}
+
+impl Scope {
+    /// Every step of a run selects alike, so that no crate is built twice with other features.
+    pub(crate) fn selection(self) -> &'static str {
+        if self.gpu {
+            "--workspace --all-features"
+        } else {
+            "--workspace --exclude xpbd-gpu --exclude bench-gpu"
+        }
+    }
+}
+
 fn describe(command: &Command) -> String {
     let arguments: Vec<_> = command
         .get_args()

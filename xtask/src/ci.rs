@@ -2,17 +2,19 @@
 
 use anyhow::Result;
 
-use crate::{cargo, docs, layers};
+use crate::cargo::{self, Scope};
+use crate::{docs, layers};
 
-pub(crate) fn run() -> Result<()> {
+pub(crate) fn run(scope: Scope) -> Result<()> {
     layers::check()?;
+    let packages = scope.selection();
     for step in [
         "fmt --all --check",
-        "clippy --locked --workspace --all-targets --all-features -- --deny warnings",
-        "test --locked --workspace --no-fail-fast",
+        &format!("clippy --locked {packages} --all-targets -- --deny warnings"),
+        &format!("test --locked {packages} --no-fail-fast"),
     ] {
         eprintln!("== cargo {step}");
         cargo::run(&mut cargo::command(step))?;
     }
-    docs::run(true)
+    docs::run(true, scope)
 }

@@ -6,11 +6,12 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::api_map;
-use crate::cargo::{self, Workspace};
+use crate::cargo::{self, Scope, Workspace};
 
-pub(crate) fn run(check: bool) -> Result<()> {
+pub(crate) fn run(check: bool, scope: Scope) -> Result<()> {
     let workspace = Workspace::load()?;
-    let mut rustdoc = cargo::command("doc --workspace --no-deps --lib --all-features");
+    let packages = scope.selection();
+    let mut rustdoc = cargo::command(&format!("doc {packages} --no-deps --lib"));
     cargo::run(rustdoc.env("RUSTDOCFLAGS", "--deny warnings"))?;
     for package in workspace.under("crates") {
         let source = package.manifest_path.with_file_name("api-map.toml");
@@ -31,7 +32,7 @@ pub(crate) fn run(check: bool) -> Result<()> {
         }
     }
     // These tests compare the pages on scenes with the product, or rewrite them.
-    let mut pages = cargo::command("test --workspace --test all pages::");
+    let mut pages = cargo::command(&format!("test {packages} --test all pages::"));
     cargo::run(pages.envs((!check).then_some(("TANGENCY_WRITE_PAGES", "1"))))
 }
 

@@ -1,0 +1,1 @@
+//! The XPBD step on any vendor's graphics card.
