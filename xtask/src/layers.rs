@@ -20,6 +20,7 @@ const LAYERS: &[&[&str]] = &[
     &["xpbd-gpu"],
     &["tangency"],
     &["tangency-cli"],
+    &["plugin-example"],
 ];
 
 fn layer(name: &str) -> Option<usize> {

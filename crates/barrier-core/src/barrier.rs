@@ -40,7 +40,7 @@ impl<T> Derivatives<T> {
 ///
 /// Only [`evaluate`](Self::evaluate) is required. The trait stays dyn-compatible, and methods
 /// added later have defaults. Test an implementation with
-/// [`check_derivatives`](crate::check_derivatives).
+/// [`check_barrier`](crate::check_barrier).
 pub trait Barrier<T: Scalar = f64>: Debug + Send + Sync {
     /// The value and both derivatives at one distance.
     fn evaluate(&self, distance: T, range: T) -> Derivatives<T>;

@@ -19,7 +19,7 @@ const TOLERANCE: f64 = 1e-6;
 /// # Errors
 /// Names the barrier, the distance and the output at the first fault. Also fails unless `range` is
 /// finite and positive.
-pub fn check_derivatives(barrier: &dyn Barrier, range: f64) -> Result<(), BarrierError> {
+pub fn check_barrier(barrier: &dyn Barrier, range: f64) -> Result<(), BarrierError> {
     require_positive("range", range)?;
     let probe = Probe { barrier, range };
     let (inside, outside) = (INSIDE.map(|y| y * range), OUTSIDE.map(|y| y * range));

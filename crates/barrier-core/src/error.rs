@@ -1,4 +1,4 @@
-/// A rejected argument, or a fault that [`check_derivatives`](crate::check_derivatives) found.
+/// A rejected argument, or a fault that [`check_barrier`](crate::check_barrier) found.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum BarrierError {

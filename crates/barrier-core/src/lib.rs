@@ -12,6 +12,6 @@ pub use barrier::{Barrier, Derivatives, check_batch_lengths};
 pub use built_in::{
     ClampedLog, ClampedLogSquared, Cubic, InversePower, NormalizedClampedLog, TwoStage,
 };
-pub use check::check_derivatives;
+pub use check::check_barrier;
 pub use error::BarrierError;
 pub use scalar::Scalar;

@@ -26,7 +26,7 @@ impl Search {
 
     /// Whether to keep pairs of two obstacle cells.
     #[must_use]
-    pub const fn obstacle_pairs(self, keep: bool) -> Self {
+    pub const fn with_obstacle_pairs(self, keep: bool) -> Self {
         Self {
             obstacle_pairs: keep,
             ..self
@@ -35,7 +35,7 @@ impl Search {
 
     /// Whether to apply the mesh's filter.
     #[must_use]
-    pub const fn filtered(self, apply: bool) -> Self {
+    pub const fn with_filter(self, apply: bool) -> Self {
         Self {
             filtered: apply,
             ..self

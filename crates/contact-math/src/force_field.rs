@@ -159,6 +159,9 @@ pub enum FieldError {
         /// What its other outputs imply.
         expected: [f64; 3],
     },
+    /// A field from another crate failed for a reason of its own.
+    #[error("{0}")]
+    Other(String),
 }
 
 fn add_parts<F: ForceField + ?Sized>(

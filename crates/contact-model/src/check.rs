@@ -26,7 +26,7 @@ pub struct DerivativeErrors {
 ///
 /// # Errors
 /// [`ContactError::WrongDerivative`] if a relative error exceeds `tolerance`; or the model's own.
-pub fn check_derivatives<const D: usize>(
+pub fn check_contact_model<const D: usize>(
     model: &mut dyn ContactModel<D>,
     mesh: &CollisionMesh<D>,
     positions: &[[f64; D]],

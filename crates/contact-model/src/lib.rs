@@ -12,7 +12,7 @@ mod loads;
 mod model;
 
 pub use body_forces::{BodyForce, BodyForces};
-pub use check::{DerivativeErrors, check_derivatives};
+pub use check::{DerivativeErrors, check_contact_model};
 pub use error::ContactError;
 pub use friction::{Coefficient, Coefficients, Friction};
 pub use half_space::HalfSpace;

@@ -15,7 +15,7 @@ use crate::{BodyForces, ContactError, NormalLoads};
 ///
 /// Results must not depend on earlier updates, on the number of threads, or on candidates out of
 /// range. The trait stays dyn-compatible, and methods added later have defaults. Test an
-/// implementation with [`check_derivatives`](crate::check_derivatives).
+/// implementation with [`check_contact_model`](crate::check_contact_model).
 ///
 /// # Errors
 /// Methods fail on arrays of the wrong size or with NaN, on a mesh other than that of the last

@@ -55,6 +55,21 @@ pub enum Error {
         /// The point returned.
         point: [f64; 3],
     },
+    /// A [`Support`](crate::Support) implementation disagrees with itself.
+    #[error(
+        "`{method}` reaches {found:e} along {direction:?}, but the support points reach {expected:e}"
+    )]
+    #[non_exhaustive]
+    Reach {
+        /// The method at fault.
+        method: &'static str,
+        /// Of unit length.
+        direction: [f64; 3],
+        /// How far its result lies along the direction.
+        found: f64,
+        /// The farthest of all support points tried.
+        expected: f64,
+    },
 }
 
 pub(crate) fn require(

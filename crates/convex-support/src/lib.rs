@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
-mod bounds;
+mod aabb;
+mod check;
 mod distance;
 mod error;
 mod hull;
@@ -15,7 +16,8 @@ mod shapes;
 mod support;
 mod vector;
 
-pub use bounds::Bounds;
+pub use aabb::Aabb;
+pub use check::check_support;
 pub use distance::{Contact, DistanceOptions, DistanceSolver, PointDistance, Status, WarmStart};
 pub use error::Error;
 pub use hull::ConvexHull;

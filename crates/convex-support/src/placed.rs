@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::shapes::Slab;
-use crate::{Bounds, HalfSpace, Plane, PointDistance, Pose, Support, vector};
+use crate::{Aabb, HalfSpace, Plane, PointDistance, Pose, Support, vector};
 
 /// A shape at a pose in the world: what pair queries take.
 ///
@@ -78,8 +78,8 @@ impl<'a, S: Support + ?Sized> Placed<'a, S> {
     }
 
     /// The tight box around the whole shape, in world axes.
-    pub fn bounds(&self) -> Bounds {
-        Bounds::of_reach(|axis| self.reach(axis))
+    pub fn bounds(&self) -> Aabb {
+        Aabb::of_reach(|axis| self.reach(axis))
     }
 
     /// The signed distance to a world point, negative inside, and the outward normal in world axes.

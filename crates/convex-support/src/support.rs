@@ -5,8 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use crate::{
-    Bounds, Candidates, Error, MassProperties, Mesh, PointDistance, distance, mass, mesh, set,
-    vector,
+    Aabb, Candidates, Error, MassProperties, Mesh, PointDistance, distance, mass, mesh, set, vector,
 };
 
 /// The vertex at which a search on a polytope starts and, afterwards, the one where it ended.
@@ -42,6 +41,7 @@ pub enum Sweep {
 /// Only [`support`](Self::support) is required. Every other method has a default built on it, and
 /// can be overridden where a closed form is faster or exact. All are in the shape's own frame, in
 /// metres; [`Placed`](crate::Placed) puts a shape in the world. The trait stays dyn-compatible.
+/// Test an implementation with [`check_support`](crate::check_support).
 pub trait Support: Send + Sync {
     /// A point of the core that maximises `p·direction`. `direction` need not have unit length;
     /// on a tie, or if it is zero, any maximiser will do.
@@ -73,8 +73,8 @@ pub trait Support: Send + Sync {
 
     /// The tight box around the core. Each pair query reads it to scale its tolerance and to aim
     /// its first step, so storing it saves six support queries.
-    fn core_bounds(&self) -> Bounds {
-        Bounds::of_reach(|axis| axis.dot(self.support(axis.into()).into()))
+    fn core_bounds(&self) -> Aabb {
+        Aabb::of_reach(|axis| axis.dot(self.support(axis.into()).into()))
     }
 
     /// Pushes the points of the core that span its support set: those no further than
@@ -150,7 +150,7 @@ macro_rules! forward_support {
                 S::support_point(self, direction, sweep, hint)
             }
             #[inline]
-            fn core_bounds(&self) -> Bounds {
+            fn core_bounds(&self) -> Aabb {
                 S::core_bounds(self)
             }
             #[inline]

@@ -4,6 +4,7 @@
 //! and held during its line search.
 
 use contact_math::{FieldError, FieldPoints, ForceField};
+use deformable_model::internal::Details;
 use deformable_model::{ForceTable, Model, Source};
 use glam::{DMat3, DVec3};
 

@@ -1,5 +1,6 @@
 //! The table of forces, each row from its own source, and whether it sums to zero.
 
+use deformable_model::internal::Details;
 use deformable_model::{BodyKind, ForceTable, Source};
 use glam::DVec3;
 

@@ -1,5 +1,6 @@
 //! All that carries over from step to step, and its form in a checkpoint.
 
+use deformable_model::internal::Details;
 use deformable_model::{Counters, State};
 use glam::{DQuat, DVec3};
 

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use deformable_model::Model;
+use deformable_model::internal::Details;
 use glam::{DMat3, DQuat, DVec3};
 
 use crate::linear::{Matrix, cross_matrix};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use deformable_model::Model;
+use deformable_model::internal::Details;
 use glam::{DMat3, DVec3};
 
 use crate::applied::{Applied, field_energy};

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use contact_model::ContactModel;
+use deformable_model::internal::Details;
 use deformable_model::{Counters, Frame, Model, Setting, Solver, SolverError, State};
 use glam::DVec3;
 

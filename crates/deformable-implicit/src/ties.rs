@@ -1,6 +1,7 @@
 //! Attachments between bodies and pins on rigid bodies, as stiff springs of no length.
 
-use deformable_model::{Binding, BodyKind, ForceTable, Model, Source};
+use deformable_model::internal::{Binding, Details};
+use deformable_model::{BodyKind, ForceTable, Model, Source};
 use glam::{DMat3, DVec3};
 
 use crate::linear::Matrix;

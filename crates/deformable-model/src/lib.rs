@@ -18,15 +18,9 @@ pub use frame::{Counters, Energies, ForceRow, ForceTable, Frame, MotionRow, Sour
 pub use material::{ElasticModel, Material};
 pub use mesh::Mesh;
 pub use meshing::{Filling, Interior, Remeshed, SurfacePoint};
-pub use model::{
-    AppliedLoad, Attachment, Binding, BodyLayout, HeldPin, Model, RigidBody, RigidState, Surface,
-    Tetrahedron,
-};
-pub use motion::{Animation, Motion, MotionKey, Pose, Ramp};
-pub use rest::{
-    Hinge, MembraneTriangle, Plate, PlateBlock, PlateRow, RodBend, RodJoint, dihedral_angle,
-    dihedral_gradient, distinct_edges, plate_bending_modulus, rod_bending_stiffness,
-};
+pub use model::{BodyLayout, Model, Tetrahedron};
+pub use motion::{Animation, Motion, MotionKey, Movement, Ramp};
+pub use rest::{plate_bending_modulus, rod_bending_stiffness};
 pub use scene::{Body, BodyKind, Convex, Field, Load, LoadKind, Part, Pin, Plane, Scene};
 pub use solver::{Setting, Solver, SolverError, State};
 pub use xpbd_material::{SolverMode, XpbdMaterial};
@@ -34,5 +28,11 @@ pub use xpbd_material::{SolverMode, XpbdMaterial};
 /// For Tangency's own crates; outside the stability promise.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::model::measure;
+    pub use crate::model::{
+        AppliedLoad, Attachment, Binding, Details, HeldPin, RigidBody, RigidState, Surface, measure,
+    };
+    pub use crate::rest::{
+        Hinge, MembraneTriangle, Plate, PlateBlock, PlateRow, RodBend, RodJoint, dihedral_angle,
+        dihedral_gradient, distinct_edges,
+    };
 }

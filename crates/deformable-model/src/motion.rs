@@ -114,11 +114,11 @@ impl Motion {
     }
 
     /// The pose at `time`.
-    pub fn pose(&self, time: f64) -> Pose {
+    pub fn pose(&self, time: f64) -> Movement {
         let (before, after, share) = bracket(&self.times, time);
         let ((from, start), (to, end)) = (self.keys[before], self.keys[after]);
         let angle = start + share * (end - start);
-        Pose {
+        Movement {
             turn: DMat3::from_axis_angle(self.axis, angle) - DMat3::IDENTITY,
             about: self.about,
             translation: from + share * (to - from),
@@ -134,7 +134,7 @@ impl Motion {
 
 /// A rigid displacement from the placed pose.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pose {
+pub struct Movement {
     /// `R − I`, so that the placed pose returns every point bit for bit.
     turn: DMat3,
     about: DVec3,
@@ -142,7 +142,7 @@ pub struct Pose {
     rotation: DVec3,
 }
 
-impl Pose {
+impl Movement {
     /// Where the point placed at `point` now is.
     pub fn apply(&self, point: [f64; 3]) -> [f64; 3] {
         let point = DVec3::from(point);

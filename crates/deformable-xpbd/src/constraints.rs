@@ -7,7 +7,8 @@ use std::fmt::Debug;
 ///
 /// They are coloured and solved with the built-in ones, so [`evaluate`](Self::evaluate) is called
 /// from several threads. For `C ≥ 0`, return zero for both value and gradient where it holds. The
-/// trait stays dyn-compatible, and methods added later have defaults.
+/// trait stays dyn-compatible, and methods added later have defaults. Test an
+/// implementation with [`check_constraints`](crate::check_constraints).
 pub trait Constraints: Debug + Send + Sync {
     /// The number of particles in each constraint, from 1 to 16.
     fn arity(&self) -> usize;

@@ -57,7 +57,7 @@ impl<const D: usize> Collisions<D> {
         self.detector.find(
             mesh,
             positions,
-            parameters.search(mesh).obstacle_pairs(true),
+            parameters.search(mesh).with_obstacle_pairs(true),
             &mut self.candidates,
         )?;
         self.sample(mesh, positions, parameters)

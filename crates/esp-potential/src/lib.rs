@@ -30,6 +30,6 @@ pub use contact_mesh::{
 };
 pub use contact_model::{
     BodyForce, BodyForces, Coefficient, Coefficients, ContactError, ContactModel, DerivativeErrors,
-    Friction, HalfSpace, Ipc, IpcVariant, NormalLoad, NormalLoads, check_derivatives,
+    Friction, HalfSpace, Ipc, IpcVariant, NormalLoad, NormalLoads, check_contact_model,
 };
 pub use esp_quadrature::{EdgeRule, RuleError, RuleWarning, TriangleRule};

@@ -242,8 +242,8 @@ impl Parameters {
     /// (see [`Candidates`](crate::Candidates)), and may be swept over a step.
     pub fn search(&self, mesh: &MeshCells) -> Search {
         Search::new(self.range)
-            .obstacle_pairs(self.integration == Integration::BruteForce)
-            .filtered(!mesh.filter_cuts_bodies())
+            .with_obstacle_pairs(self.integration == Integration::BruteForce)
+            .with_filter(!mesh.filter_cuts_bodies())
     }
 
     /// The nodes and weights on 2D edges.

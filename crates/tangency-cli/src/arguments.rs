@@ -1,18 +1,37 @@
 use std::path::PathBuf;
 
-use clap::{Args, Parser, ValueEnum, value_parser};
+use clap::{Args, CommandFactory, Parser, ValueEnum, value_parser};
 
 /// Contact and deformable simulation from scene files.
 #[derive(Parser)]
-#[command(name = "tangency", version)]
+#[command(
+    name = "tangency",
+    version,
+    after_help = "To begin:
+  tangency new squeeze
+  tangency run squeeze/squeeze.toml"
+)]
 pub(crate) enum Command {
     /// Simulate a scene, and write its frames, forces and pictures
+    #[command(after_help = "Examples:
+  tangency run pad.toml
+  tangency run pad.toml --solver xpbd --out preview.out
+  tangency run pad.toml --set time.duration=5 --resume")]
     Run(Run),
     /// List the sizes, masses, defects and overlaps of a scene or a mesh, without simulating
+    #[command(after_help = "Examples:
+  tangency check pad.msh
+  tangency check pad.toml --json")]
     Check(Check),
     /// Run a scene on both solvers, and report how far they differ and what each cost
+    #[command(after_help = "Examples:
+  tangency compare pad.toml
+  tangency compare pad.toml --set time.duration=3 --json")]
     Compare(Compare),
     /// Write a bundled example scene with its meshes, or list the examples
+    #[command(after_help = "Examples:
+  tangency new
+  tangency new gripper")]
     New {
         /// The example's name
         example: Option<String>,
@@ -20,9 +39,29 @@ pub(crate) enum Command {
         dir: Option<PathBuf>,
     },
     /// Draw one frame of a run as a PNG file, or all of it as a GIF
+    #[command(after_help = "Examples:
+  tangency picture pad.out --frame 10 --color von_mises
+  tangency picture pad.out --azimuth 90 --out side.gif")]
     Picture(Picture),
     /// Print the JSON Schema of the scene file, for editors
     Schema,
+    /// Print a script that completes this command in a shell
+    #[command(after_help = "Examples:
+  source <(tangency completions bash)
+  tangency completions fish > ~/.config/fish/completions/tangency.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// The completion script, under the name by which this program was started.
+pub(crate) fn completions(shell: clap_complete::Shell) -> String {
+    let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let name = program.file_stem().unwrap_or_default().to_string_lossy();
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), name, &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 #[derive(Args)]

@@ -26,6 +26,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::New { example, dir } => examples::write(example.as_deref(), dir),
         Command::Picture(arguments) => commands::picture(&arguments),
         Command::Schema => terminal::print(tangency::scene_schema()),
+        Command::Completions { shell } => terminal::print(arguments::completions(shell)),
     };
     result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

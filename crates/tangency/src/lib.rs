@@ -6,9 +6,10 @@ mod document;
 mod error;
 mod format;
 mod inspect;
-pub mod limits;
+mod limits;
 mod locate;
 mod output;
+pub mod plugin;
 mod registry;
 mod repair;
 mod run;
@@ -16,13 +17,16 @@ mod scene;
 mod solver;
 
 pub use compare::{BodyDifference, Comparison, Cost, ForceDifference, compare};
-pub use error::{Error, ErrorKind, PluginError};
+pub use error::{Error, ErrorKind};
 pub use format::schema::scene_schema;
 pub use inspect::{BodyReport, Report, Sizes};
 pub use output::Existing;
-pub use registry::{ContactSetup, Registry};
+pub use registry::Registry;
 pub use run::{Event, Outcome, run};
 pub use scene::Scene;
+
+/// Bodies at rest, the solver interface and its frames.
+pub use deformable_model as model;
 
 /// For Tangency's own crates; outside the stability promise.
 #[doc(hidden)]

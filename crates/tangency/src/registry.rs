@@ -38,6 +38,25 @@ pub struct ContactSetup {
     pub barrier: Option<Arc<dyn Barrier>>,
 }
 
+impl ContactSetup {
+    /// With no barrier. A scene makes its own, so this is for tests.
+    pub fn new(range: f64) -> Self {
+        Self {
+            range,
+            barrier: None,
+        }
+    }
+
+    /// Names a barrier.
+    #[must_use]
+    pub fn with_barrier(self, barrier: Arc<dyn Barrier>) -> Self {
+        Self {
+            barrier: Some(barrier),
+            ..self
+        }
+    }
+}
+
 /// The things of one kind, by name.
 pub(crate) struct Shelf<T> {
     what: &'static str,

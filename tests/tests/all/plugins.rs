@@ -56,7 +56,7 @@ fn with_plugins(text: &str) -> Case {
     registry
         .add_force_field("acme.lift", |lift: Amount| Ok(lift))
         .unwrap();
-    let wide = |given: &Amount, setup: &tangency::ContactSetup| {
+    let wide = |given: &Amount, setup: &tangency::plugin::ContactSetup| {
         Ok(Ipc::new(given.amount * setup.range, IpcVariant::Plain)?)
     };
     registry.add_contact_model("acme.wide", wide).unwrap();

@@ -1,5 +1,6 @@
 use std::fmt::Write;
 
+use deformable_model::internal::Details;
 use glam::DVec3;
 use tangency_tests::{Case, assert_mentions, assert_near};
 
@@ -153,7 +154,7 @@ fn input_past_a_limit_is_refused() {
     assert_mentions(&Case::new(&nested).refusal(&[]), &["scene.toml:2"]);
     let dotted = format!("{}a = 1\n{BLOCK}", "a.".repeat(100_000));
     assert_mentions(&Case::new(&dotted).refusal(&[]), &["scene.toml"]);
-    let long = " ".repeat(tangency::limits::SCENE_BYTES as usize);
+    let long = " ".repeat(16 << 20);
     assert_mentions(&Case::new(&long).refusal(&[]), &["at most 16 MiB"]);
     assert_mentions(
         &Case::new(BLOCK).refusal(&["body.block.scale=1e200"]),

@@ -1,4 +1,4 @@
-use barrier_core::{Barrier, BarrierError, ClampedLog, Derivatives, check_derivatives};
+use barrier_core::{Barrier, BarrierError, ClampedLog, Derivatives, check_barrier};
 
 use crate::built_ins;
 
@@ -13,7 +13,7 @@ impl Barrier for Altered {
 }
 
 fn complaint(alter: fn(Derivatives) -> Derivatives) -> String {
-    let message = check_derivatives(&Altered(alter), 1e-3)
+    let message = check_barrier(&Altered(alter), 1e-3)
         .unwrap_err()
         .to_string();
     assert!(message.contains("Altered"), "{message}");
@@ -23,7 +23,7 @@ fn complaint(alter: fn(Derivatives) -> Derivatives) -> String {
 #[test]
 fn one_method_makes_a_whole_barrier() {
     let barrier = Altered(|b| b);
-    check_derivatives(&barrier, 0.2).unwrap();
+    check_barrier(&barrier, 0.2).unwrap();
     assert!((barrier.units(0.2) - 0.04).abs() < 1e-16);
     assert_eq!(barrier.singularity_power(), None);
     let singly = Derivatives::new(
@@ -46,11 +46,11 @@ fn one_method_makes_a_whole_barrier() {
 fn the_built_ins_pass_the_check_at_any_scale() {
     for barrier in built_ins!(f64) {
         for range in [1e-12, 1e-3, 1e3] {
-            check_derivatives(&*barrier, range).unwrap();
+            check_barrier(&*barrier, range).unwrap();
         }
     }
     assert!(matches!(
-        check_derivatives(&ClampedLog, 0.0),
+        check_barrier(&ClampedLog, 0.0),
         Err(BarrierError::NotPositive { .. })
     ));
 }
@@ -90,7 +90,7 @@ fn the_check_finds_a_batch_that_writes_nothing() {
         }
     }
     assert!(
-        check_derivatives(&Idle, 1.0)
+        check_barrier(&Idle, 1.0)
             .unwrap_err()
             .to_string()
             .ends_with("a batch gives NaN")

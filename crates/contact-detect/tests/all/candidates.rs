@@ -50,8 +50,8 @@ fn check_against_boxes<const D: usize>(search: Search) {
 fn a_search_finds_the_pairs_whose_boxes_overlap() {
     for (obstacles, filtered) in [(false, true), (true, true), (false, false), (true, false)] {
         let search = Search::new(0.1)
-            .obstacle_pairs(obstacles)
-            .filtered(filtered);
+            .with_obstacle_pairs(obstacles)
+            .with_filter(filtered);
         check_against_boxes::<2>(search);
         check_against_boxes::<3>(search);
     }
@@ -195,8 +195,8 @@ fn a_search_covers_those_that_want_less() {
     let search = Search::new(1.0);
     for wider in [
         Search::new(2.0),
-        search.obstacle_pairs(true),
-        search.filtered(false),
+        search.with_obstacle_pairs(true),
+        search.with_filter(false),
     ] {
         assert!(wider.covers(&search) && wider.covers(&wider) && !search.covers(&wider));
     }

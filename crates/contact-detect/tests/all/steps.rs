@@ -10,7 +10,9 @@ fn check_random_motion<const D: usize>(seed: u64, half_thickness: f64) -> bool {
     let end = jittered(start, seed + 1, [0.03, 0.3, 30.0][seed as usize % 3]);
     let pairs = every_pair(&mesh, Search::default());
     let fused = Detector::default().safe_step(&mesh, start, &end);
-    let everything = Search::new(0.01).obstacle_pairs(true).filtered(false);
+    let everything = Search::new(0.01)
+        .with_obstacle_pairs(true)
+        .with_filter(false);
     let stored = swept(&mesh, &end, everything).safe_step(&mesh, start, &end);
     if let Some(first) = pairs.iter().find(|pair| pair.gap(&mesh, start) <= 0.0) {
         assert_eq!(fused, stored);

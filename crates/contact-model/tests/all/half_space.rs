@@ -2,7 +2,7 @@
 
 use contact_detect::Candidates;
 use contact_mesh::CollisionMesh;
-use contact_model::{BodyForces, ContactError, ContactModel, HalfSpace, check_derivatives};
+use contact_model::{BodyForces, ContactError, ContactModel, HalfSpace, check_contact_model};
 
 const TRIANGLE: [[f64; 3]; 3] = [[0.0, 1.05, 0.0], [2.0, 1.05, 0.0], [0.0, 1.05, 3.0]];
 
@@ -47,7 +47,7 @@ fn it_carries_the_suggested_pressure_at_the_centroid() {
 
 #[test]
 fn its_derivatives_match_differences() {
-    check_derivatives(
+    check_contact_model(
         &mut HalfSpace::new([0.01, 1.0, -0.005], 1.0, 0.08).unwrap(),
         &mesh(0.01),
         &TRIANGLE,

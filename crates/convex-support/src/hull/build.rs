@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::polytope::{self, Polytope};
-use crate::{Bounds, Pose, set, vector};
+use crate::{Aabb, Pose, set, vector};
 
 /// A point this near the hull, relative to the coordinates, is only rounded off it.
 const ON_SURFACE: f64 = 16.0 * f64::EPSILON;
@@ -29,7 +29,7 @@ pub(crate) enum Span {
 impl Span {
     /// `points` must be finite and not empty.
     pub(crate) fn of(points: &[DVec3]) -> Self {
-        let flat = FLAT * Bounds::of_points(points).magnitude();
+        let flat = FLAT * Aabb::of_points(points).magnitude();
         let furthest = |measure: &dyn Fn(DVec3) -> f64| {
             let measured = points.iter().map(|&point| (point, measure(point)));
             measured.fold(
@@ -148,7 +148,7 @@ pub(crate) fn polygon(points: &[DVec3], normal: DVec3) -> Vec<DVec3> {
     let mut outline = Vec::new();
     set::convex_outline(
         &mut flat,
-        ON_SURFACE * Bounds::of_points(points).magnitude(),
+        ON_SURFACE * Aabb::of_points(points).magnitude(),
         &mut outline,
     );
     outline
@@ -166,7 +166,7 @@ fn quickhull(points: &[DVec3], start: [DVec3; 4]) -> Polytope {
 
 /// Grows `polytope` until it holds `points`, up to rounding.
 fn enclose(polytope: &mut Polytope, points: &[DVec3]) {
-    let clearance = ON_SURFACE * Bounds::of_points(&polytope.points).magnitude();
+    let clearance = ON_SURFACE * Aabb::of_points(&polytope.points).magnitude();
     // For each face, the points still outside that it answers for.
     let mut outside = vec![Vec::new(); polytope.faces.len()];
     let assign = |polytope: &Polytope,

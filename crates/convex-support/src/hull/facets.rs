@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::build;
 use super::graph::{Graph, Lists};
-use crate::Bounds;
+use crate::Aabb;
 
 /// Triangles whose normals differ by less than this make one facet.
 const COPLANAR: f64 = 1e-10;
@@ -28,7 +28,7 @@ pub(super) struct Facets {
 }
 
 impl Facets {
-    pub(super) fn new(graph: &Graph, bounds: &Bounds) -> Self {
+    pub(super) fn new(graph: &Graph, bounds: &Aabb) -> Self {
         let skeleton = &graph.skeleton;
         let edges = skeleton.half_edges();
         let normals: Vec<_> = skeleton

@@ -14,7 +14,7 @@ use facets::Facets;
 use graph::Graph;
 use lookup::Lookup;
 
-use crate::{Bounds, Candidates, Error, Hint, MassProperties, Mesh, Support, error, mass};
+use crate::{Aabb, Candidates, Error, Hint, MassProperties, Mesh, Support, error, mass};
 
 /// The convex hull of a list of points.
 ///
@@ -25,7 +25,7 @@ pub struct ConvexHull {
     graph: Graph,
     lookup: Lookup,
     facets: Facets,
-    bounds: Bounds,
+    bounds: Aabb,
     input_indices: Vec<usize>,
 }
 
@@ -42,7 +42,7 @@ impl ConvexHull {
         error::finite_points(points)?;
         let points: &[DVec3] = bytemuck::cast_slice(points);
         let (skeleton, input_indices) = in_input_order(&Skeleton::of_points(points), points);
-        let bounds = Bounds::of_points(&skeleton.vertices);
+        let bounds = Aabb::of_points(&skeleton.vertices);
         let graph = Graph::new(skeleton);
         Ok(Self {
             lookup: Lookup::new(&graph),
@@ -108,7 +108,7 @@ impl Support for ConvexHull {
     }
 
     #[inline]
-    fn core_bounds(&self) -> Bounds {
+    fn core_bounds(&self) -> Aabb {
         self.bounds
     }
 

@@ -10,7 +10,7 @@ use glam::DVec3;
 use super::MAX_INSCRIBED_VERTICES;
 use crate::hull::{self, Skeleton, Span};
 use crate::polytope::Polytope;
-use crate::{Bounds, Error, vector};
+use crate::{Aabb, Error, vector};
 
 /// The share of the allowed error that a probed direction may use. The rest covers the directions
 /// between probes.
@@ -40,7 +40,7 @@ pub(crate) fn inscribe(
     let mut points = axes
         .map(|direction| shape.support(direction))
         .collect::<Result<Vec<_>, _>>()?;
-    shape.noise = 1e-12 * Bounds::of_points(&points).magnitude();
+    shape.noise = 1e-12 * Aabb::of_points(&points).magnitude();
     while points.len() <= MAX_INSCRIBED_VERTICES {
         // Each probe is a direction and a point at the front of the flat hull along it.
         let mut probes = Vec::new();

@@ -2,7 +2,7 @@ use std::f64::consts::FRAC_PI_2;
 
 use glam::{DVec2, DVec3};
 
-use crate::{Bounds, Candidates, Error, Hint, Mesh, PointDistance, Support, error, mesh};
+use crate::{Aabb, Candidates, Error, Hint, Mesh, PointDistance, Support, error, mesh};
 
 /// The points within a radius of a segment on the z axis, centred on the origin. Its core is the
 /// segment, and its radius counts as rounding.
@@ -47,8 +47,8 @@ impl Support for Capsule {
     }
 
     #[inline]
-    fn core_bounds(&self) -> Bounds {
-        Bounds::centred(DVec3::Z * self.half_length)
+    fn core_bounds(&self) -> Aabb {
+        Aabb::centred(DVec3::Z * self.half_length)
     }
 
     fn support_candidates(&self, candidates: &mut Candidates, _hint: &mut Hint) {

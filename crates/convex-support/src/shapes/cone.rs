@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3, dvec2};
 use super::axial::{self, Circle};
 use crate::vector::{self, larger};
 use crate::{
-    Bounds, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
+    Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
 };
 
 /// A cone about the z axis, pointing up. The origin is at half height, above the centroid.
@@ -80,8 +80,8 @@ impl Support for Cone {
     }
 
     #[inline]
-    fn core_bounds(&self) -> Bounds {
-        Bounds::centred(DVec3::new(self.radius, self.radius, self.half_length))
+    fn core_bounds(&self) -> Aabb {
+        Aabb::centred(DVec3::new(self.radius, self.radius, self.half_length))
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 use glam::DVec3;
 
 use crate::{
-    Bounds, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
+    Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
 };
 
 /// A box centred on the origin, with its edges along the axes.
@@ -44,8 +44,8 @@ impl Support for Cuboid {
     }
 
     #[inline]
-    fn core_bounds(&self) -> Bounds {
-        Bounds::centred(self.half_extents)
+    fn core_bounds(&self) -> Aabb {
+        Aabb::centred(self.half_extents)
     }
 
     #[inline]

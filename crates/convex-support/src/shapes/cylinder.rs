@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3, dvec2};
 
 use super::axial::{self, Circle};
 use crate::{
-    Bounds, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
+    Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
 };
 
 /// A cylinder about the z axis, centred on the origin.
@@ -45,8 +45,8 @@ impl Support for Cylinder {
     }
 
     #[inline]
-    fn core_bounds(&self) -> Bounds {
-        Bounds::centred(DVec3::new(self.radius, self.radius, self.half_length))
+    fn core_bounds(&self) -> Aabb {
+        Aabb::centred(DVec3::new(self.radius, self.radius, self.half_length))
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 use glam::DVec3;
 
 use crate::{
-    Bounds, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
+    Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
     vector,
 };
 
@@ -65,8 +65,8 @@ impl Support for Ellipsoid {
     }
 
     #[inline]
-    fn core_bounds(&self) -> Bounds {
-        Bounds::centred(self.radii)
+    fn core_bounds(&self) -> Aabb {
+        Aabb::centred(self.radii)
     }
 
     fn support_candidates(&self, candidates: &mut Candidates, _hint: &mut Hint) {

@@ -1,6 +1,5 @@
 use crate::{
-    Bounds, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mass,
-    mesh,
+    Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mass, mesh,
 };
 
 /// Any shape with a sphere swept over it: the points within a radius of that shape.
@@ -50,7 +49,7 @@ impl<S: Support> Support for Rounded<S> {
     }
 
     #[inline]
-    fn core_bounds(&self) -> Bounds {
+    fn core_bounds(&self) -> Aabb {
         self.shape.core_bounds()
     }
 

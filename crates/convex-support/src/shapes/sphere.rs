@@ -1,7 +1,7 @@
 use glam::DVec3;
 
 use crate::{
-    Bounds, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
+    Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
 };
 
 /// A ball centred on the origin. Its core is the centre, and its radius counts as rounding.
@@ -39,8 +39,8 @@ impl Support for Sphere {
     }
 
     #[inline]
-    fn core_bounds(&self) -> Bounds {
-        Bounds::centred(DVec3::ZERO)
+    fn core_bounds(&self) -> Aabb {
+        Aabb::centred(DVec3::ZERO)
     }
 
     fn support_candidates(&self, candidates: &mut Candidates, _hint: &mut Hint) {

@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use crate::{Bounds, Candidates, Error, Hint, Mesh, PointDistance, Support, error, mesh, vector};
+use crate::{Aabb, Candidates, Error, Hint, Mesh, PointDistance, Support, error, mesh, vector};
 
 /// A triangle with no thickness. Its corners may coincide or lie in line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,8 +38,8 @@ impl Support for Triangle {
     }
 
     #[inline]
-    fn core_bounds(&self) -> Bounds {
-        Bounds::of_points(&self.corners)
+    fn core_bounds(&self) -> Aabb {
+        Aabb::of_points(&self.corners)
     }
 
     fn support_candidates(&self, candidates: &mut Candidates, _hint: &mut Hint) {

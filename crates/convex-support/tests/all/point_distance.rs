@@ -104,7 +104,7 @@ fn a_plane_has_two_sides_and_a_half_space_one() {
     );
     assert_eq!(
         placed.bounds(),
-        Bounds {
+        Aabb {
             min: [f64::NEG_INFINITY; 3],
             max: [f64::INFINITY, f64::INFINITY, 1.0]
         }

@@ -98,3 +98,22 @@ fn a_warm_workspace_allocates_nothing_and_changes_no_result() {
     });
     assert_eq!(counted.count_total, 0);
 }
+
+#[test]
+fn the_check_passes_true_support_functions_and_names_false_ones() {
+    struct Custom(fn([f64; 3]) -> [f64; 3]);
+    impl Support for Custom {
+        fn support(&self, direction: [f64; 3]) -> [f64; 3] {
+            self.0(direction)
+        }
+    }
+    check_support(&Cone::new(1.0, 2.0).unwrap()).unwrap();
+    check_support(&Ellipsoid::new([1e-6, 2e-6, 3e-6]).unwrap()).unwrap();
+    check_support(&Custom(|direction| direction.map(f64::signum))).unwrap();
+    let fault = |support| check_support(&Custom(support)).unwrap_err().to_string();
+    assert!(fault(|direction| direction).starts_with("`support` reaches"));
+    assert!(
+        fault(|direction| direction.map(|part| -part.signum())).starts_with("`support` reaches")
+    );
+    assert!(fault(|direction| direction.map(|part| part / part.abs())).contains("finite"));
+}

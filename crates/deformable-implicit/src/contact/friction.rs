@@ -2,6 +2,7 @@
 
 use contact_math::Projection;
 use contact_model::{BodyForces, Coefficient, Coefficients, Friction, NormalLoads};
+use deformable_model::internal::Details;
 use deformable_model::{ForceTable, Model};
 use glam::DVec3;
 

@@ -8,6 +8,7 @@ mod sweep;
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
 use contact_model::{BodyForces, ContactModel, HalfSpace};
+use deformable_model::internal::Details;
 use deformable_model::{ForceTable, Model, Source};
 use glam::{DMat3, DVec3};
 

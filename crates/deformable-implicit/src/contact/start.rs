@@ -3,6 +3,7 @@
 use contact_detect::{Candidates, Detector, Search, enclosures};
 use contact_mesh::CollisionMesh;
 use contact_model::internal::spacing::{Spacing, gap};
+use deformable_model::internal::Details;
 use deformable_model::{BodyKind, Model};
 use glam::DVec3;
 

@@ -1,6 +1,7 @@
 //! Contact stiffness that needs no tuning: it starts from the bodies' weight and loads, and rises
 //! whenever a gap falls below a quarter of the range.
 
+use deformable_model::internal::Details;
 use deformable_model::{BodyKind, LoadKind, Model};
 use glam::DVec3;
 

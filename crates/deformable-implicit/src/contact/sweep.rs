@@ -71,8 +71,8 @@ impl Nearby {
         }
         let margin = MARGIN * self.mean_edge;
         let wider = Search::new(self.search.range() + 2.0 * margin)
-            .obstacle_pairs(self.search.keeps_obstacle_pairs())
-            .filtered(self.search.is_filtered());
+            .with_obstacle_pairs(self.search.keeps_obstacle_pairs())
+            .with_filter(self.search.is_filtered());
         self.boxes.clear();
         self.detector
             .find_swept(mesh, start, end, wider, &mut self.candidates)?;

@@ -1,7 +1,8 @@
 //! The stretching of shells: the solids' two materials in plane stress, `λ ← 2μλ / (λ + 2μ)`, in the
 //! frames of `F = U diag(σ) Vᵀ`.
 
-use deformable_model::{ElasticModel, MembraneTriangle, Model};
+use deformable_model::internal::MembraneTriangle;
+use deformable_model::{ElasticModel, Model};
 use glam::{DMat2, DMat3, DVec2, DVec3};
 use rayon::prelude::*;
 

@@ -10,6 +10,7 @@ mod solid;
 #[cfg(test)]
 mod tests;
 
+use deformable_model::internal::Details;
 use deformable_model::{BodyKind, Material, Model};
 use glam::{DMat3, DVec3};
 

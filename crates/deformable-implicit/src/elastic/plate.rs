@@ -4,7 +4,8 @@
 //! compliances the moments are `A⁻¹ θ` and the energy is `θᵀ A⁻¹ θ / 2`. `A` is constant, and is
 //! factorised once. The Hessian `Jᵀ A⁻¹ J` is dense, so the matrix gets one spring per hinge.
 
-use deformable_model::{Hinge, Model, Plate, dihedral_gradient};
+use deformable_model::Model;
+use deformable_model::internal::{Hinge, Plate, dihedral_gradient};
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 

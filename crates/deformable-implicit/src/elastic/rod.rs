@@ -1,6 +1,7 @@
 //! Rods: a spring for each segment and a bending joint between neighbours.
 
-use deformable_model::{Model, RodJoint};
+use deformable_model::Model;
+use deformable_model::internal::RodJoint;
 use glam::{DMat3, DVec3};
 
 use super::{Cells, Elements, Energy, Stressed, add_rank_one, corner_pairs, is_clamped};

@@ -1,4 +1,5 @@
-use deformable_model::{Mesh, distinct_edges};
+use deformable_model::Mesh;
+use deformable_model::internal::distinct_edges;
 use glam::{DMat3, DVec3};
 
 use super::*;

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod build;
+mod details;
 mod loads;
 mod pins;
 mod rigid;
@@ -13,13 +14,14 @@ use std::ops::Range;
 use glam::DVec3;
 
 pub use attachments::{Attachment, Binding};
+pub use details::Details;
 pub use loads::AppliedLoad;
 pub use pins::HeldPin;
 pub use rigid::{RigidBody, RigidState};
 pub use surface::Surface;
 pub use tetrahedron::{Tetrahedron, measure};
 
-use crate::frame::{Frame, Source};
+use crate::frame::Source;
 use crate::material::Material;
 use crate::scene::{BodyKind, Plane, Scene};
 use crate::solver::State;
@@ -96,24 +98,9 @@ impl Model {
         &self.masses
     }
 
-    /// Each vertex's air drag in 1/s: the mean by mass over its elements.
-    pub fn air_drag(&self) -> &[f64] {
-        &self.air_drag
-    }
-
     /// The body of each vertex.
     pub fn vertex_bodies(&self) -> &[u32] {
         &self.vertex_bodies
-    }
-
-    /// Whether each vertex is a particle or part of a cell. The others take no part in contact.
-    pub fn used_vertices(&self) -> &[bool] {
-        &self.used
-    }
-
-    /// The coordinates that [`Self::prescribe`] sets: those of pins, obstacles and unused vertices.
-    pub fn held_axes(&self) -> &[[bool; 3]] {
-        &self.held
     }
 
     /// The materials of all bodies and parts.
@@ -136,53 +123,9 @@ impl Model {
         &self.segments
     }
 
-    /// The pins of all bodies.
-    pub fn pins(&self) -> &[HeldPin] {
-        &self.pins
-    }
-
-    /// The pins that bind to another body.
-    pub fn attachments(&self) -> &[Attachment] {
-        &self.attachments
-    }
-
-    /// The free rigid bodies, in the order of the scene.
-    pub fn rigid_bodies(&self) -> &[RigidBody] {
-        &self.rigid_bodies
-    }
-
-    /// The loads of all bodies.
-    pub fn loads(&self) -> &[AppliedLoad] {
-        &self.loads
-    }
-
     /// The half-spaces, with unit normals.
     pub fn planes(&self) -> &[Plane] {
         &self.scene.planes
-    }
-
-    /// The friction coefficient of plane number `plane`.
-    pub fn plane_friction(&self, plane: usize) -> f64 {
-        self.scene.planes[plane]
-            .friction
-            .unwrap_or(self.scene.friction)
-    }
-
-    /// Each force field's index, once with each body that it acts on.
-    pub fn field_targets(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
-        self.scene
-            .fields
-            .iter()
-            .enumerate()
-            .flat_map(move |(index, field)| {
-                let acts_on = move |body: &usize| match &field.bodies {
-                    Some(bodies) => bodies.contains(body),
-                    None => self.scene.bodies[*body].kind != BodyKind::Obstacle,
-                };
-                (0..self.bodies.len())
-                    .filter(acts_on)
-                    .map(move |body| (index, body))
-            })
     }
 
     /// The repairs made while building, in words.
@@ -219,34 +162,6 @@ impl Model {
             velocities,
             ..State::default()
         }
-    }
-
-    /// A frame with all that follows from `state` alone: motions, and kinetic and gravitational
-    /// energy. A solver adds the forces and the other energies.
-    pub fn frame(&self, state: &State) -> Frame {
-        let mut frame = Frame {
-            time: state.time,
-            positions: state.positions.clone(),
-            velocities: state.velocities.clone(),
-            contact_forces: vec![[0.0; 3]; self.rest.len()],
-            motions: self.motion_rows(state.time, &state.positions),
-            counters: state.counters,
-            ..Frame::default()
-        };
-        let gravity = DVec3::from(self.scene.gravity);
-        for (vertex, &mass) in self.masses.iter().enumerate() {
-            if self.scene.bodies[self.vertex_bodies[vertex] as usize].kind != BodyKind::Rigid {
-                let speed_squared = DVec3::from(state.velocities[vertex]).length_squared();
-                frame.energies.kinetic += mass * speed_squared / 2.0;
-                frame.energies.gravity -= mass * gravity.dot(state.positions[vertex].into());
-            }
-        }
-        for rigid in &self.rigid_bodies {
-            let state = rigid.state(self, &state.positions, &state.velocities);
-            frame.energies.kinetic += rigid.kinetic_energy(&state);
-            frame.energies.gravity -= rigid.mass * gravity.dot(state.centre.into());
-        }
-        frame
     }
 
     /// A body's centre of mass at the start.

@@ -17,18 +17,14 @@ pub struct HeldPin {
     /// The body held.
     pub body: usize,
     /// Its vertices in rising order, each with the axes whose reaction counts for this pin. Where
-    /// pins overlap, that is the first one's. An [`Attachment`](crate::Attachment) holds none.
+    /// pins overlap, that is the first one's. An [`Attachment`](crate::internal::Attachment) holds none.
     pub vertices: Vec<(u32, [bool; 3])>,
     /// Measured from where the vertices start.
     pub motion: Motion,
 }
 
 impl Model {
-    /// Sets the [held](Self::held_axes) coordinates of `positions` to their values at `time`.
-    ///
-    /// # Panics
-    /// If `positions` is shorter than the model's list of vertices.
-    pub fn prescribe(&self, time: f64, positions: &mut [[f64; 3]]) {
+    pub(super) fn move_held(&self, time: f64, positions: &mut [[f64; 3]]) {
         for (body, layout) in self.scene.bodies.iter().zip(&self.bodies) {
             if let Some(animation) = &body.animation {
                 animation.write(time, &mut positions[layout.vertices.clone()]);

@@ -88,7 +88,7 @@ impl Placement {
     }
 
     /// After `pose`, which a motion measures from this placement.
-    pub(crate) fn carried(self, pose: &deformable_model::Pose) -> Self {
+    pub(crate) fn carried(self, pose: &deformable_model::Movement) -> Self {
         Self {
             rotation: DQuat::from_scaled_axis(pose.rotation_vector().into()) * self.rotation,
             translation: pose.apply(self.translation.into()).into(),

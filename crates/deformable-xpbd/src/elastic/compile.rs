@@ -2,9 +2,8 @@
 
 use std::sync::OnceLock;
 
-use deformable_model::{
-    ElasticModel, Hinge, Material, MembraneTriangle, Plate, RodJoint, distinct_edges,
-};
+use deformable_model::internal::{Hinge, MembraneTriangle, Plate, RodJoint, distinct_edges};
+use deformable_model::{ElasticModel, Material};
 use glam::{DMat3, DVec3};
 
 use super::averaging::{Averaging, VolumeLaw};

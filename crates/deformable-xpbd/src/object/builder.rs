@@ -2,10 +2,12 @@
 
 use std::f64::consts::PI;
 
-use deformable_model::{BodyKind, Material, Mesh, Problem, SolverMode, XpbdMaterial};
+use deformable_model::{
+    BodyKind, Filling, Interior, Material, Mesh, Problem, SolverMode, XpbdMaterial,
+};
 use glam::DVec3;
 
-use super::structure::{Bending, Law, SelfContact, Structure};
+use super::structure::{Bending, COVERING_RADIUS, Law, SelfContact, Structure};
 use super::{Object, Stepping};
 use crate::contact::Touch;
 use crate::error::{Error, all_finite, distinct, in_range, invalid, not_negative};
@@ -17,6 +19,9 @@ use crate::error::{Error, all_finite, distinct, in_range, invalid, not_negative}
 pub struct ObjectBuilder {
     kind: BodyKind,
     mesh: Mesh,
+    /// Of the particles that are still to be generated.
+    spacing: Option<f64>,
+    filling: Filling,
     material: XpbdMaterial,
     constants: Option<Material>,
     pinned: Vec<u32>,
@@ -31,6 +36,8 @@ impl ObjectBuilder {
         Self {
             kind,
             mesh,
+            spacing: None,
+            filling: Filling::default(),
             material: XpbdMaterial::default(),
             constants: None,
             pinned: Vec::new(),
@@ -55,6 +62,37 @@ impl ObjectBuilder {
             BodyKind::Solid,
             Mesh::volume(positions.into(), tetrahedra.into()),
         )
+    }
+
+    /// A [`cloth`](Self::cloth) whose triangles are split until no edge exceeds `spacing` metres.
+    ///
+    /// The given vertices keep their numbers, and generated particles follow. The collision radius
+    /// is raised to `0.58 · spacing` if need be, so that the spheres leave no hole.
+    pub fn resampled(positions: &[[f64; 3]], triangles: &[[u32; 3]], spacing: f64) -> Self {
+        Self {
+            spacing: Some(spacing),
+            ..Self::cloth(positions, triangles)
+        }
+    }
+
+    /// A closed surface, [`resampled`](Self::resampled) and filled with one particle per `spacing³`.
+    ///
+    /// A material with a Young's modulus makes it a solid of tetrahedra. Any other ties each inner
+    /// particle by springs to all within `√3 · spacing`.
+    pub fn filled(positions: &[[f64; 3]], triangles: &[[u32; 3]], spacing: f64) -> Self {
+        Self {
+            kind: BodyKind::Solid,
+            ..Self::resampled(positions, triangles, spacing)
+        }
+    }
+
+    /// The most inner particles of a [`filled`](Self::filled) object, by default 50 000. More are
+    /// an error.
+    pub fn max_fill_particles(self, count: usize) -> Self {
+        Self {
+            filling: self.filling.with_max_interior(count),
+            ..self
+        }
     }
 
     /// Ropes or rods. Each segment is a spring, and any two that meet bend with the material's
@@ -143,11 +181,14 @@ impl ObjectBuilder {
     }
 
     /// # Errors
-    /// Names the first field, particle or element that is out of range, not finite or collapsed.
-    pub fn build(self) -> Result<Object, Error> {
+    /// Names the first field, particle or element that is out of range, not finite or collapsed,
+    /// or says why a surface cannot be resampled or filled.
+    pub fn build(mut self) -> Result<Object, Error> {
+        self.material.validate()?;
+        let lattice_volumes = self.generate_particles()?;
         let (material, count) = (self.material, self.mesh.positions.len());
         self.check()?;
-        let measures = self.measures()?;
+        let measures = lattice_volumes.map_or_else(|| self.measures(), Ok)?;
         let mut structure = Structure {
             triangles: self.mesh.boundary(),
             pinned: vec![false; count],
@@ -211,9 +252,44 @@ impl ObjectBuilder {
         Ok(object)
     }
 
+    /// Resamples or fills the mesh. For a lattice of springs, returns each particle's volume.
+    fn generate_particles(&mut self) -> Result<Option<Vec<f64>>, Error> {
+        let Some(spacing) = self.spacing else {
+            return Ok(None);
+        };
+        let (given, filling) = (
+            self.mesh.positions.len(),
+            self.filling.with_spacing(spacing),
+        );
+        let has_lattice = self.kind == BodyKind::Solid
+            && self.constants.is_none()
+            && !self.material.is_continuum();
+        let made = match self.kind {
+            _ if has_lattice => self.mesh.filled(filling.with_interior(Interior::Springs)),
+            BodyKind::Solid => self.mesh.filled(filling),
+            _ => self.mesh.resampled(spacing),
+        }?;
+        let radius = &mut self.material.collision_radius;
+        (self.mesh, *radius) = (made.mesh, radius.max(COVERING_RADIUS * spacing));
+        if !self.mesh.tetrahedra.is_empty() {
+            self.mesh.triangles.clear();
+        }
+        if !has_lattice {
+            return Ok(None);
+        }
+        self.springs.append(&mut self.mesh.segments);
+        let mut volumes = self.measures()?;
+        volumes.iter_mut().for_each(|area| *area *= spacing / 2.0);
+        for (volume, source) in volumes[given..].iter_mut().zip(&made.sources) {
+            if source.is_none() {
+                *volume = spacing.powi(3);
+            }
+        }
+        Ok(Some(volumes))
+    }
+
     fn check(&self) -> Result<(), Error> {
         let (mesh, count) = (&self.mesh, self.mesh.positions.len());
-        self.material.validate()?;
         not_negative("friction", self.touch.friction)?;
         not_negative("half_thickness", self.half_thickness.unwrap_or(0.0))?;
         if count == 0 || count > MAX_PARTICLES {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use deformable_model::{AppliedLoad, Motion};
+use deformable_model::Motion;
+use deformable_model::internal::AppliedLoad;
 use glam::DVec3;
 
 #[derive(Clone, Debug, Default)]

@@ -10,7 +10,7 @@ use glam::DVec3;
 
 use super::{CustomSet, Object};
 use crate::Constraints;
-use crate::elastic::MAX_ARITY;
+use crate::check::compliances;
 use crate::error::{
     Error, all_finite, distinct, finite, has_length, in_range, invalid, not_negative, positive,
 };
@@ -214,34 +214,14 @@ impl Object {
     /// # Errors
     /// Fails if their arity, particles, compliances or damping are out of range.
     pub fn add_constraints(&mut self, constraints: Arc<dyn Constraints>) -> Result<(), Error> {
-        let (arity, particles, name) = (
-            constraints.arity(),
-            constraints.particles().to_vec(),
-            constraints.name(),
-        );
-        if !(1..=MAX_ARITY).contains(&arity) || particles.len() % arity != 0 {
-            return invalid(format!(
-                "`{name}` needs an arity from 1 to {MAX_ARITY} that divides its {} particles, got {arity}",
-                particles.len()
-            ));
-        }
-        distinct(
-            &format!("`{name}`: constraint"),
-            particles.chunks(arity),
-            self.positions.len(),
-        )?;
-        let compliance = |index| not_negative("compliance", constraints.compliance(index as u32));
-        let compliances = (0..particles.len() / arity)
-            .map(compliance)
-            .collect::<Result<_, _>>()?;
-        let damping = not_negative("damping", constraints.damping())?;
-        self.structure_mut().custom.push(CustomSet {
+        let set = CustomSet {
+            compliances: compliances(&*constraints, self.positions.len())?,
+            arity: constraints.arity(),
+            particles: constraints.particles().to_vec(),
+            damping: constraints.damping(),
             constraints,
-            arity,
-            particles,
-            compliances,
-            damping,
-        });
+        };
+        self.structure_mut().custom.push(set);
         Ok(())
     }
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use deformable_model::{BodyKind, Material, SolverMode, XpbdMaterial, distinct_edges};
+use deformable_model::internal::distinct_edges;
+use deformable_model::{BodyKind, Material, SolverMode, XpbdMaterial};
 use glam::DVec3;
 
 use crate::Constraints;

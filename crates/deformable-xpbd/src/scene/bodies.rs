@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use convex_support::{ConvexHull, Support};
+use deformable_model::internal::Details;
 use deformable_model::{BodyKind, Model, Motion};
 use glam::{DMat3, DVec3};
 

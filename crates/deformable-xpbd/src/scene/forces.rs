@@ -1,7 +1,8 @@
 //! A frame's tables. Every force is an impulse that the solver applied, over the step.
 
 use contact_math::FieldPoints;
-use deformable_model::{ForceTable, Frame, RigidBody, Source, State};
+use deformable_model::internal::{Details, RigidBody};
+use deformable_model::{ForceTable, Frame, Source, State};
 use glam::{DMat3, DQuat, DVec3};
 
 use super::XpbdSolver;

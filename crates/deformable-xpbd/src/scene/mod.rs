@@ -10,6 +10,7 @@ mod state;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use deformable_model::internal::Details;
 use deformable_model::{
     BodyKind, Counters, Frame, Model, Setting, Solver, SolverError, Source, State,
 };

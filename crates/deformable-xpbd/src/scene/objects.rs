@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use contact_math::ForceField;
+use deformable_model::internal::Details;
 use deformable_model::{BodyKind, Model, SolverMode};
 
 use super::Settings;

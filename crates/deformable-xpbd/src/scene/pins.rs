@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::XpbdSolver;
 use super::bodies::placed;
 use crate::world::{Attachment, Site};
+use deformable_model::internal::Details;
 
 impl XpbdSolver {
     pub(super) fn add_pins(&mut self) {

@@ -2,6 +2,7 @@
 
 use contact_model::internal::spacing::Spacing;
 use convex_support::Pose;
+use deformable_model::internal::Details;
 use deformable_model::{BodyKind, Model};
 use glam::DVec3;
 

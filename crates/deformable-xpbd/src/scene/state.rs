@@ -3,6 +3,7 @@
 //! Beside positions and velocities, [`State::extra`] holds each plate's tilts, each rigid body's
 //! exact pose and momentum, the forces between resting bodies, and the running totals.
 
+use deformable_model::internal::Details;
 use deformable_model::{SolverError, State};
 use glam::{DQuat, DVec3};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use esp_potential::barrier::InversePower;
 use esp_potential::{
     BlockMatrix, Blocks, ContactModel, Esp, Fade, Parameters, Projection, TriangleRule, Weighting,
-    check_derivatives,
+    check_contact_model,
 };
 use glam::DVec3;
 
@@ -46,7 +46,7 @@ fn derivatives_match_differences() {
     for (seed, parameters) in (0..).zip(variants().iter().cycle().take(28)) {
         let scene = Scene::random(seed);
         let mesh = scene.thick_mesh(if seed % 2 == 0 { 0.0 } else { 0.002 });
-        check_derivatives(
+        check_contact_model(
             &mut Esp::new(parameters.clone()),
             &mesh,
             &scene.points,
@@ -61,7 +61,7 @@ fn derivatives_match_differences_while_two_ends_fade() {
     let scene = Scene::polyline(&[[-0.002, 0.0, 0.0], [1.0, 0.1, 0.0]])
         .and(Scene::polyline(&[[0.0, -0.003, 0.05], [0.1, 1.0, 0.05]]));
     for parameters in variants() {
-        check_derivatives(
+        check_contact_model(
             &mut Esp::new(parameters),
             &scene.mesh(),
             &scene.points,

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use deformable_model::internal::Details;
 use deformable_model::{ForceTable, Frame};
 use glam::DVec3;
 

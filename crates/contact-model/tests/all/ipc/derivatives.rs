@@ -1,4 +1,4 @@
-use contact_model::check_derivatives;
+use contact_model::check_contact_model;
 
 use super::scenes::{SOUP_RANGE, lines, sheets, soup};
 use super::*;
@@ -7,7 +7,7 @@ fn check_differences<const D: usize>(mesh: &CollisionMesh<D>, range: f64) {
     for variant in VARIANTS {
         let (mut model, energy) = at_rest(mesh, range, variant);
         assert!(energy > 0.0 && energy.is_finite());
-        check_derivatives(&mut model, mesh, mesh.rest_positions(), 1e-5).unwrap();
+        check_contact_model(&mut model, mesh, mesh.rest_positions(), 1e-5).unwrap();
     }
 }
 

@@ -144,7 +144,7 @@ fn threads_wider_candidates_and_earlier_updates_change_no_bit() {
         };
         let alone = run(1, Search::new(0.02), Ipc::new(0.02, variant).unwrap());
         let used = at_rest(&soup::<3>(0), 0.02, variant).0;
-        assert!(alone == run(5, Search::new(0.07).obstacle_pairs(true), used));
+        assert!(alone == run(5, Search::new(0.07).with_obstacle_pairs(true), used));
     }
 }
 

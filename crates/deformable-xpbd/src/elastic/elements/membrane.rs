@@ -1,6 +1,6 @@
 //! The corotated plane-stress triangle.
 
-use deformable_model::MembraneTriangle;
+use deformable_model::internal::MembraneTriangle;
 use glam::{DVec2, DVec3};
 
 use super::{Hooke, mobilities};

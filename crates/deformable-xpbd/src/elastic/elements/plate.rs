@@ -1,6 +1,6 @@
-//! Morley's plate triangle: see [`deformable_model::Plate`].
+//! Morley's plate triangle: see [`deformable_model::internal::Plate`].
 
-use deformable_model::{Plate, PlateBlock};
+use deformable_model::internal::{Plate, PlateBlock};
 
 use crate::elastic::element::{Block, Element, Factors};
 use crate::lanes::*;

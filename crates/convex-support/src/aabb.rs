@@ -6,14 +6,14 @@ use crate::vector::larger;
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bounds {
+pub struct Aabb {
     /// The lowest corner.
     pub min: [f64; 3],
     /// The highest corner.
     pub max: [f64; 3],
 }
 
-impl Bounds {
+impl Aabb {
     #[inline]
     pub(crate) fn centred(half_extents: DVec3) -> Self {
         Self {
