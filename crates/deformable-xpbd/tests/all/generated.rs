@@ -1,6 +1,7 @@
 //! Resampled and filled meshes.
 
-use deformable_model::{Mesh, distinct_edges};
+use deformable_model::Mesh;
+use deformable_model::internal::distinct_edges;
 use deformable_xpbd::{Body, ObjectBuilder, PhysicalMaterial};
 
 use crate::common::*;
