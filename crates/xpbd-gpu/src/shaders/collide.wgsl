@@ -1,0 +1,108 @@
+// One Jacobi step over the contacts between spheres. Each contact takes the share 1/n of its full
+// correction, where n counts the contacts of the busier sphere, so momentum is kept.
+
+struct Move {
+    amount: vec3f,
+    contacts: u32,
+    shift: vec3f,
+}
+
+@group(1) @binding(3) var<storage, read_write> moves: array<Move>;
+// For each object in turn, what it gave each sphere.
+@group(1) @binding(4) var<storage, read_write> ledger: array<Entry>;
+
+// Displacements of the first sphere relative to the second.
+struct Contact {
+    touches: bool,
+    // What undoes their closing, and their slip as far as friction can.
+    repulsion: vec3f,
+    grip: vec3f,
+    // What undoes the overlap at the start, without a velocity.
+    shift: vec3f,
+}
+
+// Swapping the spheres negates every vector exactly.
+fn meet(a: u32, b: u32) -> Contact {
+    let reach = spheres[a].radius + spheres[b].radius;
+    let start = (between(nodes[b].cell, nodes[a].cell) + (starts[a].offset - starts[b].offset)) / reach;
+    let slide = (nodes[a].offset - starts[a].offset) - (nodes[b].offset - starts[b].offset);
+    let path = slide / reach;
+    let clear = dot(start, start) - 1;
+    var share = 0.0;
+    if clear > 0.0 {
+        // The smaller root of |start + t path| = 1.
+        let closing = -dot(start, path);
+        let discriminant = closing * closing - dot(path, path) * clear;
+        if closing <= 0.0 || discriminant < 0.0 {
+            return Contact();
+        }
+        share = clear / (closing + sqrt(discriminant));
+    }
+    if share > 1.0 || nodes[a].weight + nodes[b].weight == 0.0 {
+        return Contact();
+    }
+    let normal = unit_or(start + path * share, vec3f(0, select(1.0, -1.0, a < b), 0));
+    let depth = max(-dot(normal, slide) * (1 - share), 0.0);
+    let friction = (spheres[a].friction + spheres[b].friction) / 2;
+    let grip = at_most(normal * dot(normal, slide) - slide, friction * depth);
+    return Contact(true, normal * depth, grip, normal * (max(1 - length(start), 0.0) * reach));
+}
+
+fn neighbour_count(index: u32) -> u32 {
+    if index >= sphere_count() {
+        return 0;
+    }
+    return lists[index];
+}
+
+@compute @workgroup_size(GROUP)
+fn count(@builtin(global_invocation_id) id: vec3u) {
+    let index = item(id);
+    if index == 0 {
+        atomicStore(&status.stale, 0);
+    }
+    let neighbours = neighbour_count(index);
+    if neighbours == 0 {
+        return;
+    }
+    var contacts = 0u;
+    for (var k = 0u; k < neighbours; k++) {
+        contacts += u32(meet(index, lists[slot(index, k)]).touches);
+    }
+    moves[index] = Move(vec3f(), contacts, vec3f());
+}
+
+@compute @workgroup_size(GROUP)
+fn collide(@builtin(global_invocation_id) id: vec3u) {
+    let index = item(id);
+    let neighbours = neighbour_count(index);
+    if neighbours == 0 || moves[index].contacts == 0 {
+        return;
+    }
+    var amount = vec3f();
+    var shift = vec3f();
+    for (var k = 0u; k < neighbours; k++) {
+        let other = lists[slot(index, k)];
+        let contact = meet(index, other);
+        if contact.touches {
+            let busiest = f32(max(moves[index].contacts, moves[other].contacts));
+            let mass = 1 / ((nodes[index].weight + nodes[other].weight) * busiest);
+            let entry = spheres[other].owner * sphere_count() + index;
+            amount += (contact.repulsion + contact.grip) * mass;
+            shift += contact.shift * mass;
+            ledger[entry].total += (contact.repulsion + contact.grip) * mass;
+            ledger[entry].friction += contact.grip * mass;
+        }
+    }
+    moves[index].amount = amount;
+    moves[index].shift = shift;
+}
+
+@compute @workgroup_size(GROUP)
+fn apply(@builtin(global_invocation_id) id: vec3u) {
+    let index = item(id);
+    if neighbour_count(index) > 0 && moves[index].contacts > 0 {
+        let node = nodes[index];
+        push_and_shift(index, node, moves[index].amount, moves[index].shift * node.weight);
+    }
+}

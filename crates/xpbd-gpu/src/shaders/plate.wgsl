@@ -1,0 +1,121 @@
+// Morley's plate triangle. The nodes are three corners and the wing across the edge opposite each;
+// a row without a wing repeats its corner.
+//
+// The coefficients come in threes: rest angles, row codes, the diagonal of A, the entries opposite,
+// the tilts' inverse inertias, and their indices. A code is the tilt's weight ±1, or 2 beside a
+// clamp, or 0 for no row.
+
+const N = 6u;
+const C = 18u;
+const R = 3u;
+
+// The angle at the start of the substep, and its change since.
+@group(1) @binding(3) var<storage, read_write> tilts: array<vec2f>;
+
+struct Linear {
+    values: Rows,
+    // For each corner, the gradients of the three rows.
+    corners: array<mat3x3f, 3>,
+    wings: mat3x3f,
+}
+
+// The top bit but one is set, so that no card flushes an index as a tiny float.
+fn tilt_index(row: u32) -> u32 {
+    return bitcast<u32>(c[15 + row]) & 0x3fffffffu;
+}
+
+fn tilt_weights() -> vec3f {
+    return select(vec3f(), coefficients(3), abs(coefficients(3)) == vec3f(1));
+}
+
+fn linearize(points: Points, at_start: bool) -> Linear {
+    var x = points;
+    var linear: Linear;
+    let area = cross(x[1], x[2]);
+    let normal = unit_or(area, vec3f());
+    for (var k = 0u; k < 3; k++) {
+        let a = (k + 1) % 3;
+        let b = (k + 2) % 3;
+        let share = abs(c[3 + k]) / 2;
+        let over_edge = 1 / length(x[b] - x[a]);
+        let along = (x[b] - x[a]) * over_edge;
+        let to_wing = x[3 + k] - x[a];
+        // As long as the wing is high.
+        let beyond = cross(to_wing, along);
+        linear.values[0][k] = wrap(angle_of(-dot(normal, to_wing), dot(normal, beyond)) - c[k]) * share;
+        if abs(c[3 + k]) == 1.0 {
+            let tilt = tilts[tilt_index(k)];
+            linear.values[0][k] += c[3 + k] * (tilt.x + select(tilt.y, 0.0, at_start));
+        }
+        let at_corner = normal * (-share / (dot(normal, area) * over_edge));
+        let at_wing = beyond * (-share / dot(beyond, beyond));
+        let at_b = -(at_corner * dot(x[k] - x[a], along) + at_wing * dot(to_wing, along)) * over_edge;
+        linear.corners[k][k] = at_corner;
+        linear.corners[a][k] = -(at_b + at_corner + at_wing);
+        linear.corners[b][k] = at_b;
+        linear.wings[k] = at_wing;
+    }
+    return linear;
+}
+
+// A symmetric matrix times v. `off[k]` is the entry in the row and the column other than k.
+fn multiply(diagonal: vec3f, off: vec3f, v: vec3f) -> vec3f {
+    return diagonal * v + off.zxy * v.yzx + off.yzx * v.zxy;
+}
+
+// One where the wings of the two rows other than k are one particle, as around a vertex of three faces.
+fn same_wings() -> vec3f {
+    let wings = vec3u(indices[3], indices[4], indices[5]);
+    return vec3f(wings.yzx == wings.zxy);
+}
+
+fn squares(g: mat3x3f) -> vec3f {
+    return vec3f(dot(g[0], g[0]), dot(g[1], g[1]), dot(g[2], g[2]));
+}
+
+fn products(g: mat3x3f) -> vec3f {
+    return vec3f(dot(g[1], g[2]), dot(g[2], g[0]), dot(g[0], g[1]));
+}
+
+fn comply(lambda: Rows) -> Rows {
+    return rows(multiply(coefficients(6), coefficients(9), lambda[0]));
+}
+
+fn solve(j: Linear, b: Rows) -> Rows {
+    let wings = vec3f(w(3), w(4), w(5));
+    var diagonal = squares(j.wings) * wings + abs(tilt_weights()) * coefficients(12) * law.drag
+        + squares(j.corners[0]) * w(0) + squares(j.corners[1]) * w(1) + squares(j.corners[2]) * w(2);
+    var off = products(j.wings) * wings.yzx * same_wings()
+        + products(j.corners[0]) * w(0) + products(j.corners[1]) * w(1) + products(j.corners[2]) * w(2);
+    diagonal = diagonal * inertial + coefficients(6) * compliant;
+    // Scaled to a unit diagonal.
+    let scale = select(inverseSqrt(diagonal), vec3f(), coefficients(3) == vec3f());
+    off = (off * inertial + coefficients(9) * compliant) * scale.yzx * scale.zxy;
+    let minors = 1 - off * off;
+    let cofactors = off.yzx * off.zxy - off;
+    let determinant = minors.x + off.z * cofactors.z + off.y * cofactors.y;
+    return rows(multiply(minors, cofactors, b[0] * scale) * scale / determinant);
+}
+
+fn impulses(j: Linear, lambda: Rows) -> Points {
+    let y = lambda[0];
+    let same = same_wings();
+    // A shared wing takes its whole impulse at its first place.
+    let first = j.wings * (y * vec3f(1, same.z, same.y));
+    let second = j.wings * (y * vec3f(0, 1, same.x));
+    return Points(j.corners[0] * y, j.corners[1] * y, j.corners[2] * y, first, second, j.wings[2] * y.z);
+}
+
+@compute @workgroup_size(GROUP)
+fn sweep_with_tilts(@builtin(global_invocation_id) id: vec3u) {
+    if item(id) >= block_count() {
+        return;
+    }
+    let step = project(item(id))[0];
+    let turns = step * tilt_weights() * coefficients(12) * law.drag;
+    for (var k = 0u; k < 3; k++) {
+        if abs(c[3 + k]) == 1.0 {
+            tilts[tilt_index(k)].y -= turns[k];
+        }
+    }
+}

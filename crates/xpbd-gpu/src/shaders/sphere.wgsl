@@ -1,0 +1,34 @@
+// Particles as spheres that touch each other.
+
+struct Sphere {
+    // Relative to some point of its object.
+    rest: vec3f,
+    // Negative if it touches no other.
+    radius: f32,
+    // Two spheres of one object ignore each other if at rest they are within this many times their reach.
+    exempt: f32,
+    friction: f32,
+    owner: u32,
+}
+
+struct Search {
+    // How far beyond touch pairs are listed, in metres.
+    skin: f32,
+    // The side of a bucket, in quanta.
+    pitch: u32,
+    // The node whose motion counts as common to all.
+    leader: u32,
+}
+
+@group(1) @binding(0) var<uniform> search: Search;
+@group(1) @binding(1) var<storage, read> spheres: array<Sphere>;
+// Column by column: how many neighbours each sphere has, and those in rising order.
+@group(1) @binding(2) var<storage, read_write> lists: array<u32>;
+
+fn sphere_count() -> u32 {
+    return arrayLength(&spheres);
+}
+
+fn slot(sphere: u32, place: u32) -> u32 {
+    return (1 + place) * sphere_count() + sphere;
+}
