@@ -72,6 +72,11 @@ pub trait ForceField: Debug + Send + Sync {
     fn name(&self) -> &str {
         std::any::type_name::<Self>()
     }
+
+    /// The field itself, for a solver that has code of its own for some types, as the GPU has.
+    fn as_any(&self) -> Option<&dyn std::any::Any> {
+        None
+    }
 }
 
 /// The points of one body at one instant.

@@ -39,7 +39,7 @@ pub struct Settings {
     /// the bodies' weight and rises as needed to keep gaps above a quarter of the range.
     pub contact_stiffness: Option<f64>,
     /// In m/s: friction reaches its full value at this sliding speed, so a held body creeps more
-    /// slowly. By default 1e-4 of the smallest body's size per second.
+    /// slowly. By default 5e-5 of the diagonal of the smallest body per second.
     pub sticking_speed: Option<f64>,
     /// Friction uses the normal forces of an earlier iterate. They are refreshed until that changes
     /// a body's friction by less than this share of the forces on it.
@@ -85,7 +85,7 @@ impl Settings {
 
     pub(crate) fn sticking_speed_for(&self, model: &Model) -> f64 {
         let sizes = model.bodies().iter().map(|body| size(model, body));
-        self.sticking_speed.unwrap_or(1e-4 * least(sizes))
+        self.sticking_speed.unwrap_or(5e-5 * least(sizes))
     }
 }
 

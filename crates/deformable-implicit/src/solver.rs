@@ -20,6 +20,8 @@ use crate::{Integrator, Settings, measure};
 
 /// A step that fails is halved at most this many times.
 const MOST_HALVINGS: u32 = 5;
+/// The share of its size by which a body may swerve in one step, where there is friction.
+const LEAP: f64 = 0.25;
 
 /// Steps a [`Model`] by Newton's method, so that no surfaces ever cross.
 pub struct ImplicitSolver {
@@ -185,7 +187,29 @@ impl ImplicitSolver {
         }
     }
 
-    fn attempt(&mut self, time: f64) -> Result<(), Failure> {
+    /// Whether a free body has left its coasting path by much of its size. A step that long can have
+    /// a second solution, in which the body has slipped out of a grip before the grip could close.
+    fn has_leapt(&self, nodes: &[DVec3]) -> bool {
+        let Objective {
+            model,
+            step,
+            friction,
+            ..
+        } = &self.objective;
+        let leaps = |body: usize| {
+            let points = self.objective.nodes.mass_points(model, body);
+            let swerve: DVec3 = points
+                .clone()
+                .map(|node| nodes[node] - step.predicted[node])
+                .sum();
+            model.scene().bodies[body].pins.is_empty()
+                && swerve.length() > LEAP * model.bodies()[body].size * points.len() as f64
+        };
+        let may_grip = !friction.is_off() && !step.is_static && model.bodies().len() > 1;
+        may_grip && self.objective.moving_bodies().any(leaps)
+    }
+
+    fn attempt(&mut self, time: f64, may_halve: bool) -> Result<(), Failure> {
         self.prepare(time);
         let linear = self.objective.lay_out(&mut self.linear);
         let mut newton = Newton::new(
@@ -197,7 +221,11 @@ impl ImplicitSolver {
         let outcome = newton.run().map_err(|failure| newton.locate(failure));
         self.counters.iterations += u64::from(newton.iterations);
         let (pose, forces) = outcome?;
-        for shortfall in newton.shortfalls {
+        let shortfalls = newton.shortfalls;
+        if may_halve && self.has_leapt(&pose.nodes) {
+            return Err(Failure::Stalled("the step is too long".into()));
+        }
+        for shortfall in shortfalls {
             if self.shortfalls.insert(shortfall.clone()) {
                 self.warnings
                     .push(format!("{shortfall}, first at t = {time} s"));
@@ -212,7 +240,7 @@ impl ImplicitSolver {
     }
 
     fn advance(&mut self, time: f64, halvings: u32) -> Result<(), Failure> {
-        match self.attempt(time) {
+        match self.attempt(time, halvings < MOST_HALVINGS) {
             Err(Failure::Stalled(_)) if halvings < MOST_HALVINGS => {
                 self.counters.retries += 1;
                 self.advance(self.history.now.time.midpoint(time), halvings + 1)?;

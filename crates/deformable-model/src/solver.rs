@@ -12,6 +12,16 @@ pub trait Solver: Send {
     /// Fails if the step cannot be completed. The solver is then as it was before the call.
     fn step_to(&mut self, time: f64) -> Result<(), SolverError>;
 
+    /// Reads the results back from a solver that works elsewhere, such as on a graphics card.
+    /// [`frame`](Self::frame) and [`state`](Self::state) do so too, but cannot report a failure:
+    /// they then give the last instant that was read.
+    ///
+    /// # Errors
+    /// Fails if the results are lost.
+    fn fetch(&mut self) -> Result<(), SolverError> {
+        Ok(())
+    }
+
     /// Measures the present instant. Also drops every cache that could change a later result, so
     /// that a [`State`] taken now resumes bit for bit.
     fn frame(&mut self) -> Frame;

@@ -32,3 +32,14 @@ pub use world::{AttachmentId, BodyId, ObjectId, Party, Report, Snapshot, World};
 pub use contact_math::{FieldError, FieldPoints, ForceField, check_force_field};
 /// The shapes and poses of bodies.
 pub use convex_support as convex;
+
+/// For Tangency's own crates; outside the stability promise.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::elastic::{Blocks, Kind, LONGEST_SPAN, Spectrum};
+    pub use crate::island::drag_factor;
+    pub use crate::scene::offload::{
+        Deformable, LastStep, Obstacle, Offload, Parts, Shape, Spheres,
+    };
+    pub use crate::scene::state::TILTS;
+}

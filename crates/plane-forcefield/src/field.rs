@@ -111,6 +111,10 @@ impl ForceField for PlaneForceField<3> {
     fn name(&self) -> &str {
         "plane"
     }
+
+    fn as_any(&self) -> Option<&dyn std::any::Any> {
+        Some(self)
+    }
 }
 
 #[inline(always)]

@@ -81,7 +81,7 @@ pub(crate) struct Run {
     /// Replace an earlier run's files, leaving all others alone
     #[arg(long)]
     pub(crate) overwrite: bool,
-    /// Where the solver runs
+    /// Where the solver runs; `gpu` needs the XPBD solver and a build with `--features gpu`
     #[arg(long, default_value = "cpu")]
     pub(crate) device: Device,
 }

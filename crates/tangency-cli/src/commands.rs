@@ -11,11 +11,10 @@ use crate::picture::{self, Results, View};
 use crate::terminal::{self, Progress};
 
 pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
-    if arguments.device == Device::Gpu {
-        return Err(Failure::bad_input(
-            "--device gpu is not supported by this build",
-        ));
-    }
+    let device = match arguments.device {
+        Device::Cpu => tangency::Device::Cpu,
+        Device::Gpu => tangency::Device::Gpu,
+    };
     let folder = arguments
         .out
         .clone()
@@ -26,7 +25,8 @@ pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
         _ => Existing::Refuse,
     };
     on_threads(&arguments.threads, || {
-        let scene = load(&arguments.scene, &arguments.changes.overrides(), registry)?;
+        let scene =
+            load(&arguments.scene, &arguments.changes.overrides(), registry)?.with_device(device);
         terminal::tell(tangency::internal::describe_bodies(&scene));
         let mut progress = Progress::new();
         let outcome = tangency::run(&scene, &folder, existing, move |event| {

@@ -24,6 +24,7 @@ pub use output::Existing;
 pub use registry::Registry;
 pub use run::{Event, Outcome, run};
 pub use scene::Scene;
+pub use solver::Device;
 
 /// Bodies at rest, the solver interface and its frames.
 pub use deformable_model as model;

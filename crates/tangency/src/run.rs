@@ -178,6 +178,9 @@ pub(crate) fn next_frame(
 
 /// The solver's frame, if all of it is finite.
 pub(crate) fn measure(solver: &mut dyn Solver) -> Result<Frame> {
+    solver
+        .fetch()
+        .map_err(|cause| Error::new(ErrorKind::Simulation, cause))?;
     let frame = solver.frame();
     let vectors = [&frame.positions, &frame.velocities, &frame.contact_forces]
         .into_iter()

@@ -12,6 +12,17 @@ use crate::format::solver::{Integrator, SolverKind};
 use crate::inspect::Overlaps;
 use crate::scene::Scene;
 
+/// Where a solver runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Device {
+    /// The threads of the caller's rayon pool.
+    #[default]
+    Cpu,
+    /// The fastest graphics card. It needs the XPBD solver, and this crate's feature `gpu`.
+    Gpu,
+}
+
 /// A warning for each key that is given, but that the solver of this `kind` has no use for.
 pub(crate) fn unused_keys(document: &Document, bodies: usize, kind: SolverKind) -> Vec<String> {
     let (keys, reason): (Vec<Key>, _) = match kind {
@@ -38,6 +49,13 @@ pub(crate) fn unused_keys(document: &Document, bodies: usize, kind: SolverKind) 
 }
 
 impl Scene {
+    /// Makes [`solver`](Self::solver) and [`run`](crate::run) use `device`. A run on one device can
+    /// be resumed on the other.
+    #[must_use]
+    pub fn with_device(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
     /// The scene's solver, at time 0.
     ///
     /// # Errors
@@ -48,19 +66,45 @@ impl Scene {
     }
 
     pub(crate) fn solver_of_kind(&self, kind: SolverKind) -> Result<Box<dyn Solver>> {
-        Ok(match kind {
-            SolverKind::Implicit => Box::new(self.implicit()?),
-            SolverKind::Xpbd => Box::new(self.xpbd()?),
-        })
+        match (kind, self.device) {
+            (SolverKind::Implicit, Device::Cpu) => Ok(Box::new(self.implicit()?)),
+            (SolverKind::Xpbd, Device::Cpu) => Ok(Box::new(self.xpbd()?)),
+            (SolverKind::Xpbd, Device::Gpu) => self.xpbd_on_gpu(),
+            (SolverKind::Implicit, Device::Gpu) => Err(Error::input(
+                "the implicit solver needs the CPU; for the GPU, choose the solver `xpbd`",
+            )),
+        }
+    }
+
+    fn refuse_constraints(&self, needed: &str) -> Result<()> {
+        let Some((body, constraints)) = self.constraints.first() else {
+            return Ok(());
+        };
+        let (body, name) = (&self.model.scene().bodies[*body].name, constraints.name());
+        Err(Error::input(format!(
+            "body {body:?}: `constraint` ({name}) needs {needed}"
+        )))
+    }
+
+    #[cfg(feature = "gpu")]
+    fn xpbd_on_gpu(&self) -> Result<Box<dyn Solver>> {
+        self.refuse_constraints("the CPU")?;
+        let model = Arc::clone(&self.model);
+        Ok(Box::new(xpbd_gpu::GpuSolver::new(
+            model,
+            self.xpbd_settings(),
+        )?))
+    }
+
+    #[cfg(not(feature = "gpu"))]
+    fn xpbd_on_gpu(&self) -> Result<Box<dyn Solver>> {
+        Err(Error::input(
+            "this build cannot use a GPU; build it again with `--features gpu`",
+        ))
     }
 
     fn implicit(&self) -> Result<ImplicitSolver> {
-        if let Some((body, constraints)) = self.constraints.first() {
-            let (body, name) = (&self.model.scene().bodies[*body].name, constraints.name());
-            return Err(Error::input(format!(
-                "body {body:?}: `constraint` ({name}) needs the XPBD solver"
-            )));
-        }
+        self.refuse_constraints("the XPBD solver")?;
         Ok(ImplicitSolver::new(
             Arc::clone(&self.model),
             self.implicit_settings(),
@@ -68,12 +112,16 @@ impl Scene {
         )?)
     }
 
-    fn xpbd(&self) -> Result<XpbdSolver> {
+    fn xpbd_settings(&self) -> deformable_xpbd::Settings {
         let (given, mut settings) = (&self.solver.xpbd, deformable_xpbd::Settings::default());
         settings.substeps = given.substeps.map(u32::from);
         settings.iterations = given.iterations.map(u32::from);
         settings.intersection_free = given.intersection_free;
-        let mut solver = XpbdSolver::new(Arc::clone(&self.model), settings)?;
+        settings
+    }
+
+    fn xpbd(&self) -> Result<XpbdSolver> {
+        let mut solver = XpbdSolver::new(Arc::clone(&self.model), self.xpbd_settings())?;
         for (body, constraints) in &self.constraints {
             solver.add_constraints(*body, Arc::clone(constraints))?;
         }

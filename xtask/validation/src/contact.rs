@@ -53,7 +53,8 @@ pub(crate) fn slope(page: &mut Page) -> Result<()> {
     page.below(
         "speed at μ = 0.51 (the limit is the sticking speed), m/s",
         holding[1],
-        1.5e-5,
+        // 5e-5 of the diagonal of the tilted block's box.
+        5e-5 * 0.0305_f64.sqrt(),
     );
     page.above("speed after 1 s at μ = 0.49, m/s", slipping[1], 0.05);
     page.near(

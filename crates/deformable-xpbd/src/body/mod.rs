@@ -10,7 +10,7 @@ use convex_support::{HalfSpace, Pose, Support};
 use deformable_model::Motion;
 use glam::{DMat3, DVec3};
 
-pub(crate) use geometry::{Geometry, Solid, Surface, ball_around};
+pub(crate) use geometry::{Geometry, MESH_ERROR, Solid, Surface, ball_around};
 pub(crate) use placement::{Placement, Twist};
 
 use crate::contact::{Touch, Wrench};

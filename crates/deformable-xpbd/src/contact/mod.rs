@@ -31,6 +31,9 @@ use crate::{Error, Party};
 const BODY_SWEEPS: usize = 40;
 /// Those sweeps end once no force changes by this share of the largest.
 const BODY_TOLERANCE: f64 = 1e-5;
+/// Likewise for the contacts between a free body and an object.
+const CARRYING_SWEEPS: usize = 8;
+const CARRYING_TOLERANCE: f64 = 1e-3;
 
 /// How a thing's surface treats others.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,6 +102,18 @@ pub(crate) struct Contacts {
     watchful: bool,
     /// Whether the nodes are known to be free of intersections.
     verified: bool,
+}
+
+/// Solves each once, and returns the largest change of a force as a share of the largest force.
+fn sweep<'a>(contacts: impl Iterator<Item = &'a mut link::Contact>, stage: &mut Stage) -> f64 {
+    let (mut change, mut largest) = (0.0, f64::MIN_POSITIVE);
+    for contact in contacts {
+        (change, largest) = (
+            contact.solve(stage).max(change),
+            contact.pressure.max(largest),
+        );
+    }
+    change / largest
 }
 
 impl Contacts {
@@ -194,19 +209,21 @@ impl Contacts {
             ends.iter()
                 .all(|&end| cells.participants[end as usize].mover.is_some())
         };
-        for _ in 0..BODY_SWEEPS * usize::from(stage.has_free_body) {
-            let meshes = pairs
-                .contacts
-                .iter_mut()
-                .filter(|contact| between_bodies(contact.ends));
-            let (mut change, mut largest) = (0.0, 0.0);
-            for contact in meshes.chain(&mut patches.contacts) {
-                (change, largest) = (
-                    contact.solve(stage).max(change),
-                    contact.pressure.max(largest),
-                );
+        if !stage.has_free_body {
+            return;
+        }
+        // The slip that one sweep leaves has the same sense in every substep, and turns a body.
+        for _ in 0..CARRYING_SWEEPS {
+            let all = pairs.contacts.iter_mut().chain(&mut shapes.contacts);
+            let carrying =
+                all.filter(|contact| contact.link.has_mover() && !between_bodies(contact.ends));
+            if sweep(carrying, stage) <= CARRYING_TOLERANCE {
+                break;
             }
-            if change <= BODY_TOLERANCE * largest {
+        }
+        for _ in 0..BODY_SWEEPS {
+            let meshes = (pairs.contacts.iter_mut()).filter(|contact| between_bodies(contact.ends));
+            if sweep(meshes.chain(&mut patches.contacts), stage) <= BODY_TOLERANCE {
                 break;
             }
         }

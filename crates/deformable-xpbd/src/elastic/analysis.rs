@@ -35,8 +35,9 @@ pub(super) fn frequency_squared<S: Simd, const N: usize, const R: usize, const C
         .sqrt()
 }
 
-/// The most substeps that one projection stands for, and the `q` of such a long one.
-const LONGEST_SPAN: u32 = 8;
+/// The most substeps that one projection stands for.
+pub const LONGEST_SPAN: u32 = 8;
+/// The most `q` of such a long one.
 const SPAN_RATIO: f64 = 0.02;
 
 /// The share of stiffness that each sweep leaves unreached is at most `SLOPE q / (1 + SLOPE q)` on
@@ -45,7 +46,7 @@ const SLOPE: f64 = 0.25;
 
 /// The stiffness of one family's blocks.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Spectrum {
+pub struct Spectrum {
     /// The largest `ω²`, in 1/s².
     largest: f64,
     /// The `ω²` that all but a hundredth of the blocks stay under. A few slivers that come out too
@@ -76,7 +77,7 @@ impl Spectrum {
 
     /// How many substeps' impulse is due in substep `index` of `count`. Blocks that are far softer
     /// than the substep allows give that of several at once, in the middle one (Tuckerman et al. 1992).
-    pub(super) fn span(&self, substep: f64, [index, count]: [u32; 2]) -> u32 {
+    pub fn span(&self, substep: f64, [index, count]: [u32; 2]) -> u32 {
         let is_soft = |span: &u32| self.largest_ratio(f64::from(*span) * substep) <= SPAN_RATIO;
         let period = (2..=LONGEST_SPAN).take_while(is_soft).last().unwrap_or(1);
         let span = period.min(count - (index - index % period));

@@ -10,7 +10,7 @@ use super::element::Block;
 use super::elements::{deformation_gradient, nodal_forces};
 use super::family::{Family, Table, pull, skip_non_finite};
 use super::rotation::{cofactors_of, rotation};
-use super::{Fields, Pass, Scratch, Sweep};
+use super::{Blocks, Fields, Kind, Pass, Scratch, Sweep};
 use crate::lanes::*;
 use crate::shared::Shared;
 
@@ -300,5 +300,26 @@ impl Family for Averaging {
 
     fn is_rigid(&self) -> bool {
         self.law.rigid
+    }
+
+    fn export(&self) -> Option<Blocks> {
+        let VolumeLaw {
+            lambda,
+            neo_hookean,
+            ..
+        } = self.law;
+        let rows = self.rows.clone();
+        Some(Blocks::new(
+            Kind::Volume {
+                lambda,
+                neo_hookean,
+                rows,
+            },
+            &self.table,
+        ))
+    }
+
+    fn is_averaging(&self) -> bool {
+        true
     }
 }

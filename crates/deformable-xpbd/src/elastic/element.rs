@@ -1,5 +1,6 @@
 //! What the sweep needs to know about a kind of constraint.
 
+use super::Kind;
 use crate::lanes::*;
 
 /// Eight blocks of one kind, at their present positions.
@@ -81,6 +82,11 @@ pub(super) trait Element<const N: usize, const R: usize, const C: usize>:
     /// In joules; not finite for a rigid block.
     fn energy<S: Simd>(&self, block: &Block<'_, S, N, C>) -> F<S> {
         quadratic_energy(self, block)
+    }
+
+    /// What other back ends know it as, if scenes have it.
+    fn kind(&self) -> Option<Kind> {
+        None
     }
 
     /// Whether it is costly, and usually so soft that it can skip substeps.

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use super::element::{Block, Element};
-use super::{Fields, Pass, Scratch, Sweep, analysis};
+use super::{Blocks, Fields, Pass, Scratch, Sweep, analysis};
 use crate::lanes::*;
 use crate::layout::Packing;
 use crate::shared::Shared;
@@ -46,6 +46,16 @@ pub(super) trait Family: Debug + Send + Sync {
 
     /// Adds the nodes of each spring, and its tension times `h²` in the last substep.
     fn tensions(&self, _scratch: &[Packed], _found: &mut Vec<([u32; 2], f64)>) {}
+
+    /// Its blocks as plain lists, if they are of a kind that scenes have.
+    fn export(&self) -> Option<Blocks> {
+        None
+    }
+
+    /// Whether it runs after all others, in [`Pass::Dilate`] and [`Pass::Press`].
+    fn is_averaging(&self) -> bool {
+        false
+    }
 
     /// Runs between [`Pass::Dilate`] and [`Pass::Press`].
     fn update_pressures(&self, _sweep: &Sweep, _scratch: &mut Scratch) {}
@@ -394,6 +404,10 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Family
 
     fn is_rigid(&self) -> bool {
         self.rigid
+    }
+
+    fn export(&self) -> Option<Blocks> {
+        Some(Blocks::new(self.element.kind()?, &self.table))
     }
 
     fn may_skip(&self) -> bool {

@@ -6,6 +6,7 @@ mod compile;
 mod custom;
 mod element;
 mod elements;
+mod export;
 mod family;
 mod rotation;
 
@@ -16,10 +17,11 @@ use std::sync::atomic::AtomicU32;
 use glam::DVec3;
 use rayon::prelude::*;
 
-pub(crate) use analysis::Spectrum;
+pub use analysis::{LONGEST_SPAN, Spectrum};
 pub(crate) use custom::MAX_ARITY;
 use element::Factors;
 pub(crate) use elements::Compliance;
+pub use export::{Blocks, Kind};
 use family::Family;
 
 use crate::lanes::{Node, Packed};

@@ -18,7 +18,7 @@ pub(crate) struct Moment {
 }
 
 /// `φ = (1 − e^(−c h)) / (c h)`. Then `v ← (1 − φ c h) v + φ h a` solves `v′ = a − c v` exactly.
-pub(crate) fn drag_factor(drag: f64, substep: f64) -> f64 {
+pub fn drag_factor(drag: f64, substep: f64) -> f64 {
     let decay = drag * substep;
     if decay > 0.0 {
         -(-decay).exp_m1() / decay

@@ -12,8 +12,9 @@ mod ties;
 
 use glam::DVec3;
 
+pub use flight::drag_factor;
+pub(crate) use flight::drag_impulse;
 use flight::{Moment, Probe};
-pub(crate) use flight::{drag_factor, drag_impulse};
 use member::Member;
 pub(crate) use stage::Stage;
 use ties::{End, Tie};

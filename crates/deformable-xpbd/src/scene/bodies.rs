@@ -83,7 +83,7 @@ pub(super) fn body(model: &Model, index: usize, settings: Settings) -> Result<Bo
 }
 
 /// The hull of a closed convex mesh. Rigid bodies rest on that more calmly than on triangles.
-fn convex_mesh(surface: &Surface) -> Option<Arc<dyn Support>> {
+pub(super) fn convex_mesh(surface: &Surface) -> Option<Arc<dyn Support>> {
     let measures = |vertices: &[[f64; 3]], triangles: &[[u32; 3]]| {
         let corners = triangles
             .iter()
@@ -109,7 +109,12 @@ fn convex_mesh(surface: &Surface) -> Option<Arc<dyn Support>> {
 }
 
 /// Whether a whole body starts inside the shape, which is then a container and not solid.
-fn encloses_another(model: &Model, index: usize, shape: &dyn Support, placed: Placement) -> bool {
+pub(super) fn encloses_another(
+    model: &Model,
+    index: usize,
+    shape: &dyn Support,
+    placed: Placement,
+) -> bool {
     let mut others = model
         .scene()
         .bodies

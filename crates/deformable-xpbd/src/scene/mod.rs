@@ -3,9 +3,10 @@
 mod bodies;
 mod forces;
 mod objects;
+pub(crate) mod offload;
 mod pins;
 mod spacing;
-mod state;
+pub(crate) mod state;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

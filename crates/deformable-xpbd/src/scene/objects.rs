@@ -15,7 +15,7 @@ use crate::object::{
 
 /// Spheres that are within this many diameters at rest ignore each other, so that they add no
 /// stiffness against compression.
-const NEIGHBOURHOOD: f64 = 1.5;
+pub(super) const NEIGHBOURHOOD: f64 = 1.5;
 
 pub(super) fn object(model: &Model, index: usize, settings: Settings) -> Object {
     let (body, range) = (

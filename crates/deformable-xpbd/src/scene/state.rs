@@ -13,7 +13,8 @@ use crate::body::Placement;
 use crate::contact::{Resting, Wrench};
 use crate::{Body, Filtered, Party};
 
-const TILTS: &str = "xpbd.tilts";
+/// The key of the angle and the rate of each tilt, body by body.
+pub const TILTS: &str = "xpbd.tilts";
 const RIGID: &str = "xpbd.rigid_bodies";
 const RESTING: &str = "xpbd.resting";
 const TOTALS: &str = "xpbd.totals";

@@ -34,8 +34,8 @@ pub(crate) struct Implicit {
     /// In m/s: a step ends when no component of the Newton update exceeds this times the step. By
     /// default it ends when the forces balance.
     pub(crate) tolerance: Option<Positive>,
-    /// In m/s: what friction holds creeps more slowly than this. By default 1e-4 of the smallest
-    /// body's size per second.
+    /// In m/s: what friction holds creeps more slowly than this. By default 5e-5 of the smallest
+    /// body's diagonal per second.
     pub(crate) sticking_speed: Option<Positive>,
     /// Friction is iterated until it changes by less than this share of the forces on a body.
     pub(crate) friction_tolerance: Option<Positive>,

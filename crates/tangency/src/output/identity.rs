@@ -6,6 +6,7 @@ use bytemuck::cast_slice;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Device;
 use crate::scene::Scene;
 
 /// A checksum for each part of a scene, under the words that name it.
@@ -72,7 +73,8 @@ impl Identity {
         let stepping = serde_json::json!([
             settings["time"]["fps"],
             settings["time"]["step"],
-            settings["solver"]
+            settings["solver"],
+            scene.device == Device::Gpu
         ]);
         Self {
             parts,

@@ -25,7 +25,7 @@ use crate::error::Result;
 use crate::format::Overlap;
 use crate::inspect::remedies;
 use crate::registry::Registry;
-use crate::{format, limits};
+use crate::{Device, format, limits};
 use body::BodyReader;
 use contact::Contact;
 use geometry::Provenance;
@@ -39,6 +39,7 @@ pub struct Scene {
     pub(crate) provenance: Vec<Provenance>,
     pub(crate) timeline: Timeline,
     pub(crate) solver: format::solver::Solver,
+    pub(crate) device: Device,
     pub(crate) contact: Contact,
     pub(crate) output: format::Output,
     pub(crate) probes: Vec<Probe>,
@@ -141,6 +142,7 @@ impl Scene {
             model: Arc::new(model),
             provenance,
             timeline,
+            device: Device::default(),
             solver: file.solver,
             contact,
             output: file.output,

@@ -4,6 +4,7 @@ use deformable_model::internal::MembraneTriangle;
 use glam::{DVec2, DVec3};
 
 use super::{Hooke, mobilities};
+use crate::elastic::Kind;
 use crate::elastic::element::{Block, Element, Factors};
 use crate::lanes::*;
 
@@ -53,6 +54,11 @@ impl Membrane {
 impl Element<3, 3, 7> for Membrane {
     /// The columns of `R`.
     type Jacobian<S: Simd> = [V<S>; 2];
+
+    fn kind(&self) -> Option<Kind> {
+        let Hooke { direct, lateral } = self.0;
+        Some(Kind::Membrane { direct, lateral })
+    }
 
     #[inline(always)]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 3, 7>) -> ([F<S>; 3], [V<S>; 2]) {

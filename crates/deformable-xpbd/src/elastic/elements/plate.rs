@@ -2,6 +2,7 @@
 
 use deformable_model::internal::{Plate, PlateBlock};
 
+use crate::elastic::Kind;
 use crate::elastic::element::{Block, Element, Factors};
 use crate::lanes::*;
 use crate::layout::Layout;
@@ -83,6 +84,10 @@ fn same_wings<S: Simd>(block: &Block<'_, S, 9, 12>, k: usize) -> F<S> {
 
 impl Element<9, 3, 12> for PlateBending {
     type Jacobian<S: Simd> = Curvature<S>;
+
+    fn kind(&self) -> Option<Kind> {
+        Some(Kind::Plate)
+    }
 
     fn may_skip(&self) -> bool {
         true

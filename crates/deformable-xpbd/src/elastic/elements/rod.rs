@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use crate::elastic::Kind;
 use crate::elastic::element::{Block, Element, Factors};
 use crate::lanes::*;
 
@@ -20,6 +21,10 @@ const ASKEW: DVec3 = DVec3::new(0.347, 0.577, 0.752);
 
 impl Element<3, 3, 2> for RodBending {
     type Jacobian<S: Simd> = Turn<S>;
+
+    fn kind(&self) -> Option<Kind> {
+        Some(Kind::Rod)
+    }
 
     #[inline(always)]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 3, 2>) -> ([F<S>; 3], Turn<S>) {

@@ -4,6 +4,7 @@ use deformable_model::ElasticModel;
 use glam::{DMat3, DVec3};
 
 use super::{Hooke, mobilities};
+use crate::elastic::Kind;
 use crate::elastic::element::{Block, Element, Factors, quadratic_energy};
 use crate::elastic::rotation::{rotation, symmetric_eigen};
 use crate::lanes::*;
@@ -125,6 +126,22 @@ pub(in crate::elastic) fn nodal_forces<S: Simd, const C: usize>(
 
 impl Element<4, 6, 13> for Solid {
     type Jacobian<S: Simd> = Frame<S>;
+
+    fn kind(&self) -> Option<Kind> {
+        let Self {
+            hooke: Hooke { direct, lateral },
+            mu,
+            lambda,
+            neo_hookean,
+        } = *self;
+        Some(Kind::Solid {
+            direct,
+            lateral,
+            mu,
+            lambda,
+            neo_hookean,
+        })
+    }
 
     #[inline(always)]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> ([F<S>; 6], Frame<S>) {

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use crate::elastic::Kind;
 use crate::elastic::element::{Block, Element, Factors};
 use crate::lanes::*;
 
@@ -30,6 +31,11 @@ pub(crate) struct Spring(pub(crate) Compliance);
 impl Element<2, 1, 1> for Spring {
     /// The unit direction.
     type Jacobian<S: Simd> = V<S>;
+
+    fn kind(&self) -> Option<Kind> {
+        let Compliance { fixed, per_length } = self.0;
+        Some(Kind::Spring { fixed, per_length })
+    }
 
     #[inline(always)]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 2, 1>) -> ([F<S>; 1], V<S>) {

@@ -1,0 +1,375 @@
+//! The host's side of a back end that takes the steps elsewhere: what there is to step, and the
+//! frames and checkpoints of what comes back.
+
+use std::sync::Arc;
+
+use convex_support::{ConvexHull, Support};
+use deformable_model::internal::Details;
+use deformable_model::{BodyKind, Model, SolverError, Source, State};
+use glam::{DAffine3, DVec3};
+
+use super::bodies::{convex_mesh, encloses_another};
+use super::{Settings, XpbdSolver};
+use crate::body::{MESH_ERROR, Solid};
+use crate::elastic::Blocks;
+use crate::island::{drag_factor, drag_impulse};
+use crate::object::{COVERING_RADIUS, SelfContact};
+use crate::{Body, Object, Party};
+
+/// An [`XpbdSolver`] that takes no steps of its own.
+#[derive(Debug)]
+pub struct Offload(XpbdSolver);
+
+/// What a back end has to step.
+#[derive(Debug, Default)]
+pub struct Parts {
+    /// In the model's order.
+    pub deformables: Vec<Deformable>,
+    /// Bodies and planes.
+    pub obstacles: Vec<Obstacle>,
+    /// Where it will differ from the CPU.
+    pub warnings: Vec<String>,
+}
+
+/// A deformable body, as its nodes: its particles in patches, and then its tilts.
+#[derive(Debug)]
+pub struct Deformable {
+    /// Its index in the model.
+    pub body: usize,
+    /// For each node but the tilts.
+    pub particle_of: Vec<u32>,
+    /// Likewise; negative if the particle takes no part in contact.
+    pub radii: Vec<f64>,
+    /// For each node; zero if pinned.
+    pub inverse_masses: Vec<f64>,
+    /// Its least half thickness; zero if it is loose particles.
+    pub skin: f64,
+    /// The largest drag, which sets `φ`.
+    pub drag: f64,
+    /// Sweeps in each substep.
+    pub iterations: u32,
+    /// How it touches itself.
+    pub spheres: Option<Spheres>,
+}
+
+impl Deformable {
+    /// The nodes after the particles.
+    pub fn tilt_count(&self) -> usize {
+        self.inverse_masses.len() - self.particle_of.len()
+    }
+}
+
+/// Spheres of one radius, except for pairs within `exempt` times their reach at rest.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Spheres {
+    pub radius: f64,
+    pub exempt: f64,
+}
+
+/// A convex solid in its own frame. Bounds are the low corner and the high one.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub enum Shape {
+    HalfSpace {
+        normal: DVec3,
+        offset: f64,
+    },
+    /// Also a sphere, a capsule or a cuboid.
+    RoundedBox {
+        bounds: [DVec3; 2],
+        rounding: f64,
+    },
+    Hull {
+        bounds: [DVec3; 2],
+        facets: Vec<[DVec3; 3]>,
+    },
+}
+
+/// A shape that moves as prescribed.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Obstacle {
+    pub source: Source,
+    pub shape: Shape,
+    pub friction: f64,
+    body: Body,
+}
+
+impl Obstacle {
+    /// From its frame to the scene.
+    pub fn frame(&self, time: f64) -> DAffine3 {
+        let placement = self.body.placement_at(time, 1.0);
+        DAffine3::from_rotation_translation(placement.rotation, placement.translation)
+    }
+}
+
+/// What a back end measured over its last step.
+#[derive(Debug)]
+pub struct LastStep {
+    /// At its start.
+    pub before: State,
+    /// By vertex, summed over the substeps: `−h²` times the forces on a pinned one, or `h²` times
+    /// those that hold a roller.
+    pub reactions: Vec<DVec3>,
+}
+
+fn shape_of(shape: &dyn Support, radius: f64) -> Option<Shape> {
+    let (core, rounding) = (shape.core_bounds(), shape.rounding());
+    let bounds @ [low, high] = [core.min, core.max].map(DVec3::from);
+    let reaches_corner = |corner: u32| {
+        let side = [1, 2, 4].map(|bit| corner & bit != 0).into();
+        let found = shape.support(DVec3::select(side, DVec3::ONE, DVec3::NEG_ONE).into());
+        DVec3::select(side, high, low).distance(found.into()) <= 1e-9 * radius
+    };
+    if (0..8).all(reaches_corner) {
+        return Some(Shape::RoundedBox { bounds, rounding });
+    }
+    let hull = ConvexHull::new(&shape.mesh(MESH_ERROR * radius).ok()?.positions).ok()?;
+    let corners = |facet: &[u32; 3]| facet.map(|corner| hull.vertices()[corner as usize].into());
+    Some(Shape::Hull {
+        bounds: [low - rounding, high + rounding],
+        facets: hull.triangles().iter().map(corners).collect(),
+    })
+}
+
+impl Offload {
+    /// At time 0.
+    ///
+    /// # Errors
+    /// As [`XpbdSolver::new`].
+    pub fn new(model: Arc<Model>, settings: Settings) -> Result<Self, SolverError> {
+        XpbdSolver::new(model, settings).map(Self)
+    }
+
+    /// For its state and its settings.
+    pub fn solver(&self) -> &XpbdSolver {
+        &self.0
+    }
+
+    /// For its frames and its warnings, and to restore a state.
+    pub fn solver_mut(&mut self) -> &mut XpbdSolver {
+        &mut self.0
+    }
+
+    /// With bodies that were placed flush moved apart.
+    pub fn model(&self) -> &Model {
+        &self.0.model
+    }
+
+    /// Of the state that it holds.
+    pub fn time(&self) -> f64 {
+        self.0.world.time()
+    }
+
+    fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.0.world.objects().map(|(_, object)| object)
+    }
+
+    /// Everything but the constraints.
+    ///
+    /// # Errors
+    /// Names the first thing that only the CPU can run.
+    pub fn parts(&self) -> Result<Parts, String> {
+        let (solver, model, mut parts) = (&self.0, self.model(), Parts::default());
+        let refuse = |what: String| Err(format!("{what}, and so needs the CPU"));
+        if solver.settings.intersection_free {
+            return refuse("the scene is `intersection_free`".into());
+        }
+        if let Some(attachment) = model.attachments().first() {
+            let name = model.source_name(Source::Pin(attachment.pin));
+            return refuse(format!("pin {name:?} is attached `to` a body"));
+        }
+        if !model.scene().exempt_pairs.is_empty() {
+            return refuse("the scene ignores overlaps at its start".into());
+        }
+        for (index, &party) in solver.parties.iter().enumerate() {
+            let made = match (solver.object(index), solver.body(index)) {
+                (Some(object), _) => self.deformable(index, object, &mut parts),
+                (_, Some(body)) => self
+                    .obstacle(party, body)
+                    .map(|made| parts.obstacles.push(made)),
+                _ => Ok(()),
+            };
+            if let Err(cause) = made {
+                return refuse(format!("{} {cause}", solver.name(party)));
+            }
+        }
+        if parts.deformables.is_empty() {
+            return refuse("the scene has no deformable body".into());
+        }
+        Ok(parts)
+    }
+
+    fn deformable(&self, body: usize, object: &Object, parts: &mut Parts) -> Result<(), &str> {
+        let (structure, elastic) = (&object.structure, &object.compiled().elastic);
+        if structure.has_surface() && self.objects().count() > 1 {
+            return Err("may touch another deformable body by its triangles or edges");
+        }
+        let damps_rigid_plate =
+            |law: &crate::object::Law| law.bending == Some(0.0) && law.damping > 0.0;
+        if !elastic.layout.tilt_of.is_empty() && structure.laws.iter().any(damps_rigid_plate) {
+            return Err("has damping and no compliance in bending");
+        }
+        if structure
+            .segments
+            .iter()
+            .any(|&[a, b]| structure.rest[a as usize] == structure.rest[b as usize])
+        {
+            return Err("has a segment of no length");
+        }
+        let spheres = match structure.self_contact {
+            SelfContact::None => None,
+            SelfContact::Spheres { radius, exempt } => Some(Spheres { radius, exempt }),
+            SelfContact::Cells => {
+                let half_thickness = self.model().bodies()[body].half_thickness;
+                let radius = half_thickness.max(COVERING_RADIUS * structure.mean_edge());
+                parts.warnings.push(format!(
+                    "on the GPU, {} touches itself as spheres of radius {radius:.3e} m; `collision_radius` sets another",
+                    self.0.name(self.0.parties[body])
+                ));
+                Some(Spheres {
+                    radius,
+                    exempt: super::objects::NEIGHBOURHOOD,
+                })
+            }
+        };
+        let particle_of = elastic.layout.particle_of.clone();
+        parts.deformables.push(Deformable {
+            body,
+            radii: particle_of
+                .iter()
+                .map(|&particle| structure.radii[particle as usize])
+                .collect(),
+            particle_of,
+            inverse_masses: elastic.rest_nodes.iter().map(|node| node.weight).collect(),
+            skin: structure.skin,
+            drag: object.compiled().drag,
+            iterations: object.stepping.iterations,
+            spheres,
+        });
+        Ok(())
+    }
+
+    fn obstacle(&self, party: Party, body: &Body) -> Result<Obstacle, &str> {
+        let (source, geometry) = (self.0.source(party), &body.geometry);
+        let shape = match (&geometry.solid, source) {
+            (Some(Solid::HalfSpace(half)), _) => Shape::HalfSpace {
+                normal: half.normal().into(),
+                offset: half.offset(),
+            },
+            (solid, Source::Body(index)) => {
+                let described = &self.model().scene().bodies[index];
+                if described.kind == BodyKind::Rigid {
+                    return Err("is rigid");
+                }
+                if described.animation.is_some() {
+                    return Err("has an `animation`");
+                }
+                let convex = match solid {
+                    Some(Solid::Convex(shape)) => Some(Arc::clone(shape)),
+                    _ => convex_mesh(geometry.surface()),
+                };
+                let convex = convex.ok_or("is not a convex solid")?;
+                if encloses_another(
+                    self.model(),
+                    index,
+                    convex.as_ref(),
+                    super::bodies::placed(self.model(), index),
+                ) {
+                    return Err("holds another body inside it");
+                }
+                shape_of(convex.as_ref(), geometry.radius).ok_or("is flat")?
+            }
+            _ => return Err("has no shape"),
+        };
+        Ok(Obstacle {
+            source,
+            shape,
+            friction: body.touch.friction,
+            body: body.clone(),
+        })
+    }
+
+    /// A deformable body's constraints, on its nodes.
+    pub fn blocks(&self, body: usize) -> impl Iterator<Item = Blocks> {
+        self.0.object(body).into_iter().flat_map(|object| {
+            let paced = object.stepping.automatic && object.stepping.iterations == 1;
+            object.compiled().elastic.export(paced)
+        })
+    }
+
+    /// The most that any body takes in a step of `step` seconds.
+    pub fn substeps(&self, step: f64) -> u32 {
+        self.objects()
+            .map(|object| object.substeps(step))
+            .fold(1, u32::max)
+    }
+
+    /// Counts a step, and warns of any stiffness that it fell short of.
+    pub fn count_step(&mut self, step: f64, substeps: u32) {
+        let sweeps = self
+            .objects()
+            .map(|object| object.stepping.iterations)
+            .fold(0, u32::max);
+        let solver = &mut self.0;
+        solver.counters.steps += 1;
+        solver.counters.iterations += u64::from(substeps) * u64::from(sweeps);
+        solver.most_substeps = solver.most_substeps.max(substeps);
+        for object in solver.world.state.objects.iter_mut() {
+            object.outcome.substep = step / f64::from(substeps);
+        }
+        solver.review_step(step);
+    }
+
+    /// Goes on from `after`, where the last counted step ended. Pins and obstacles are put in place.
+    ///
+    /// # Errors
+    /// As [`Solver::restore`](deformable_model::Solver::restore).
+    pub fn adopt(&mut self, mut after: State, last: Option<LastStep>) -> Result<(), SolverError> {
+        let (model, solver) = (Arc::clone(&self.0.model), &mut self.0);
+        let kept = (solver.counters, solver.most_substeps);
+        model.prescribe(after.time, &mut after.positions);
+        solver.read_state(&after)?;
+        (solver.counters, solver.most_substeps) = kept;
+        let Some(LastStep {
+            mut before,
+            reactions,
+        }) = last
+        else {
+            return Ok(());
+        };
+        model.prescribe(before.time, &mut before.positions);
+        let (step, gravity) = (after.time - before.time, solver.world.state.gravity);
+        for (layout, &party) in model.bodies().iter().zip(&solver.parties) {
+            let Party::Object(id) = party else { continue };
+            let object = solver.world.object_mut(id).map_err(super::input)?;
+            let substep = object.outcome.substep;
+            let factor = drag_factor(object.compiled().drag, substep);
+            let force = |vertex: usize| {
+                let change = |of: fn(&State) -> &[[f64; 3]]| {
+                    DVec3::from(of(&after)[vertex]) - DVec3::from(of(&before)[vertex])
+                };
+                let (moved, gain) = (
+                    change(|state| &state.positions),
+                    change(|state| &state.velocities),
+                );
+                let drag = drag_impulse(model.air_drag()[vertex], factor, substep, moved, gain);
+                // A pin also supplies whatever its own particle's balance of momentum lacks.
+                let is_pinned = model.held_axes()[vertex] == [true; 3];
+                let own =
+                    (gain - drag - gravity * step) * model.masses()[vertex] * f64::from(is_pinned);
+                (own + reactions[vertex] / substep) / step
+            };
+            let held = (0..)
+                .zip(layout.vertices.clone())
+                .filter(|&(_, vertex)| model.held_axes()[vertex] != [false; 3]);
+            object.outcome.pin_forces = held
+                .map(|(particle, vertex)| (particle, force(vertex).into()))
+                .collect();
+        }
+        solver.measure_obstacles(&before);
+        solver.before = Some(before);
+        Ok(())
+    }
+}

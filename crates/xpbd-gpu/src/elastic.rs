@@ -1,0 +1,272 @@
+//! An object's constraints, as tables by colour.
+
+use bytemuck::{Pod, Zeroable};
+use deformable_xpbd::internal::{Blocks, Kind, Spectrum};
+use wgpu::Buffer;
+
+use crate::card::{Card, Result};
+use crate::kernel::Binding::{Read, Uniform, Write};
+use crate::kernel::{Kernels, Launch, Pass, Tick, shader};
+use crate::particles::Object;
+
+/// Reading a node, and writing its offset back.
+const NODE_BYTES: usize = 48;
+/// Stands for a mobility so large that its row exerts no force.
+const LARGEST: f64 = 1e30;
+/// See `tilt_index` in `plate.wgsl`.
+const TILT_MARK: u32 = 1 << 30;
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Law {
+    constants: [f32; 4],
+    gamma: f32,
+    compliant: f32,
+    drag: f32,
+    variant: u32,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct VolumeRow {
+    node: u32,
+    first: u32,
+    end: u32,
+    volume: f32,
+    diagonal: f32,
+    history: [f32; 2],
+}
+
+/// All blocks of one kind and material.
+pub(crate) struct Family {
+    law: (Law, Buffer),
+    /// `β`; `None` if the blocks are rigid.
+    damping: Option<f64>,
+    /// If the blocks may skip substeps.
+    pacing: Option<Spectrum>,
+    sweep: Vec<Launch>,
+    /// What damps rigid blocks.
+    pub(crate) rate_removal: Vec<Launch>,
+}
+
+/// The shader, the rows of a block, and the constants and variant of its law.
+fn describe(kind: &Kind) -> (&'static str, usize, [f64; 4], bool) {
+    match *kind {
+        Kind::Spring { fixed, per_length } => (
+            shader!("table", "project", "spring"),
+            1,
+            [fixed, per_length, 0.0, 0.0],
+            false,
+        ),
+        Kind::Rod => (
+            shader!("table", "project", "angle", "rod"),
+            3,
+            [0.0; 4],
+            false,
+        ),
+        Kind::Membrane { direct, lateral } => (
+            shader!("table", "project", "membrane"),
+            3,
+            [direct, lateral, 0.0, 0.0],
+            false,
+        ),
+        Kind::Plate => (
+            shader!("table", "project", "angle", "plate"),
+            3,
+            [0.0; 4],
+            false,
+        ),
+        Kind::Solid {
+            direct,
+            lateral,
+            mu,
+            lambda,
+            neo_hookean,
+        } => (
+            shader!("table", "project", "tetrahedron", "solid"),
+            6,
+            [direct, lateral, mu, lambda],
+            neo_hookean,
+        ),
+        Kind::Volume {
+            lambda,
+            neo_hookean,
+            ..
+        } => (
+            shader!("table", "tetrahedron", "volume"),
+            0,
+            [lambda, 0.0, 0.0, 0.0],
+            neo_hookean,
+        ),
+    }
+}
+
+/// A block's nodes and coefficients, as its shader reads them.
+fn words(object: &Object, blocks: &Blocks, block: u32, words: &mut Vec<u32>) {
+    let (stencil, count) = (blocks.stencil(block), object.nodes.len() as u32);
+    let (particles, tilts) = stencil.split_at(stencil.len().min(6));
+    let number = |value: f64| (value.clamp(-LARGEST, LARGEST) as f32).to_bits();
+    let inertia = |&tilt: &u32| number(object.source.inverse_masses[tilt as usize]);
+    words.clear();
+    words.extend(
+        particles
+            .iter()
+            .map(|node| object.nodes.start as u32 + node),
+    );
+    words.extend(blocks.coefficients(block).iter().copied().map(number));
+    words.extend(tilts.iter().map(inertia));
+    words.extend(
+        tilts
+            .iter()
+            .map(|tilt| tilt.saturating_sub(count) | TILT_MARK),
+    );
+}
+
+/// Column by column, so that neighbouring threads read neighbouring words.
+fn table(object: &Object, blocks: &Blocks, chosen: &[u32]) -> Vec<u32> {
+    let (mut table, mut row) = (Vec::new(), Vec::new());
+    for (place, &block) in chosen.iter().enumerate() {
+        words(object, blocks, block, &mut row);
+        table.resize(row.len() * chosen.len(), 0);
+        for (column, &word) in row.iter().enumerate() {
+            table[column * chosen.len() + place] = word;
+        }
+    }
+    table
+}
+
+impl Family {
+    pub(crate) fn new(
+        (card, kernels): (&Card, &mut Kernels),
+        object: &Object,
+        tilts: &Buffer,
+        blocks: &Blocks,
+    ) -> Result<Self> {
+        let (shader, rows, constants, variant) = describe(&blocks.kind);
+        let law = Law {
+            constants: constants.map(|value| value as f32),
+            variant: variant.into(),
+            ..Law::default()
+        };
+        let mut family = Self {
+            law: (law, card.uniform(&[law])?),
+            damping: (!blocks.rigid).then_some(blocks.damping),
+            pacing: blocks.pacing,
+            sweep: Vec::new(),
+            rate_removal: Vec::new(),
+        };
+        if let Kind::Volume { rows, .. } = &blocks.kind {
+            family.sweep = family.averaging((card, kernels), shader, object, blocks, rows)?;
+            return Ok(family);
+        }
+        let kept_rows = if object.source.iterations > 1 {
+            2 * rows
+        } else {
+            0
+        };
+        for colour in blocks.colours(object.source.inverse_masses.len()) {
+            let (table, count) = (table(object, blocks, &colour), colour.len());
+            let particles = blocks.stencil(colour[0]).len().min(6);
+            let work = [count, 4 * table.len() / count + NODE_BYTES * particles];
+            let (table, memory) = (card.array(&table)?, card.zeros::<f32>(kept_rows * count)?);
+            let mut bindings = vec![
+                Uniform(0, &family.law.1),
+                Read(1, &table),
+                Write(2, &memory),
+            ];
+            let mut entry = "sweep";
+            if matches!(blocks.kind, Kind::Plate) {
+                bindings.push(Write(3, tilts));
+                entry = "sweep_with_tilts";
+            }
+            let mut launch = |entry| kernels.launch(card, [shader, entry], &bindings, work);
+            family.sweep.push(launch(entry));
+            if blocks.rigid && blocks.damping > 0.0 {
+                family.rate_removal.push(launch("remove_rates"));
+            }
+        }
+        Ok(family)
+    }
+
+    /// `rows` are each particle's volume and diagonal.
+    fn averaging(
+        &self,
+        (card, kernels): (&Card, &mut Kernels),
+        shader: &'static str,
+        object: &Object,
+        blocks: &Blocks,
+        rows: &[[f64; 2]],
+    ) -> Result<Vec<Launch>> {
+        let cells = blocks.in_order_of_nodes();
+        let corners = cells
+            .iter()
+            .flat_map(|&cell| blocks.stencil(cell).iter().copied());
+        let mut corners: Vec<(u32, u32)> = corners.zip(0..).collect();
+        corners.sort_unstable();
+        let mut volume_rows: Vec<VolumeRow> = Vec::new();
+        for around in corners.chunk_by(|a, b| a.0 == b.0) {
+            let (node, first) = (around[0].0, volume_rows.last().map_or(0, |row| row.end));
+            let [volume, diagonal] = rows[node as usize].map(|value| value as f32);
+            volume_rows.push(VolumeRow {
+                node: object.nodes.start as u32 + node,
+                first,
+                end: first + around.len() as u32,
+                volume,
+                diagonal,
+                ..VolumeRow::default()
+            });
+        }
+        let incident: Vec<_> = corners.iter().map(|corner| corner.1).collect();
+        let buffers = [
+            card.array(&table(object, blocks, &cells))?,
+            card.array(&incident)?,
+            card.array(&volume_rows)?,
+            card.zeros::<[f32; 4]>(5 * cells.len())?,
+            card.zeros::<f32>(object.nodes.end)?,
+        ];
+        let [table, incident, volume_rows_on_card, shares, pressures] = &buffers;
+        let (law, table, incident) = (Uniform(0, &self.law.1), Read(1, table), Read(2, incident));
+        let (rows, shares, pressures) = (
+            Write(3, volume_rows_on_card),
+            Write(4, shares),
+            Write(5, pressures),
+        );
+        let (cells, nodes) = (cells.len(), volume_rows.len());
+        let around = 4 * cells / nodes;
+        let passes: [(_, &[_], _); 4] = [
+            ("dilate", &[law, table, shares], [cells, 56 + 4 * 32 + 80]),
+            (
+                "average",
+                &[law, incident, rows, shares, pressures],
+                [nodes, 60 + 20 * around],
+            ),
+            ("spread", &[table, shares, pressures], [cells, 48]),
+            (
+                "collect",
+                &[incident, rows, shares],
+                [nodes, 28 + NODE_BYTES + 24 * around],
+            ),
+        ];
+        Ok(passes
+            .map(|(entry, bindings, work)| kernels.launch(card, [shader, entry], bindings, work))
+            .into())
+    }
+
+    pub(crate) fn retime(&self, card: &Card, substep: f64, drag_factor: f64) {
+        let law = Law {
+            gamma: self.damping.map_or(0.0, |damping| damping / substep) as f32,
+            compliant: self.damping.map_or(0.0, |_| substep.powi(-2)) as f32,
+            drag: drag_factor as f32,
+            ..self.law.0
+        };
+        card.write(&self.law.1, &[law]);
+    }
+
+    /// `pace` is the substep's number from 0, and how many the step has.
+    pub(crate) fn project(&self, pass: &mut Pass<'_>, tick: Tick, substep: f64, pace: [u32; 2]) {
+        let span = self.pacing.map_or(1, |pacing| pacing.span(substep, pace));
+        if span > 0 {
+            pass.run(Tick { span, ..tick }, &self.sweep);
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! Compiling the shaders, and launching them.
+
+use std::collections::BTreeMap;
+
+use bytemuck::{Pod, Zeroable};
+use deformable_xpbd::internal::LONGEST_SPAN;
+use wgpu::{Buffer, BufferBindingType};
+
+use crate::card::{Card, Result};
+
+/// Threads in a workgroup.
+const GROUP: usize = 128;
+/// Workgroups along x; a portable card allows 65535.
+const GROUPS_IN_ROW: usize = 1 << 15;
+/// Substeps in one submission.
+pub(crate) const CHUNK: usize = 32;
+/// The most spheres in one bucket of the neighbour search, and the most neighbours of one.
+pub(crate) const MOST_VISITS: u32 = 2048;
+/// The portable alignment of a uniform's offset.
+const TICK_BYTES: usize = 256;
+
+/// The named files of `shaders/`, as one shader.
+macro_rules! shader {
+    ($($file:literal),+) => {
+        concat!($(include_str!(concat!("shaders/", $file, ".wgsl"))),+)
+    };
+}
+pub(crate) use shader;
+
+/// A buffer under its binding number.
+#[derive(Clone, Copy)]
+pub(crate) enum Binding<'a> {
+    Uniform(u32, &'a Buffer),
+    Read(u32, &'a Buffer),
+    Write(u32, &'a Buffer),
+}
+
+impl<'a> Binding<'a> {
+    fn parts(self) -> (u32, &'a Buffer, BufferBindingType) {
+        let storage = |read_only| BufferBindingType::Storage { read_only };
+        match self {
+            Self::Uniform(number, buffer) => (number, buffer, BufferBindingType::Uniform),
+            Self::Read(number, buffer) => (number, buffer, storage(true)),
+            Self::Write(number, buffer) => (number, buffer, storage(false)),
+        }
+    }
+
+    fn layout(self) -> wgpu::BindGroupLayoutEntry {
+        let (binding, _, ty) = self.parts();
+        wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer {
+                ty,
+                has_dynamic_offset: false,
+                min_binding_size: None,
+            },
+            count: None,
+        }
+    }
+
+    fn entry(self) -> wgpu::BindGroupEntry<'a> {
+        let (binding, buffer, _) = self.parts();
+        wgpu::BindGroupEntry {
+            binding,
+            resource: buffer.as_entire_binding(),
+        }
+    }
+}
+
+/// Where in a step a kernel runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Tick {
+    /// The substep's place in its chunk.
+    pub(crate) moment: u32,
+    /// How many substeps' impulse to apply.
+    pub(crate) span: u32,
+    pub(crate) first: bool,
+    pub(crate) last: bool,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct TickSlot([u32; TICK_BYTES / 4]);
+
+impl Tick {
+    pub(crate) fn at(moment: u32) -> Self {
+        Self {
+            moment,
+            span: 1,
+            first: true,
+            last: true,
+        }
+    }
+
+    /// Every tick there is, so that none has to be sent while stepping.
+    fn table() -> Vec<TickSlot> {
+        let slot = |index: u32| {
+            let (moment, span) = (index / 4 / LONGEST_SPAN, index / 4 % LONGEST_SPAN + 1);
+            let mut words = [0; _];
+            words[..4].copy_from_slice(&[moment, (span as f32).to_bits(), index & 2, index & 1]);
+            TickSlot(words)
+        };
+        (0..4 * LONGEST_SPAN * CHUNK as u32).map(slot).collect()
+    }
+
+    fn offset(self) -> u32 {
+        let index = 4 * (self.moment * LONGEST_SPAN + self.span - 1);
+        (index + 2 * u32::from(self.first) + u32::from(self.last)) * TICK_BYTES as u32
+    }
+}
+
+/// A kernel with its buffers.
+pub(crate) struct Launch {
+    pipeline: wgpu::ComputePipeline,
+    bindings: wgpu::BindGroup,
+    items: usize,
+    bytes_per_item: usize,
+}
+
+/// Makes launches, compiling each shader and kernel once.
+pub(crate) struct Kernels {
+    /// The bindings of `common.wgsl`.
+    common: (wgpu::BindGroupLayout, wgpu::BindGroup),
+    modules: BTreeMap<&'static str, wgpu::ShaderModule>,
+    pipelines: BTreeMap<[&'static str; 2], wgpu::ComputePipeline>,
+}
+
+fn layout_of(card: &Card, entries: &[wgpu::BindGroupLayoutEntry]) -> wgpu::BindGroupLayout {
+    card.device
+        .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: None,
+            entries,
+        })
+}
+
+fn bind(
+    card: &Card,
+    layout: &wgpu::BindGroupLayout,
+    entries: &[wgpu::BindGroupEntry<'_>],
+) -> wgpu::BindGroup {
+    card.device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout,
+        entries,
+    })
+}
+
+fn compile(card: &Card, shader: &str) -> wgpu::ShaderModule {
+    let source = format!(
+        "const GROUP = {GROUP}u; const ROW = {}u; const CHUNK = {CHUNK}u; const MOST_VISITS = {MOST_VISITS}u;\n{}{shader}",
+        GROUP * GROUPS_IN_ROW,
+        shader!("common"),
+    );
+    let descriptor = wgpu::ShaderModuleDescriptor {
+        label: None,
+        source: wgpu::ShaderSource::Wgsl(source.into()),
+    };
+    // A counter in every loop would keep the driver from unrolling those over a block's corners.
+    let checks = wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: false,
+        ..Default::default()
+    };
+    // SAFETY: every loop of the shaders counts towards a bound, and bounds checks stay on.
+    unsafe { card.device.create_shader_module_trusted(descriptor, checks) }
+}
+
+impl Kernels {
+    /// `shared` are the nodes, their starts, the reactions and the status.
+    pub(crate) fn new(card: &Card, clock: &Buffer, shared: [&Buffer; 4]) -> Result<Self> {
+        let ticks = card.uniform(&Tick::table())?;
+        let mut bindings = vec![Binding::Uniform(0, clock), Binding::Uniform(1, &ticks)];
+        bindings.extend(
+            (2..)
+                .zip(shared)
+                .map(|(k, buffer)| Binding::Write(k, buffer)),
+        );
+        let (mut layouts, mut entries): (Vec<_>, Vec<_>) = bindings
+            .iter()
+            .map(|binding| (binding.layout(), binding.entry()))
+            .unzip();
+        layouts[1].ty = wgpu::BindingType::Buffer {
+            ty: BufferBindingType::Uniform,
+            has_dynamic_offset: true,
+            min_binding_size: None,
+        };
+        entries[1].resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: &ticks,
+            offset: 0,
+            size: wgpu::BufferSize::new(16),
+        });
+        let layout = layout_of(card, &layouts);
+        let group = bind(card, &layout, &entries);
+        Ok(Self {
+            common: (layout, group),
+            modules: BTreeMap::new(),
+            pipelines: BTreeMap::new(),
+        })
+    }
+
+    /// One thread for each of `items`, which reads and writes at least `bytes_per_item`.
+    pub(crate) fn launch(
+        &mut self,
+        card: &Card,
+        [shader, entry]: [&'static str; 2],
+        bindings: &[Binding<'_>],
+        [items, bytes_per_item]: [usize; 2],
+    ) -> Launch {
+        let (layouts, entries): (Vec<_>, Vec<_>) = bindings
+            .iter()
+            .map(|binding| (binding.layout(), binding.entry()))
+            .unzip();
+        let pipeline = self.pipelines.entry([shader, entry]).or_insert_with(|| {
+            let layout = wgpu::PipelineLayoutDescriptor {
+                bind_group_layouts: &[Some(&self.common.0), Some(&layout_of(card, &layouts))],
+                ..Default::default()
+            };
+            let module = self.modules.entry(shader);
+            card.device
+                .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                    label: Some(entry),
+                    layout: Some(&card.device.create_pipeline_layout(&layout)),
+                    module: module.or_insert_with(|| compile(card, shader)),
+                    entry_point: Some(entry),
+                    compilation_options: Default::default(),
+                    cache: None,
+                })
+        });
+        Launch {
+            bindings: bind(card, &pipeline.get_bind_group_layout(1), &entries),
+            pipeline: pipeline.clone(),
+            items,
+            bytes_per_item,
+        }
+    }
+
+    pub(crate) fn record<'a>(&'a self, encoder: &'a mut wgpu::CommandEncoder) -> Pass<'a> {
+        Pass {
+            pass: encoder.begin_compute_pass(&Default::default()),
+            common: &self.common.1,
+            tick: None,
+            work: Work::default(),
+        }
+    }
+}
+
+/// What a stretch of launches amounts to.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Work {
+    pub(crate) launches: u64,
+    pub(crate) bytes: u64,
+}
+
+/// Launches in order; each sees all that earlier ones wrote.
+pub(crate) struct Pass<'a> {
+    pass: wgpu::ComputePass<'a>,
+    common: &'a wgpu::BindGroup,
+    tick: Option<Tick>,
+    pub(crate) work: Work,
+}
+
+impl Pass<'_> {
+    pub(crate) fn run<'b>(&mut self, tick: Tick, launches: impl IntoIterator<Item = &'b Launch>) {
+        for launch in launches.into_iter().filter(|launch| launch.items > 0) {
+            if self.tick.replace(tick) != Some(tick) {
+                self.pass.set_bind_group(0, self.common, &[tick.offset()]);
+            }
+            let groups = launch.items.div_ceil(GROUP);
+            self.pass.set_pipeline(&launch.pipeline);
+            self.pass.set_bind_group(1, &launch.bindings, &[]);
+            self.pass.dispatch_workgroups(
+                groups.min(GROUPS_IN_ROW) as u32,
+                groups.div_ceil(GROUPS_IN_ROW) as u32,
+                1,
+            );
+            self.work.launches += 1;
+            self.work.bytes += (launch.items * launch.bytes_per_item) as u64;
+        }
+    }
+}
