@@ -52,8 +52,9 @@ impl Scene {
     /// Makes [`solver`](Self::solver) and [`run`](crate::run) use `device`. A run on one device can
     /// be resumed on the other.
     #[must_use]
-    pub fn with_device(self, device: Device) -> Self {
-        Self { device, ..self }
+    pub fn with_device(mut self, device: Device) -> Self {
+        self.device = device;
+        self
     }
 
     /// The scene's solver, at time 0.

@@ -167,9 +167,8 @@ pub(super) struct Contact {
 }
 
 impl Contact {
-    /// Returns the size of the change that it made to its force.
     #[inline]
-    pub(super) fn solve(&mut self, stage: &mut Stage) -> f64 {
+    pub(super) fn solve(&mut self, stage: &mut Stage) {
         let (link, normal) = (&self.link, self.normal);
         let mobility = link.mobility(normal, stage);
         let gaps = |stage: &Stage| {
@@ -182,7 +181,7 @@ impl Contact {
         self.alarmed |=
             overlap > self.alarm || mobility == 0.0 && closing > 0.0 && overlap > self.alarm / 10.0;
         if !(mobility > 0.0 && closing.is_finite()) {
-            return 0.0;
+            return;
         }
         let inverse = mobility.recip();
         if self.recovers {
@@ -194,11 +193,10 @@ impl Contact {
         let owed = overlap.min(if self.recovers { self.slop } else { 0.0 });
         let change = ((closing + owed) * inverse).max(-self.pressure);
         if change == 0.0 && self.pressure == 0.0 {
-            return 0.0;
+            return;
         }
         self.pressure += change;
         let mut push = normal * change;
-        let mut size = change.abs();
         if self.friction > 0.0 {
             let (mut slip, mut inverse) = ((now - before).reject_from_normalized(normal), inverse);
             if link.has_mover() {
@@ -210,11 +208,19 @@ impl Contact {
                 inverse = link.mobility(u, stage).max(link.mobility(v, stage)).recip();
             }
             let grip = (self.grip - slip * inverse).clamp_length_max(self.friction * self.pressure);
-            size += (grip - self.grip).abs().max_element();
             push += grip - std::mem::replace(&mut self.grip, grip);
         }
         link.push(push, stage);
-        size
+    }
+
+    /// Adds as much of `h²` times a force as is admissible, and returns that.
+    pub(super) fn add_force(&mut self, more: DVec3, stage: &mut Stage) -> DVec3 {
+        let (before, wanted) = (self.force(), self.force() + more);
+        self.pressure = wanted.dot(self.normal).max(0.0);
+        self.grip = (wanted.reject_from_normalized(self.normal))
+            .clamp_length_max(self.friction * self.pressure);
+        self.link.push(self.force() - before, stage);
+        self.force() - before
     }
 
     /// `h²` times the force on the first end.

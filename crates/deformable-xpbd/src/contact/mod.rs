@@ -12,6 +12,7 @@ mod link;
 mod pairs;
 mod patches;
 mod search;
+mod settling;
 mod shapes;
 
 use std::ops::Range;
@@ -23,17 +24,23 @@ pub(crate) use ledger::{Exchange, Wrench};
 pub(crate) use link::Link;
 pub(crate) use patches::Resting;
 
+use link::Contact;
+use settling::{Effort, Settling};
+
 use crate::island::Stage;
 use crate::object::SelfContact;
 use crate::{Error, Party};
 
-/// The most sweeps over the contacts between bodies. A resting stack needs one or two.
-const BODY_SWEEPS: usize = 40;
-/// Those sweeps end once no force changes by this share of the largest.
-const BODY_TOLERANCE: f64 = 1e-5;
-/// Likewise for the contacts between a free body and an object.
-const CARRYING_SWEEPS: usize = 8;
-const CARRYING_TOLERANCE: f64 = 1e-3;
+/// For the contacts between bodies. A resting stack needs one or two sweeps.
+const BETWEEN_BODIES: Effort = Effort {
+    sweeps: 40,
+    tolerance: 1e-5,
+};
+/// For those between a free body and an object.
+const CARRYING: Effort = Effort {
+    sweeps: 8,
+    tolerance: 1e-3,
+};
 
 /// How a thing's surface treats others.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -98,22 +105,11 @@ pub(crate) struct Contacts {
     clock: clock::Clock,
     pairs: pairs::Pairs,
     shapes: shapes::Shapes,
+    settling: Settling,
     /// Whether any node can touch anything.
     watchful: bool,
     /// Whether the nodes are known to be free of intersections.
     verified: bool,
-}
-
-/// Solves each once, and returns the largest change of a force as a share of the largest force.
-fn sweep<'a>(contacts: impl Iterator<Item = &'a mut link::Contact>, stage: &mut Stage) -> f64 {
-    let (mut change, mut largest) = (0.0, f64::MIN_POSITIVE);
-    for contact in contacts {
-        (change, largest) = (
-            contact.solve(stage).max(change),
-            contact.pressure.max(largest),
-        );
-    }
-    change / largest
 }
 
 impl Contacts {
@@ -189,6 +185,7 @@ impl Contacts {
             pairs,
             shapes,
             patches,
+            settling,
             ..
         } = self;
         if first {
@@ -213,20 +210,20 @@ impl Contacts {
             return;
         }
         // The slip that one sweep leaves has the same sense in every substep, and turns a body.
-        for _ in 0..CARRYING_SWEEPS {
-            let all = pairs.contacts.iter_mut().chain(&mut shapes.contacts);
-            let carrying =
-                all.filter(|contact| contact.link.has_mover() && !between_bodies(contact.ends));
-            if sweep(carrying, stage) <= CARRYING_TOLERANCE {
-                break;
-            }
-        }
-        for _ in 0..BODY_SWEEPS {
-            let meshes = (pairs.contacts.iter_mut()).filter(|contact| between_bodies(contact.ends));
-            if sweep(meshes.chain(&mut patches.contacts), stage) <= BODY_TOLERANCE {
-                break;
-            }
-        }
+        let carries = |contact: &Contact| contact.link.has_mover() && !between_bodies(contact.ends);
+        settling.run(
+            [&mut pairs.contacts, &mut shapes.contacts],
+            carries,
+            CARRYING,
+            stage,
+        );
+        let stacks = |contact: &Contact| between_bodies(contact.ends);
+        settling.run(
+            [&mut pairs.contacts, &mut patches.contacts],
+            stacks,
+            BETWEEN_BODIES,
+            stage,
+        );
     }
 
     /// Filters the motion if asked to, and books the substep's impulses.

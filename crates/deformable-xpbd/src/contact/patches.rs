@@ -188,11 +188,7 @@ fn spread(wrench: Wrench, patch: &mut [Contact], stage: &mut Stage) {
         let force =
             (wrench.force / count + turn.cross(arm(contact) - centre)) * stage.substep.powi(2);
         if force.is_finite() {
-            contact.pressure = force.dot(contact.normal).max(0.0);
-            contact.grip = force
-                .reject_from_normalized(contact.normal)
-                .clamp_length_max(contact.friction * contact.pressure);
-            contact.link.push(contact.force(), stage);
+            contact.add_force(force, stage);
         }
     }
 }
