@@ -28,7 +28,7 @@ fn assert_stands(bodies: Vec<Body>, intersection_free: bool) {
             let (displacement, rotation) =
                 (DVec3::from(row.displacement), DVec3::from(row.rotation));
             assert!(
-                displacement.with_y(0.0).length() < 2e-3 && rotation.length() < 5e-3,
+                displacement.with_y(0.0).length() < 1e-4 && rotation.length() < 5e-3,
                 "{row:?}"
             );
         }

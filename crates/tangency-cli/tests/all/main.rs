@@ -1,6 +1,7 @@
 //! The `tangency` binary, as a user runs it.
 
 mod commands;
+mod gpu;
 mod stopping;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,99 @@
+//! What the card refuses, and what is left when it fails.
+
+use deformable_model::{Body, BodyKind, Material, Mesh, Scene, Solver};
+use xpbd_gpu::internal::Probe;
+use xpbd_gpu::{GpuSolver, Settings};
+
+use crate::common::*;
+
+fn sheet() -> Body {
+    fabric([0.1, 0.1], [4, 4], 0.2)
+}
+
+#[test]
+fn what_needs_the_cpu_is_named() {
+    let refusal = |scene: Scene, settings| {
+        GpuSolver::new(model(&scene), settings)
+            .unwrap_err()
+            .to_string()
+    };
+    let cube = Mesh::cuboid([0.1; 3], [2; 3]).unwrap();
+    let (mut dented, mut attached) = (cube.clone(), sheet());
+    dented.positions[16][1] = 0.02;
+    pin(&mut attached, |point| point.x < -0.049).to = Some(1);
+    let material = Material::new(1000.0, 1e5, 0.3);
+    let room = Mesh::cuboid([1.0; 3], [1; 3]).unwrap();
+    let cases = [
+        (
+            sheet(),
+            Body::new("die", BodyKind::Rigid, cube.clone(), material),
+            r#"body "die" is rigid"#,
+        ),
+        (
+            sheet(),
+            Body::new("gel", BodyKind::Solid, cube.clone(), material),
+            r#"body "sheet" may touch another deformable"#,
+        ),
+        (
+            sheet(),
+            Body::obstacle("bowl", dented),
+            r#"body "bowl" is not a convex solid"#,
+        ),
+        (
+            sheet(),
+            Body::obstacle("room", room),
+            r#"body "room" holds another body"#,
+        ),
+        (
+            attached,
+            Body::obstacle("post", cube),
+            r#"pin "pin 0" is attached"#,
+        ),
+    ];
+    for (first, second, cause) in cases {
+        let text = refusal(scene(vec![first, second], G), Settings::default());
+        assert!(
+            text.starts_with(cause) && text.ends_with("needs the CPU"),
+            "{text}"
+        );
+    }
+    let mut guarded = Settings::default();
+    guarded.intersection_free = true;
+    assert!(refusal(scene(vec![sheet()], G), guarded).contains("`intersection_free`"));
+}
+
+#[test]
+fn too_little_memory_is_said_at_the_start() {
+    let model = model(&on_floor(vec![fabric([1.0; 2], [100; 2], 0.1)]));
+    let error = GpuSolver::with_largest_buffer(model, Settings::default(), 300_000).unwrap_err();
+    assert!(error.to_string().contains("too little memory"), "{error}");
+}
+
+#[test]
+fn a_lost_device_leaves_the_last_frame_for_the_cpu() {
+    let scene = on_floor(vec![sheet()]);
+    for steps_after_frame in [0, 1] {
+        let mut solver = gpu(&scene);
+        let frame = run(&mut solver, 0.01, 0.05);
+        (0..steps_after_frame).for_each(|_| solver.step_to(0.06).unwrap());
+        solver.lose_device();
+        let error = solver
+            .fetch()
+            .and_then(|()| solver.step_to(0.07))
+            .unwrap_err();
+        assert!(error.to_string().contains("was lost"), "{error}");
+        assert_eq!(solver.state().positions, frame.positions);
+        let mut host = cpu(&scene);
+        host.restore(&solver.state()).unwrap();
+        assert!(run(&mut host, 0.01, 0.1).positions[0][1] < frame.positions[0][1]);
+    }
+}
+
+#[test]
+fn a_step_that_overflows_names_the_body_and_changes_nothing() {
+    let mut solver = gpu(&scene(vec![sheet()], 1e45));
+    let before = solver.state();
+    let error = solver.step_to(0.01).unwrap_err().to_string();
+    assert!(error.contains(r#"body "sheet": particle"#), "{error}");
+    assert_eq!(solver.state(), before);
+}

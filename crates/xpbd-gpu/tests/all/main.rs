@@ -1,0 +1,8 @@
+//! The real shaders, on whatever adapter there is.
+
+mod acceptance;
+mod common;
+mod failures;
+mod parity;
+mod precision;
+mod spheres;
