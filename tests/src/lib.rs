@@ -11,6 +11,10 @@ use serde_json::Value;
 use tangency::{Error, ErrorKind, Existing, Outcome, Registry, Scene};
 use tempfile::TempDir;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Embedding;
+
 /// The values of `solver.kind`.
 pub const SOLVERS: [&str; 2] = ["implicit", "xpbd"];
 

@@ -37,6 +37,10 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
+    pub(crate) fn covers(self, package: &str) -> bool {
+        self.gpu || !package.ends_with("-gpu")
+    }
+
     /// Every step of a run selects alike, so that no crate is built twice with other features.
     pub(crate) fn selection(self) -> &'static str {
         if self.gpu {
@@ -75,6 +79,8 @@ pub(crate) struct Package {
     pub(crate) name: String,
     pub(crate) manifest_path: PathBuf,
     pub(crate) dependencies: Vec<Dependency>,
+    /// `None` if it may be published anywhere.
+    pub(crate) publish: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]

@@ -67,6 +67,7 @@ mod tests {
             name: name.into(),
             manifest_path: "Cargo.toml".into(),
             dependencies,
+            publish: None,
         })
         .is_ok()
     }

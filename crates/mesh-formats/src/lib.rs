@@ -1,12 +1,4 @@
-//! Readers and writers for mesh files. Vertices keep the file's order, numbered from 0.
-//!
-//! ```
-//! use mesh_formats::{Format, parse};
-//!
-//! let square = parse(b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n", Format::Obj)?;
-//! assert_eq!(square.triangles, [[0, 1, 2], [0, 2, 3]]);
-//! # Ok::<(), mesh_formats::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod error;
 mod mesh;

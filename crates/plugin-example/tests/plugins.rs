@@ -88,3 +88,27 @@ fn the_fan_carries_the_gem_and_lifts_the_sheet_to_the_end_of_its_leash() {
     let lift = 0.008 * 20.0 * (-0.03f64 / 0.1).exp();
     assert!((on_sheet / lift - 1.0).abs() < 0.01, "{on_sheet} N");
 }
+
+#[test]
+fn the_manuals_plugin_runs_its_scene_on_both_solvers() -> Result<(), PluginError> {
+    let page = include_str!("../../../docs/plugins.md");
+    assert!(page.contains(include_str!("../src/bin/spring.rs")));
+    let scene = page
+        .split("```")
+        .find_map(|block| block.strip_prefix("toml"));
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("bob.toml"), scene.ok_or("no scene")?)?;
+    for solver in ["implicit", "xpbd"] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_spring"));
+        command.args(["run", "bob.toml", "--solver", solver, "--out", solver]);
+        assert!(command.current_dir(&folder).output()?.status.success());
+        let table = std::fs::read_to_string(folder.path().join(solver).join("forces.csv"))?;
+        let last = table.lines().rfind(|row| row.contains("force,spring"));
+        let lift: f64 = last
+            .and_then(|row| row.split(',').nth(5))
+            .ok_or("no row")?
+            .parse()?;
+        assert!((lift - 9.81).abs() < 0.01, "{lift}");
+    }
+    Ok(())
+}

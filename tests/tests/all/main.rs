@@ -3,11 +3,13 @@
 mod agreement;
 mod folders;
 mod hard_inputs;
+mod manual;
 mod measurements;
 mod pages;
 mod plane_force;
 mod plugins;
 mod scene_file;
+mod stored;
 
 /// A soft block of 1 kg that stands on the floor.
 const BLOCK: &str = r#"

@@ -1,6 +1,5 @@
 use std::fmt::Write;
 
-use deformable_model::internal::Details;
 use glam::DVec3;
 use tangency_tests::{Case, assert_mentions, assert_near};
 
@@ -222,15 +221,4 @@ fn damaged_scene_files_never_panic() {
         accepted += usize::from(case.load(&[]).is_ok());
     }
     assert!(accepted > cases / 50 && accepted < cases / 2, "{accepted}");
-}
-
-#[test]
-fn the_example_in_the_manual_is_accepted() {
-    let (_, rest) = include_str!("../../../docs/scenes.md")
-        .split_once("```toml")
-        .unwrap();
-    let scene = Case::of_file(rest.split_once("```").unwrap().0)
-        .load(&[])
-        .unwrap();
-    assert!(scene.solver().is_ok() && scene.model().loads().len() == 1);
 }

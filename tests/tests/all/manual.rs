@@ -1,0 +1,67 @@
+//! The manual's scenes do what it says, and its links lead somewhere.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tangency_tests::{Case, SOLVERS};
+
+fn block<'a>(page: &'a str, language: &str) -> &'a str {
+    let mut blocks = page.split("```").skip(1).step_by(2);
+    blocks
+        .find_map(|block| block.strip_prefix(language))
+        .unwrap()
+}
+
+#[test]
+fn the_first_scene_comes_to_rest_on_its_floor() {
+    let page = include_str!("../../../docs/first-scene.md");
+    let case = Case::of_file(block(page, "toml")).with("roof.obj", block(page, "obj"));
+    for solver in SOLVERS {
+        let carried = case
+            .run(solver, &[])
+            .force_in("forces.csv", "roof", "floor")
+            .y;
+        assert!((carried - 1.18).abs() < 0.02, "{solver}: {carried}");
+    }
+}
+
+#[test]
+fn the_floor_carries_the_pad_and_the_thumb() {
+    let case = Case::of_file(block(include_str!("../../../docs/scenes.md"), "toml"));
+    let carried = case
+        .run("implicit", &[])
+        .force_in("forces.csv", "pad", "floor")
+        .y;
+    assert!((carried - (5.0 + 0.2 * crate::G)).abs() < 0.02, "{carried}");
+}
+
+fn pages_under(folder: &Path, found: &mut Vec<PathBuf>) {
+    for path in fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        if path.is_dir() {
+            pages_under(&path, found);
+        } else if path.extension().is_some_and(|extension| extension == "md") {
+            found.push(path);
+        }
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let mut pages = vec![root.join("README.md")];
+    pages_under(&root.join("docs"), &mut pages);
+    assert!(pages.len() > 10);
+    for page in pages {
+        for rest in fs::read_to_string(&page).unwrap().split("](").skip(1) {
+            let target = rest.split([')', '#']).next().unwrap();
+            assert!(
+                page.with_file_name(target).exists(),
+                "{}: {target}",
+                page.display()
+            );
+        }
+    }
+}
