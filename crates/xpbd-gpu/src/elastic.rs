@@ -7,7 +7,7 @@ use wgpu::Buffer;
 use crate::card::{Card, Result};
 use crate::kernel::Binding::{Read, Uniform, Write};
 use crate::kernel::{Kernels, Launch, Pass, Tick, shader};
-use crate::particles::Object;
+use crate::numbering::Object;
 
 /// Reading a node, and writing its offset back.
 const NODE_BYTES: usize = 48;

@@ -6,6 +6,7 @@ mod elastic;
 mod grid;
 mod kernel;
 mod ledger;
+mod numbering;
 mod obstacles;
 mod particles;
 mod solver;

@@ -1,20 +1,19 @@
 //! The state of all particles on the card, and its way there and back.
 
-use std::ops::Range;
-
 use bytemuck::{Pod, Zeroable};
 use deformable_model::internal::Details;
 use deformable_model::{Model, State};
-use deformable_xpbd::internal::{Deformable, TILTS, drag_factor};
+use deformable_xpbd::internal::TILTS;
 use glam::{DVec3, Vec3};
 use wgpu::Buffer;
 
 use crate::card::{Card, Result};
 use crate::grid::Grid;
+use crate::numbering::{Numbering, Object};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Node {
+struct Node {
     cell: [i32; 3],
     held: u32,
     offset: [f32; 3],
@@ -23,70 +22,29 @@ pub(crate) struct Node {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Start {
+struct Start {
     offset: [f32; 3],
     radius: f32,
 }
 
-/// A deformable body among the nodes.
-pub(crate) struct Object {
-    pub(crate) source: Deformable,
-    pub(crate) nodes: Range<usize>,
-}
+/// The grid, and the substep whose displacements stand for the velocities.
+pub(crate) type Scales = (Grid, f64);
 
-impl Object {
-    /// `φ`.
-    pub(crate) fn drag_factor(&self, substep: f64) -> f64 {
-        drag_factor(self.source.drag, substep)
-    }
-}
-
-/// Between the model's vertices and the card's nodes, which lie body by body in patches.
-pub(crate) struct Numbering {
-    pub(crate) objects: Vec<Object>,
-    pub(crate) vertex_of: Vec<usize>,
-    /// Meaningless for obstacles.
-    pub(crate) node_of: Vec<u32>,
-}
-
-impl Numbering {
-    pub(crate) fn new(model: &Model, bodies: Vec<Deformable>) -> Self {
-        let (mut objects, mut vertex_of) = (Vec::new(), Vec::new());
-        for source in bodies {
-            let (first, vertices) = (vertex_of.len(), &model.bodies()[source.body].vertices);
-            vertex_of.extend((source.particle_of.iter()).map(|&own| vertices.start + own as usize));
-            objects.push(Object {
-                source,
-                nodes: first..vertex_of.len(),
-            });
-        }
-        let mut node_of = vec![0; model.masses().len()];
-        (0..)
-            .zip(&vertex_of)
-            .for_each(|(node, &vertex)| node_of[vertex] = node);
-        Self {
-            objects,
-            vertex_of,
-            node_of,
-        }
-    }
-
-    pub(crate) fn count(&self) -> usize {
-        self.vertex_of.len()
-    }
-
-    /// Each vertex of an object, in the order of its nodes.
-    pub(crate) fn vertices(&self, object: &Object) -> impl Iterator<Item = usize> {
-        self.vertex_of[object.nodes.clone()].iter().copied()
-    }
-}
-
-/// Positions and velocities at one instant.
+/// Positions and velocities at one instant, on the card.
 pub(crate) struct Instant {
     pub(crate) nodes: Buffer,
     pub(crate) starts: Buffer,
     /// For each object.
     pub(crate) tilts: Vec<Buffer>,
+}
+
+/// The same on the host, bit for bit.
+pub(crate) struct Snapshot {
+    pub(crate) scales: Scales,
+    nodes: Vec<Node>,
+    starts: Vec<Start>,
+    /// Object by object.
+    tilts: Vec<[f32; 2]>,
 }
 
 fn narrow(vector: DVec3) -> [f32; 3] {
@@ -114,17 +72,42 @@ impl Instant {
         }
     }
 
-    /// Velocities become the displacements of a substep that ends at `state`.
-    pub(crate) fn upload(
+    pub(crate) fn upload(&self, card: &Card, numbering: &Numbering, snapshot: &Snapshot) {
+        let mut done = 0;
+        for (object, buffer) in numbering.objects.iter().zip(&self.tilts) {
+            let count = object.source.tilt_count();
+            card.write(buffer, &snapshot.tilts[done..done + count]);
+            done += count;
+        }
+        card.write(&self.nodes, &snapshot.nodes);
+        card.write(&self.starts, &snapshot.starts);
+    }
+
+    pub(crate) fn download(
         &self,
         card: &Card,
-        (model, numbering): (&Model, &Numbering),
-        (grid, substep): (Grid, f64),
-        state: &State,
-    ) {
-        let (mut nodes, mut starts) = (Vec::new(), Vec::new());
-        let mut tilts = state.extra[TILTS].as_chunks::<2>().0.iter();
+        numbering: &Numbering,
+        scales: Scales,
+    ) -> Result<Snapshot> {
+        let mut tilts = Vec::new();
         for (object, buffer) in numbering.objects.iter().zip(&self.tilts) {
+            tilts.extend(card.read::<[f32; 2]>(buffer, object.source.tilt_count())?);
+        }
+        Ok(Snapshot {
+            scales,
+            nodes: card.read(&self.nodes, numbering.count())?,
+            starts: card.read(&self.starts, numbering.count())?,
+            tilts,
+        })
+    }
+}
+
+impl Snapshot {
+    /// Velocities become the displacements of a substep that ends at `state`.
+    pub(crate) fn new(model: &Model, numbering: &Numbering, scales: Scales, state: &State) -> Self {
+        let (grid, substep) = scales;
+        let (mut nodes, mut starts) = (Vec::new(), Vec::new());
+        for object in &numbering.objects {
             let (source, factor) = (&object.source, object.drag_factor(substep));
             for (own, vertex) in numbering.vertices(object).enumerate() {
                 let (cell, offset) = grid.split(state.positions[vertex].into());
@@ -140,41 +123,88 @@ impl Instant {
                     radius: source.radii[own] as f32,
                 });
             }
-            let own: Vec<_> = (tilts.by_ref().take(source.tilt_count()))
-                .map(|&[angle, rate]| [angle - rate * substep, rate * substep].map(|x| x as f32))
-                .collect();
-            card.write(buffer, &own);
         }
-        card.write(&self.nodes, &nodes);
-        card.write(&self.starts, &starts);
+        let tilts = (state.extra[TILTS].as_chunks().0.iter())
+            .map(|&[angle, rate]| [angle - rate * substep, rate * substep].map(|x| x as f32))
+            .collect();
+        Self {
+            scales,
+            nodes,
+            starts,
+            tilts,
+        }
     }
 
     /// Obstacles are left at zero.
-    pub(crate) fn download(
-        &self,
-        card: &Card,
-        numbering: &Numbering,
-        (grid, substep): (Grid, f64),
-        time: f64,
-    ) -> Result<State> {
+    pub(crate) fn state(&self, numbering: &Numbering, time: f64) -> State {
+        let (grid, substep) = self.scales;
         let mut state = State::default();
         state.time = time;
         state.positions = vec![[0.0; 3]; numbering.node_of.len()];
         state.velocities.clone_from(&state.positions);
-        let nodes = card.read::<Node>(&self.nodes, numbering.count())?;
-        let starts = card.read::<Start>(&self.starts, numbering.count())?;
-        for ((&vertex, node), start) in numbering.vertex_of.iter().zip(nodes).zip(starts) {
+        let particles = self.nodes.iter().zip(&self.starts);
+        for (&vertex, (node, start)) in numbering.vertex_of.iter().zip(particles) {
             let offset = widen(node.offset);
             state.positions[vertex] = grid.join(node.cell, offset).into();
             state.velocities[vertex] = ((offset - widen(start.offset)) / substep).into();
         }
-        let tilts = state.extra.entry(TILTS.into()).or_default();
-        for (object, buffer) in numbering.objects.iter().zip(&self.tilts) {
-            for tilt in card.read::<[f32; 2]>(buffer, object.source.tilt_count())? {
-                let [start, change] = tilt.map(f64::from);
-                tilts.extend([start + change, change / substep]);
-            }
+        let tilts = (self.tilts.iter().map(|tilt| tilt.map(f64::from)))
+            .flat_map(|[start, change]| [start + change, change / substep]);
+        state.extra.insert(TILTS.into(), tilts.collect());
+        state
+    }
+
+    /// For a checkpoint: the scales, nine numbers for each node, and two for each tilt.
+    pub(crate) fn numbers(&self) -> Vec<f64> {
+        let (Grid { origin, quantum }, substep) = self.scales;
+        let mut numbers = vec![origin.x, origin.y, origin.z, quantum, substep];
+        for (node, start) in self.nodes.iter().zip(&self.starts) {
+            numbers.extend(node.cell.map(f64::from));
+            numbers.extend(
+                [node.offset, start.offset]
+                    .as_flattened()
+                    .iter()
+                    .copied()
+                    .map(f64::from),
+            );
         }
-        Ok(state)
+        numbers.extend(self.tilts.as_flattened().iter().copied().map(f64::from));
+        numbers
+    }
+
+    /// What gave those [`numbers`](Self::numbers), unless `state` has been changed since.
+    pub(crate) fn recover(
+        model: &Model,
+        numbering: &Numbering,
+        numbers: &[f64],
+        state: &State,
+    ) -> Option<Self> {
+        let (&[x, y, z, quantum, substep], rest) = numbers.split_first_chunk()?;
+        let (particles, tilts) = rest.split_at_checked(9 * numbering.count())?;
+        let origin = DVec3::new(x, y, z);
+        let mut snapshot = Self::new(model, numbering, (Grid { origin, quantum }, substep), state);
+        let slots = snapshot.nodes.iter_mut().zip(&mut snapshot.starts);
+        for ((node, start), &[cell, now, before]) in
+            slots.zip(particles.as_chunks::<3>().0.as_chunks().0)
+        {
+            node.cell = cell.map(|whole| whole as i32);
+            (node.offset, start.offset) = (narrow(now.into()), narrow(before.into()));
+        }
+        snapshot.tilts = (tilts.as_chunks().0.iter())
+            .map(|tilt| tilt.map(|x| x as f32))
+            .collect();
+        let found = snapshot.state(numbering, state.time);
+        let same = |vertex: usize, axis: usize| {
+            let of = |state: &State| {
+                [
+                    state.positions[vertex][axis],
+                    state.velocities[vertex][axis],
+                ]
+            };
+            model.held_axes()[vertex][axis] || of(&found) == of(state)
+        };
+        let unchanged =
+            (numbering.vertex_of.iter()).all(|&vertex| (0..3).all(|axis| same(vertex, axis)));
+        (unchanged && found.extra[TILTS] == state.extra[TILTS]).then_some(snapshot)
     }
 }

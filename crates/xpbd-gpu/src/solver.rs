@@ -12,18 +12,20 @@ use crate::card::{Card, Result};
 use crate::drive::plane_of;
 use crate::kernel::MOST_VISITS;
 use crate::ledger::Booking;
+use crate::particles::Snapshot;
 use crate::stage::{Stage, Status};
 
 /// When a particle leaves the grid, the step is tried again on these multiples of the quantum.
 const COARSENINGS: [f64; 3] = [1.0, 256.0, 65536.0];
 /// Substeps that differ by less than this share are the same but for rounding.
 const SAME_SUBSTEP: f64 = 1e-8;
+/// The entry of [`State::extra`] with the card's own numbers, which positions in f64 round.
+const CARD_NUMBERS: &str = "gpu.card";
 
 /// Steps a [`Model`] with XPBD on a graphics card.
 ///
-/// The state stays on the card from step to step. [`frame`](Solver::frame) and
-/// [`state`](Solver::state) read it back; the step after a `frame`, or one of another length than
-/// the last, first sends it there again.
+/// The state stays on the card, and [`frame`](Solver::frame) and [`state`](Solver::state) read a
+/// copy. Only a step of another length than the last sends it there again.
 pub struct GpuSolver {
     inner: RefCell<Inner>,
     warnings: Vec<String>,
@@ -40,6 +42,8 @@ struct Inner {
     step_start: Option<f64>,
     /// Those of the last step that the host has read.
     bookings: Vec<Booking>,
+    /// What the host's state was read from, if from a card.
+    snapshot: Option<Snapshot>,
 }
 
 impl GpuSolver {
@@ -70,20 +74,21 @@ impl Inner {
         if self.host.time() == self.time {
             return Ok(());
         }
-        let after = self.stage.download(self.time)?;
+        let snapshot = self.stage.download()?;
+        let after = snapshot.state(&self.stage.numbering, self.time);
         let last = self
             .step_start
             .map(|start| self.stage.last_step(start, &after));
         let (last, bookings) = last.transpose()?.unzip();
-        self.bookings = bookings.unwrap_or_default();
+        (self.bookings, self.snapshot) = (bookings.unwrap_or_default(), Some(snapshot));
         (self.host.adopt(after, last)).map_err(|cause| cause.to_string())
     }
 
     fn upload(&mut self, substep: f64, coarsening: f64) -> Result {
         self.fetch()?;
-        let state = self.host.solver().state();
-        self.stage
-            .upload(self.host.model(), &state, substep, coarsening);
+        let (model, state) = (self.host.model(), self.host.solver().state());
+        let snapshot = self.stage.quantize(model, &state, substep, coarsening);
+        self.stage.upload(model, &snapshot);
         self.on_card = true;
         Ok(())
     }
@@ -166,8 +171,8 @@ impl Solver for GpuSolver {
 
     fn frame(&mut self) -> Frame {
         let inner = self.inner.get_mut();
-        // A resumed run starts from the host's numbers, and so then must this one.
-        inner.on_card &= inner.fetch().is_err();
+        // A card that has failed says so at the next step.
+        _ = inner.fetch();
         let mut frame = inner.host.solver_mut().frame();
         for booking in &inner.bookings {
             booking.enter(inner.host.model(), &mut frame);
@@ -177,15 +182,32 @@ impl Solver for GpuSolver {
 
     fn state(&self) -> State {
         let mut inner = self.inner.borrow_mut();
-        // A card that has failed says so at the next step.
         _ = inner.fetch();
-        inner.host.solver().state()
+        let mut state = inner.host.solver().state();
+        let numbers = inner.snapshot.as_ref().map(Snapshot::numbers);
+        state
+            .extra
+            .extend(numbers.map(|numbers| (CARD_NUMBERS.into(), numbers)));
+        state
     }
 
     fn restore(&mut self, state: &State) -> std::result::Result<(), SolverError> {
         let inner = self.inner.get_mut();
         inner.host.solver_mut().restore(state)?;
-        (inner.time, inner.on_card, inner.step_start) = (state.time, false, None);
+        let (model, stage) = (inner.host.model(), &mut inner.stage);
+        inner.snapshot = state.extra.get(CARD_NUMBERS).and_then(|numbers| {
+            Snapshot::recover(
+                model,
+                &stage.numbering,
+                numbers,
+                &inner.host.solver().state(),
+            )
+        });
+        if let Some(snapshot) = &inner.snapshot {
+            stage.upload(model, snapshot);
+        }
+        (inner.time, inner.on_card, inner.step_start) =
+            (state.time, inner.snapshot.is_some(), None);
         inner.bookings.clear();
         Ok(())
     }
@@ -246,6 +268,7 @@ impl Probe for GpuSolver {
             on_card: false,
             step_start: None,
             bookings: Vec::new(),
+            snapshot: None,
         };
         Ok(Self {
             inner: inner.into(),

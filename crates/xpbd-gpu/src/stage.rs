@@ -14,7 +14,8 @@ use crate::grid::{Chunk, Grid, Track};
 use crate::kernel::Binding::{Read, Uniform, Write};
 use crate::kernel::{CHUNK, Kernels, Launch, Pass, Tick, Work, shader};
 use crate::ledger::{Booking, Ledger};
-use crate::particles::{Instant, Numbering, widen};
+use crate::numbering::Numbering;
+use crate::particles::{Instant, Scales, Snapshot, widen};
 use crate::spheres::Spheres;
 
 /// What a step met with. See `common.wgsl`.
@@ -42,8 +43,7 @@ pub(crate) struct Stage {
     pub(crate) numbering: Numbering,
     /// Of the last step.
     pub(crate) work: Work,
-    /// The grid, and the substep whose displacements stand for the velocities.
-    pub(crate) scales: (Grid, f64),
+    pub(crate) scales: Scales,
     kernels: Kernels,
     now: Instant,
     /// At the start of the last step.
@@ -162,18 +162,28 @@ impl Stage {
         })
     }
 
-    /// Puts `state` on the card, for substeps of `substep` seconds.
-    pub(crate) fn upload(&mut self, model: &Model, state: &State, substep: f64, coarsening: f64) {
-        let (card, numbering) = (&self.card, &self.numbering);
+    /// `state` as the card would hold it for substeps of `substep` seconds.
+    pub(crate) fn quantize(
+        &self,
+        model: &Model,
+        state: &State,
+        substep: f64,
+        coarsening: f64,
+    ) -> Snapshot {
+        let numbering = &self.numbering;
         let points = (numbering.vertex_of.iter()).map(|&vertex| state.positions[vertex].into());
         let sizes =
             (numbering.objects.iter()).map(|object| model.bodies()[object.source.body].size);
         // A lone point has no size, and then any will do.
         let size = Some(sizes.fold(0.0, f64::max)).filter(|&size| size > 0.0);
         let grid = Grid::around(points, size.unwrap_or(1.0), coarsening);
-        self.scales = (grid, substep);
-        self.now
-            .upload(card, (model, numbering), self.scales, state);
+        Snapshot::new(model, numbering, (grid, substep), state)
+    }
+
+    pub(crate) fn upload(&mut self, model: &Model, snapshot: &Snapshot) {
+        let (card, numbering, (grid, substep)) = (&self.card, &self.numbering, snapshot.scales);
+        self.scales = snapshot.scales;
+        self.now.upload(card, numbering, snapshot);
 
         let [x, y, z] = model.scene().gravity;
         card.write(
@@ -200,15 +210,17 @@ impl Stage {
         }
     }
 
-    pub(crate) fn download(&self, time: f64) -> Result<State> {
-        self.now
-            .download(&self.card, &self.numbering, self.scales, time)
+    pub(crate) fn download(&self) -> Result<Snapshot> {
+        self.now.download(&self.card, &self.numbering, self.scales)
     }
 
     /// The forces of the step that led from `start` seconds to `after`.
     pub(crate) fn last_step(&self, start: f64, after: &State) -> Result<(LastStep, Vec<Booking>)> {
         let (card, numbering, substep) = (&self.card, &self.numbering, self.scales.1);
-        let before = self.before.download(card, numbering, self.scales, start)?;
+        let before = self
+            .before
+            .download(card, numbering, self.scales)?
+            .state(numbering, start);
         let mut reactions = vec![DVec3::ZERO; numbering.node_of.len()];
         let sums = card.read::<[f32; 4]>(&self.reactions, numbering.count())?;
         for (&vertex, [x, y, z, _]) in numbering.vertex_of.iter().zip(sums) {

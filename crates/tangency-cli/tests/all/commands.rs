@@ -193,3 +193,23 @@ fn every_example_is_written_whole_and_accepted() {
     );
     assert!(desk.expect(2, "new squeez").contains("squeeze"));
 }
+
+/// Scripts rely on these, so the lists may only grow.
+#[test]
+fn every_released_option_is_still_offered() {
+    let desk = Desk::new();
+    for (command, options) in [
+        ("run", "out solver set threads resume overwrite device"),
+        ("check", "json faces solver set"),
+        ("compare", "json set threads"),
+        ("picture", "frame out color width azimuth elevation"),
+        ("new", "help"),
+        ("schema", "help"),
+        ("completions", "help"),
+    ] {
+        let help = desk.expect(0, &format!("{command} --help"));
+        for option in options.split(' ') {
+            assert!(help.contains(&format!(" --{option}")), "{command} --{option}");
+        }
+    }
+}

@@ -66,3 +66,18 @@ fn a_resumed_run_has_the_same_bits_and_the_cpu_can_go_on_too() {
         assert!(DVec3::from(a).distance(b.into()) < 2e-3, "{a:?} {b:?}");
     }
 }
+
+#[test]
+fn reading_a_frame_changes_nothing_and_an_edited_state_is_obeyed() {
+    let scene = on_floor(vec![fabric([0.1, 0.1], [4, 4], 0.5)]);
+    let mut watched = gpu(&scene);
+    run(&mut watched, 0.01, 0.02);
+    let frame = run(&mut watched, 0.01, 0.04);
+    assert_eq!(frame, run(&mut gpu(&scene), 0.01, 0.04));
+
+    let mut state = watched.state();
+    state.velocities.fill([1.0, 0.0, 0.0]);
+    watched.restore(&state).unwrap();
+    let moved = run(&mut watched, 0.01, 0.05).positions[0][0] - frame.positions[0][0];
+    assert_near(moved, 0.01, 0.03);
+}
