@@ -9,7 +9,7 @@ use deformable_model::{Counters, Frame, Model, Setting, Solver, SolverError, Sta
 use glam::DVec3;
 
 use crate::balance::Forces;
-use crate::contact::{Contacts, Frictions};
+use crate::contact::{Contacts, Frictions, shift};
 use crate::failure::Failure;
 use crate::history::History;
 use crate::integrator::{BDF2_WEIGHTS, Step};
@@ -82,10 +82,7 @@ impl ImplicitSolver {
         let shifts = contacts
             .space(&model, positions, &mut warnings)
             .map_err(refusal)?;
-        positions
-            .iter_mut()
-            .zip(model.vertex_bodies())
-            .for_each(|(x, &body)| *x += shifts[body as usize]);
+        shift(&model, positions, &shifts);
         let friction =
             Frictions::new(&model, settings.sticking_speed_for(&model)).map_err(refusal)?;
         let objective = Objective::new(model, contacts, friction);
@@ -158,11 +155,7 @@ impl ImplicitSolver {
         let model = Arc::clone(&objective.model);
         objective.targets = vec![DVec3::ZERO; objective.nodes.vertex_count()];
         model.prescribe(time, bytemuck::cast_slice_mut(&mut objective.targets));
-        objective
-            .targets
-            .iter_mut()
-            .zip(model.vertex_bodies())
-            .for_each(|(x, &body)| *x += self.shifts[body as usize]);
+        shift(&model, &mut objective.targets, &self.shifts);
         if model
             .materials()
             .iter()
@@ -299,11 +292,15 @@ impl Solver for ImplicitSolver {
     fn restore(&mut self, state: &State) -> Result<(), SolverError> {
         state.check(self.objective.nodes.vertex_count())?;
         self.check_upright(&state.positions)?;
-        let history = History::from_state(&self.objective, state);
-        self.objective
-            .contacts
-            .check_apart(&self.objective.model, &history.now.pose.nodes)
-            .map_err(refusal)?;
+        let (
+            mut state,
+            Objective {
+                model, contacts, ..
+            },
+        ) = (state.clone(), &mut self.objective);
+        let positions = bytemuck::cast_slice_mut(&mut state.positions);
+        (contacts.reopen(model, positions, &mut self.warnings)).map_err(refusal)?;
+        let history = History::from_state(&self.objective, &state);
         (self.history, self.forces, self.counters) = (history, Forces::default(), state.counters);
         self.forget();
         Ok(())

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use deformable_model::Model;
-use deformable_model::internal::Details;
 use deformable_xpbd::internal::{Deformable, drag_factor};
 
 /// A deformable body among the nodes.

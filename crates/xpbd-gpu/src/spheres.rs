@@ -120,7 +120,7 @@ impl Spheres {
         kernels: &mut Kernels,
         capacity: usize,
     ) -> Result {
-        let lists = card.zeros::<u32>((1 + capacity) * self.count)?;
+        let lists = card.zeros::<u32>((1 + 2 * capacity) * self.count)?;
         let [spheres, marks, heads, moves, ledger] = &self.buffers;
         let [search, spheres, lists] =
             [Uniform(0, &self.search), Read(1, spheres), Write(2, &lists)];

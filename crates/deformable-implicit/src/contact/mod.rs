@@ -14,7 +14,7 @@ use glam::{DMat3, DVec3};
 
 pub(crate) use friction::Frictions;
 pub use start::default_range;
-pub(crate) use start::place;
+pub(crate) use start::{place, shift};
 use sweep::Nearby;
 
 use crate::failure::Failure;

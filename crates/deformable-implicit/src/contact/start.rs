@@ -15,6 +15,7 @@ use crate::settings::least_size;
 const RANGE_SHARE: f64 = 1e-3;
 /// Bodies placed flush are moved this share of the range apart, where contact is too weak to launch them.
 const FIRST_GAP: f64 = 0.98;
+const ADVICE: &str = "; move them apart";
 
 /// A contact range in metres that suits `model`: a thousandth of the smallest moving body's size,
 /// but at most half the least gap between cells of one body at rest.
@@ -46,6 +47,36 @@ fn least_rest_gap(mesh: &CollisionMesh, reach: f64) -> f64 {
         .fold(reach, f64::min)
 }
 
+/// For each body, the axes along which any of it is held.
+fn held_axes(model: &Model) -> Vec<[bool; 3]> {
+    let bodies = model.scene().bodies.iter().zip(model.bodies());
+    let held = bodies.map(|(body, layout)| {
+        let used = || (layout.vertices.clone()).filter(|&vertex| model.used_vertices()[vertex]);
+        [0, 1, 2].map(|k| {
+            body.kind == BodyKind::Obstacle || used().any(|vertex| model.held_axes()[vertex][k])
+        })
+    });
+    held.collect()
+}
+
+/// Moves each vertex by its body's shift.
+pub(crate) fn shift(model: &Model, positions: &mut [DVec3], shifts: &[DVec3]) {
+    for (position, &body) in positions.iter_mut().zip(model.vertex_bodies()) {
+        *position += shifts[body as usize];
+    }
+}
+
+fn warn_of_shifts(model: &Model, shifts: &[DVec3], when: &str, warnings: &mut Vec<String>) {
+    let moved = (model.scene().bodies.iter().zip(shifts)).filter(|entry| *entry.1 != DVec3::ZERO);
+    warnings.extend(moved.map(|(body, &shift)| {
+        format!(
+            "body {:?} was moved by {} m {when}, to open a gap for contact",
+            body.name,
+            place(shift)
+        )
+    }));
+}
+
 impl Contacts {
     /// Returns a shift for each body that opens the gaps at `start`.
     pub(crate) fn space(
@@ -54,9 +85,7 @@ impl Contacts {
         start: &[DVec3],
         warnings: &mut Vec<String>,
     ) -> Result<Vec<DVec3>, Failure> {
-        let (range, bodies) = (self.range(), || {
-            model.scene().bodies.iter().zip(model.bodies())
-        });
+        let range = self.range();
         let rest_gap = least_rest_gap(&self.mesh, range);
         if rest_gap < range {
             self.wanted_share *= rest_gap / range;
@@ -65,55 +94,68 @@ impl Contacts {
                  wrinkle; use a range below {rest_gap:.3e} m"
             ));
         }
-        let held_along =
-            |(body, layout): (&deformable_model::Body, &deformable_model::BodyLayout)| {
-                let used = || {
-                    layout
-                        .vertices
-                        .clone()
-                        .filter(|&vertex| model.used_vertices()[vertex])
-                };
-                [0, 1, 2].map(|k| {
-                    body.kind == BodyKind::Obstacle
-                        || used().any(|vertex| model.held_axes()[vertex][k])
-                })
-            };
+        let Some(shifts) = self.opening_shifts(model, start)? else {
+            self.check_apart(model, start)?;
+            return Ok(vec![DVec3::ZERO; model.bodies().len()]);
+        };
+        warn_of_shifts(model, &shifts, "at the start", warnings);
+        Ok(shifts)
+    }
+
+    /// Opens the gaps that another solver has closed, if shifting free bodies will do.
+    pub(crate) fn reopen(
+        &mut self,
+        model: &Model,
+        positions: &mut [DVec3],
+        warnings: &mut Vec<String>,
+    ) -> Result<(), Failure> {
+        let Err(overlap) = self.check_apart(model, positions) else {
+            return Ok(());
+        };
+        let leaves_held_axes = |shifts: &Vec<DVec3>| {
+            let mut bodies = shifts.iter().zip(held_axes(model));
+            bodies.all(|(shift, held)| (0..3).all(|k| !held[k] || shift[k] == 0.0))
+        };
+        let Some(shifts) = self
+            .opening_shifts(model, positions)?
+            .filter(leaves_held_axes)
+        else {
+            return Err(Failure::Fatal(format!(
+                "the implicit solver needs open gaps, but in this state {}",
+                overlap.into_reason().trim_end_matches(ADVICE)
+            )));
+        };
+        shift(model, positions, &shifts);
+        warn_of_shifts(model, &shifts, "on resuming", warnings);
+        Ok(())
+    }
+
+    /// A small shift for each body after which every gap is open, if there are such.
+    fn opening_shifts(
+        &mut self,
+        model: &Model,
+        positions: &[DVec3],
+    ) -> Result<Option<Vec<DVec3>>, Failure> {
         let spacing = Spacing {
             mesh: &self.mesh,
-            positions: &self.gather(start),
+            positions: &self.gather(positions),
             planes: &model
                 .planes()
                 .iter()
                 .map(|plane| (plane.normal, plane.d))
                 .collect::<Vec<_>>(),
-            held: &bodies().map(held_along).collect::<Vec<_>>(),
+            held: &held_axes(model),
             up: (-DVec3::from(model.scene().gravity))
                 .normalize_or(DVec3::Y)
                 .into(),
-            gap: FIRST_GAP * range,
+            gap: FIRST_GAP * self.range(),
         };
-        if let Some(shifts) = spacing.shifts()? {
-            let shifts: Vec<_> = shifts.into_iter().map(DVec3::from).collect();
-            let moved = start
-                .iter()
-                .zip(model.vertex_bodies())
-                .map(|(x, &body)| x + shifts[body as usize]);
-            if self.check_apart(model, &moved.collect::<Vec<_>>()).is_ok() {
-                let moved = bodies()
-                    .zip(&shifts)
-                    .filter(|entry| *entry.1 != DVec3::ZERO);
-                warnings.extend(moved.map(|((body, _), shift)| {
-                    format!(
-                        "body {:?} was moved by {} m at the start, to open a gap for contact",
-                        body.name,
-                        place(*shift)
-                    )
-                }));
-                return Ok(shifts);
-            }
-        }
-        self.check_apart(model, start)?;
-        Ok(vec![DVec3::ZERO; model.bodies().len()])
+        let shifts: Option<Vec<DVec3>> = spacing.shifts()?.map(bytemuck::cast_vec);
+        Ok(shifts.filter(|shifts| {
+            let mut moved = positions.to_vec();
+            shift(model, &mut moved, shifts);
+            self.check_apart(model, &moved).is_ok()
+        }))
     }
 
     /// Fails, saying where, unless every gap at `nodes` is open.
@@ -137,7 +179,7 @@ impl Contacts {
                 _ => return Ok(()),
             }
         };
-        Err(Failure::Fatal(format!("{cause}; move them apart")))
+        Err(Failure::Fatal(format!("{cause}{ADVICE}")))
     }
 
     /// The least gap in range at `nodes`, and between what.

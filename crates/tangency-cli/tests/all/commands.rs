@@ -209,7 +209,10 @@ fn every_released_option_is_still_offered() {
     ] {
         let help = desk.expect(0, &format!("{command} --help"));
         for option in options.split(' ') {
-            assert!(help.contains(&format!(" --{option}")), "{command} --{option}");
+            assert!(
+                help.contains(&format!(" --{option}")),
+                "{command} --{option}"
+            );
         }
     }
 }

@@ -10,7 +10,6 @@ use super::{BodyReader, animation};
 use crate::document::wording::{listed, unknown};
 use crate::error::Result;
 use crate::format::body::{Kind, Weld};
-use crate::format::values::Positive;
 use crate::repair::{self, EdgeTable, Numbered, Surface, TetrahedronFaults};
 
 /// How a simulated mesh relates to what the user gave.
@@ -61,7 +60,7 @@ impl BodyReader<'_> {
         std::mem::take(&mut given.notes)
             .into_iter()
             .for_each(|note| self.note(note));
-        let start = self.start(placement, given.positions.len())?;
+        let mut start = self.start(placement, given.positions.len())?;
         let frames = self.frames(placement, given.positions.len())?;
         let is_volume = convex.is_some() || !given.tetrahedra.is_empty();
         let mut provenance = Provenance {
@@ -86,7 +85,8 @@ impl BodyReader<'_> {
         provenance.representatives = self.weld(&poses, &mut cells);
         self.mend(&provenance.given, &mut cells, placement.mirrors());
         self.check_tetrahedra(&provenance.given, &cells.tetrahedra)?;
-        let mesh = self.assemble(&mut provenance, cells)?;
+        let mut mesh = self.assemble(&mut provenance, cells)?;
+        self.remesh(&mut mesh, &mut provenance, start.as_mut())?;
         let animation = frames
             .map(|(poses, fps)| Animation::new(poses, fps))
             .transpose();
@@ -360,7 +360,7 @@ impl BodyReader<'_> {
         }
     }
 
-    fn assemble(&mut self, provenance: &mut Provenance, cells: Cells) -> Result<Mesh> {
+    fn assemble(&self, provenance: &mut Provenance, cells: Cells) -> Result<Mesh> {
         let mut mesh = Mesh::points(provenance.given.positions.clone());
         let Cells {
             tetrahedra,
@@ -378,37 +378,7 @@ impl BodyReader<'_> {
                 set `weld` to a distance, or use kind = \"shell\"";
             return Err(self.error("kind", cause));
         }
-        match (self.body.kind, self.body.spacing) {
-            (Kind::Solid, spacing) if encloses => self.fill(mesh, provenance, spacing),
-            (Kind::Shell, Some(spacing)) => self.refine(mesh, provenance, spacing),
-            _ => self
-                .refuse(
-                    &["spacing"],
-                    "only a shell, or a solid given as a surface, is remeshed",
-                )
-                .map(|()| mesh),
-        }
-    }
-
-    fn fill(
-        &mut self,
-        _surface: Mesh,
-        _provenance: &mut Provenance,
-        _spacing: Option<Positive>,
-    ) -> Result<Mesh> {
-        Err(self.error(
-            "kind",
-            "there are no volume elements, and filling a surface is not supported yet",
-        ))
-    }
-
-    fn refine(
-        &mut self,
-        _surface: Mesh,
-        _provenance: &mut Provenance,
-        _spacing: Positive,
-    ) -> Result<Mesh> {
-        Err(self.error("spacing", "this is not supported yet"))
+        Ok(mesh)
     }
 }
 

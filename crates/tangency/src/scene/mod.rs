@@ -7,6 +7,7 @@ pub(crate) mod geometry;
 mod placement;
 mod probe;
 mod region;
+mod remesh;
 pub(crate) mod shape;
 mod timeline;
 

@@ -1,5 +1,8 @@
-// One Jacobi step over the contacts between spheres. Each contact takes the share 1/n of its full
-// correction, where n counts the contacts of the busier sphere, so momentum is kept.
+// One Jacobi step over the contacts between spheres. A sphere's mass is split evenly among its
+// contacts (Tonge et al. 2012), which keeps the step stable and keeps momentum.
+//
+// An overlap that a search finds is shifted away without a velocity. One that the sweeps have left
+// since is pushed back, and so carries the weight of a pile.
 
 struct Move {
     amount: vec3f,
@@ -17,12 +20,14 @@ struct Contact {
     // What undoes their closing, and their slip as far as friction can.
     repulsion: vec3f,
     grip: vec3f,
-    // What undoes the overlap at the start, without a velocity.
+    // What undoes the excused overlap.
     shift: vec3f,
+    excused: f32,
 }
 
 // Swapping the spheres negates every vector exactly.
-fn meet(a: u32, b: u32) -> Contact {
+fn meet(a: u32, place: u32) -> Contact {
+    let b = lists[slot(a, place)];
     let reach = spheres[a].radius + spheres[b].radius;
     let start = (between(nodes[b].cell, nodes[a].cell) + (starts[a].offset - starts[b].offset)) / reach;
     let slide = (nodes[a].offset - starts[a].offset) - (nodes[b].offset - starts[b].offset);
@@ -42,10 +47,12 @@ fn meet(a: u32, b: u32) -> Contact {
         return Contact();
     }
     let normal = unit_or(start + path * share, vec3f(0, select(1.0, -1.0, a < b), 0));
-    let depth = max(-dot(normal, slide) * (1 - share), 0.0);
+    let overlap = max(1 - length(start), 0.0);
+    let excused = min(overlap, bitcast<f32>(lists[excuse_slot(a, place)]));
+    let depth = max((overlap - excused) * reach - dot(normal, slide) * (1 - share), 0.0);
     let friction = (spheres[a].friction + spheres[b].friction) / 2;
     let grip = at_most(normal * dot(normal, slide) - slide, friction * depth);
-    return Contact(true, normal * depth, grip, normal * (max(1 - length(start), 0.0) * reach));
+    return Contact(true, normal * depth, grip, normal * (excused * reach), excused);
 }
 
 fn neighbour_count(index: u32) -> u32 {
@@ -67,9 +74,15 @@ fn count(@builtin(global_invocation_id) id: vec3u) {
     }
     var contacts = 0u;
     for (var k = 0u; k < neighbours; k++) {
-        contacts += u32(meet(index, lists[slot(index, k)]).touches);
+        let contact = meet(index, k);
+        contacts += u32(contact.touches);
+        lists[excuse_slot(index, k)] = bitcast<u32>(contact.excused);
     }
     moves[index] = Move(vec3f(), contacts, vec3f());
+}
+
+fn split_weight(index: u32) -> f32 {
+    return nodes[index].weight * f32(moves[index].contacts);
 }
 
 @compute @workgroup_size(GROUP)
@@ -83,10 +96,11 @@ fn collide(@builtin(global_invocation_id) id: vec3u) {
     var shift = vec3f();
     for (var k = 0u; k < neighbours; k++) {
         let other = lists[slot(index, k)];
-        let contact = meet(index, other);
+        let contact = meet(index, k);
         if contact.touches {
-            let busiest = f32(max(moves[index].contacts, moves[other].contacts));
-            let mass = 1 / ((nodes[index].weight + nodes[other].weight) * busiest);
+            let mass = 1 / (split_weight(index) + split_weight(other));
+            let left = 1 - mass * (nodes[index].weight + nodes[other].weight);
+            lists[excuse_slot(index, k)] = bitcast<u32>(contact.excused * max(left, 0.0));
             let entry = spheres[other].owner * sphere_count() + index;
             amount += (contact.repulsion + contact.grip) * mass;
             shift += contact.shift * mass;

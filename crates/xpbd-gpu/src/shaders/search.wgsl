@@ -66,7 +66,7 @@ fn list(@builtin(global_invocation_id) id: vec3u) {
     }
     let own = spheres[index];
     let place = marks[index].place;
-    let capacity = arrayLength(&lists) / sphere_count() - 1;
+    let capacity = arrayLength(&lists) / sphere_count() / 2;
     var found = 0u;
     for (var k = 0u; k < 27; k++) {
         let bucket = bucket_of(place) + vec3u(k / 9, k / 3 % 3, k % 3) - 1;
@@ -85,6 +85,7 @@ fn list(@builtin(global_invocation_id) id: vec3u) {
                     lists[slot(index, hole)] = lists[slot(index, hole - 1)];
                 }
                 lists[slot(index, hole)] = other;
+                lists[excuse_slot(index, found)] = bitcast<u32>(1.0f);
             }
             found++;
         }

@@ -22,7 +22,8 @@ struct Search {
 
 @group(1) @binding(0) var<uniform> search: Search;
 @group(1) @binding(1) var<storage, read> spheres: array<Sphere>;
-// Column by column: how many neighbours each sphere has, and those in rising order.
+// Column by column: how many neighbours each sphere has; then for each of those, in rising order,
+// its index and the share of their reach by which they overlap through no fault of the solver.
 @group(1) @binding(2) var<storage, read_write> lists: array<u32>;
 
 fn sphere_count() -> u32 {
@@ -30,5 +31,9 @@ fn sphere_count() -> u32 {
 }
 
 fn slot(sphere: u32, place: u32) -> u32 {
-    return (1 + place) * sphere_count() + sphere;
+    return (1 + 2 * place) * sphere_count() + sphere;
+}
+
+fn excuse_slot(sphere: u32, place: u32) -> u32 {
+    return slot(sphere, place) + sphere_count();
 }

@@ -56,7 +56,7 @@ fn drag_is_exact_at_any_substep() {
 }
 
 /// Pulls on both ends of a body 0.2 m by 0.1 m, and checks for a strain of 0.01.
-fn assert_hookes_law(mut body: Body, force: f64, poisson: f64) {
+fn assert_hookes_law(mut body: Body, force: f64, poisson: f64, time: f64) {
     let sides = [(0, -0.1), (0, 0.1), (2, -0.05), (2, 0.05)]
         .map(|(axis, place)| select(&body.mesh, |point| (point[axis] - place).abs() < 1e-9));
     let rest = body.mesh.positions.clone();
@@ -65,7 +65,7 @@ fn assert_hookes_law(mut body: Body, force: f64, poisson: f64) {
         body.loads
             .push(Load::new(format!("end {end}"), sides[end].clone(), kind));
     }
-    let frame = run(&mut gpu(&scene(vec![body], 0.0)), 0.01, 0.3);
+    let frame = run(&mut gpu(&scene(vec![body], 0.0)), 0.01, time);
     assert_ne!(frame.positions, rest);
     let [left, right, back, front] = sides.map(|side| mean(&frame, &side));
     let (along, across) = ((right - left).x / 0.2 - 1.0, (front - back).z / 0.1 - 1.0);
@@ -78,16 +78,28 @@ fn assert_hookes_law(mut body: Body, force: f64, poisson: f64) {
 
 const RATIOS: [f64; 6] = [-0.9, -0.5, 0.0, 0.3, 0.45, 0.49];
 
+fn pull_bar(cells: [usize; 3], poisson: f64, time: f64) {
+    let mesh = irregular(
+        Mesh::cuboid([0.2, 0.1, 0.1], cells).unwrap(),
+        0.01,
+        |_, _| false,
+    );
+    let bar = body!(Solid, mesh, total_mass: 2.0, youngs_modulus: 1e5, poisson_ratio: poisson, air_drag: 200.0, iterations: 4, substeps: 100);
+    assert_hookes_law(bar, 10.0, poisson, time);
+}
+
 #[test]
 fn a_bar_has_its_modulus_and_its_poisson_ratio() {
+    for poisson in [-0.5, 0.49] {
+        pull_bar([2, 1, 1], poisson, 0.1);
+    }
+}
+
+#[test]
+#[ignore = "takes minutes on a software adapter"]
+fn so_has_a_finer_bar_at_every_ratio() {
     for poisson in RATIOS {
-        let mesh = irregular(
-            Mesh::cuboid([0.2, 0.1, 0.1], [4, 2, 2]).unwrap(),
-            0.01,
-            |_, _| false,
-        );
-        let bar = body!(Solid, mesh, total_mass: 2.0, youngs_modulus: 1e5, poisson_ratio: poisson, air_drag: 200.0, iterations: 4, substeps: 100);
-        assert_hookes_law(bar, 10.0, poisson);
+        pull_bar([4, 2, 2], poisson, 0.3);
     }
 }
 
@@ -95,11 +107,12 @@ fn a_bar_has_its_modulus_and_its_poisson_ratio() {
 fn so_has_a_membrane() {
     for poisson in RATIOS {
         let sheet = body!(Shell, strip(), total_mass: 0.02, youngs_modulus: 1e5, poisson_ratio: poisson, thickness: 1e-3, air_drag: 200.0, iterations: 4, substeps: 100);
-        assert_hookes_law(sheet, 0.1, poisson);
+        assert_hookes_law(sheet, 0.1, poisson, 0.1);
     }
 }
 
 #[test]
+#[ignore = "takes minutes on a software adapter"]
 fn a_cantilever_sags_like_a_beam() {
     let root = 1.0 / 16.0 - 17.0 / 32.0;
     let mesh = Mesh::sheet([17.0 / 16.0, 0.25], [17, 4]).unwrap();

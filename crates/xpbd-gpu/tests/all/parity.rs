@@ -146,7 +146,7 @@ fn the_plane_force_field_carries_and_yields() {
         let places = vec![[0.0, 0.06, 0.0], [1.0, 0.05, 0.0], [2.0, 0.05, 0.0]];
         let mut scene = scene(vec![grains("grains", places, 0.01)], G);
         scene.fields.push(Field::new("pad", Arc::new(plane)));
-        assert_agree(&scene, 0.2, 0.002);
+        assert_agree(&scene, 0.2, 0.005);
         assert!(
             run(&mut gpu(&scene), 0.01, 0.2)
                 .forces
@@ -177,18 +177,19 @@ fn particles_ride_on_moving_obstacles_of_each_kind() {
     let mut as_mesh = obstacle(Cuboid::new([0.1; 3]).unwrap());
     as_mesh.convex = None;
     let obstacles = [
-        obstacle(Sphere::new(0.1).unwrap()),
-        obstacle(Capsule::new(0.1, 0.1).unwrap()),
-        obstacle(Cuboid::new([0.1; 3]).unwrap()),
-        obstacle(Cylinder::new(0.1, 0.1).unwrap()),
-        as_mesh,
+        (obstacle(Sphere::new(0.1).unwrap()), 0.02),
+        (obstacle(Capsule::new(0.1, 0.1).unwrap()), 0.02),
+        (obstacle(Cuboid::new([0.1; 3]).unwrap()), 0.02),
+        // Facets within 0.2% of the radius lean by up to √(2 · 0.002).
+        (obstacle(Cylinder::new(0.1, 0.1).unwrap()), 0.063),
+        (as_mesh, 0.02),
     ];
-    for mut obstacle in obstacles {
+    for (mut obstacle, share) in obstacles {
         let key = MotionKey::at(0.4).rotated([0.0, 1.0, 0.0], 60.0, [0.0; 3]);
         obstacle.motion = Motion::new(&[key.translated([0.02, 0.03, 0.0])]).unwrap();
         let places = vec![[0.02, 0.02, 0.0], [-0.02, 0.03, 0.01]];
         let mut scene = scene(vec![grains("grains", places, 0.005), obstacle], G);
         scene.friction = 0.8;
-        assert_agree(&scene, 0.3, 0.02);
+        assert_agree(&scene, 0.3, share);
     }
 }

@@ -39,7 +39,8 @@ fn grains_pile_up_in_a_trough_alike_on_every_run() {
         ));
     }
     let frame = run(&mut gpu(&scene), 0.01, 0.8);
-    assert!(least_distance(&frame.positions, &frame.positions) > 0.0195);
+    let nearest = least_distance(&frame.positions, &frame.positions);
+    assert!(nearest > 0.0199, "{nearest}");
     assert!(frame.positions.iter().any(|position| position[1] > 0.05));
     let carried: f64 = (0..5)
         .map(|plane| frame.forces.force(0, Source::Plane(plane))[1])
@@ -83,6 +84,7 @@ fn a_large_sphere_meets_more_small_ones_than_there_is_room_for_at_first() {
         0.0,
     ));
     let positions = run(&mut solver, 0.01, 0.1).positions;
-    assert!(least_distance(&positions[..1], &positions[1..]) > 0.1049);
+    let nearest = least_distance(&positions[..1], &positions[1..]);
+    assert!(nearest > 0.1049, "{nearest}");
     assert_eq!(solver.state().counters.steps, 10);
 }

@@ -278,3 +278,26 @@ fn a_block_slides_over_the_diagonal_of_a_two_triangle_floor() {
         );
     }
 }
+
+#[test]
+fn a_refined_shell_keeps_its_groups_and_its_start() {
+    let square = |y: f64| format!("v 0 0 0\nv 0.1 0 0\nv 0.1 {y} 0.1\nv 0 {y} 0.1\n");
+    let faces = "g light\nf 1 3 2\ng heavy\nf 1 4 3\n";
+    let part = "part = [{ region = { group = 'heavy' }, material = { density = 1500 } }]";
+    let keys = format!("mesh = 'rest.obj'\nstart = 'start.obj'\nspacing = 0.03\n{CLOTH}\n{part}");
+    let case = scene(0.1, &[&body("cloth", "shell", &keys)])
+        .with("rest.obj", square(0.0) + faces)
+        .with("start.obj", square(0.001) + faces);
+    for solver in SOLVERS {
+        let out = case.run(solver, &[]);
+        let first = out.frame(0);
+        assert!(first.triangles.len() >= 32);
+        assert!((first.positions.iter()).all(|&[_, y, z]| (y - z / 100.0).abs() < 1e-12));
+        assert_near(
+            out.force("cloth", "gravity").y,
+            -0.01 * crate::G,
+            1e-6,
+            solver,
+        );
+    }
+}

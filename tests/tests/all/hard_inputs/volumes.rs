@@ -125,7 +125,6 @@ fn a_cavity_has_a_wall_that_faces_into_it() {
 }
 
 #[test]
-#[ignore = "filling is not built"]
 fn a_closed_surface_given_as_a_solid_is_filled() {
     let mesh = block();
     let keys = format!("mesh = 'part.obj'\nspacing = 0.04\n{SOFT}");
@@ -143,4 +142,29 @@ fn a_closed_surface_given_as_a_solid_is_filled() {
                 .all(|(now, then)| (now[0] - then[0]).abs() < 1e-3)
         );
     }
+}
+
+#[test]
+fn a_filled_surface_may_repeat_its_vertices_and_keeps_its_groups() {
+    let (mesh, mut text) = (block(), String::new());
+    for face in mesh.boundary() {
+        let corners = face.map(|vertex| mesh.positions[vertex as usize]);
+        let is_top = corners.iter().all(|corner| corner[1] > 0.1);
+        text += if is_top { "g top\n" } else { "g rest\n" };
+        text += &(obj(&corners, &[]) + "f -3 -2 -1\n");
+    }
+    let load = "load = [{ name = 'push', region = { group = 'top' }, pressure = 500 }]";
+    let keys = format!("mesh = 'part.obj'\nspacing = 0.04\n{SOFT}\n{load}");
+    let case = scene(0.8, &[&body("part", "solid", &keys), FLOOR]).with("part.obj", text);
+    let out = case.run("xpbd", &["output.export=['obj']"]);
+    assert_near(out.force("part", "floor").y, G + 5.0, 0.01, "floor");
+    assert_mentions(&out.warnings(), &["welded", "filled with"]);
+    assert_mentions(
+        &case.refusal(&["body.part.start=part.obj"]),
+        &["volume meshes"],
+    );
+    assert_mentions(
+        &case.refusal(&["body.part.spacing=1e-6"]),
+        &["cannot be filled"],
+    );
 }

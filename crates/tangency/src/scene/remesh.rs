@@ -1,0 +1,84 @@
+//! Fills a solid that was given as a surface, and refines a shell.
+
+use deformable_model::{Filling, Mesh, SurfacePoint};
+use glam::DVec3;
+
+use super::BodyReader;
+use super::geometry::Provenance;
+use crate::error::Result;
+use crate::format::body::Kind;
+use crate::repair::corners;
+
+impl BodyReader<'_> {
+    /// Generated vertices follow the given ones, in `start` too.
+    pub(super) fn remesh(
+        &mut self,
+        mesh: &mut Mesh,
+        provenance: &mut Provenance,
+        start: Option<&mut Vec<[f64; 3]>>,
+    ) -> Result<()> {
+        let spacing = self.body.spacing.map(|spacing| spacing.0);
+        match (self.body.kind, spacing) {
+            (Kind::Solid, _) if !mesh.triangles.is_empty() => {
+                *mesh = self.fill(mesh, spacing)?;
+                provenance.origins = None;
+                Ok(())
+            }
+            (Kind::Shell, Some(spacing)) => self.refine(mesh, spacing, provenance, start),
+            _ => self.refuse(
+                &["spacing"],
+                "only a shell, or a solid given as a surface, is remeshed",
+            ),
+        }
+    }
+
+    fn fill(&mut self, surface: &Mesh, spacing: Option<f64>) -> Result<Mesh> {
+        self.refuse(
+            &["start"],
+            "a surface does not say where the inside starts; give both files as volume meshes",
+        )?;
+        let filling = spacing.map_or(Filling::default(), |spacing| {
+            Filling::default().with_spacing(spacing)
+        });
+        let key = if spacing.is_some() { "spacing" } else { "mesh" };
+        let filled = (surface.filled(filling))
+            .map_err(|cause| self.error(key, format!("the surface cannot be filled: {cause}")))?;
+        self.document
+            .record(&self.key.join("spacing"), filled.spacing);
+        self.note(format!(
+            "the surface was filled with {} tetrahedra at a `spacing` of {:.3e} m; the worst has a quality of {:.2}, where 1 is regular",
+            filled.mesh.tetrahedra.len(),
+            filled.spacing,
+            filled.worst_quality.unwrap_or(1.0)
+        ));
+        Ok(Mesh::volume(filled.mesh.positions, filled.mesh.tetrahedra))
+    }
+
+    fn refine(
+        &self,
+        mesh: &mut Mesh,
+        spacing: f64,
+        provenance: &mut Provenance,
+        start: Option<&mut Vec<[f64; 3]>>,
+    ) -> Result<()> {
+        let finer = (mesh.resampled(spacing)).map_err(|cause| self.error("spacing", cause))?;
+        if let Some(start) = start {
+            for &SurfacePoint {
+                triangle, weights, ..
+            } in finer.sources.iter().flatten()
+            {
+                let places = corners(start, mesh.triangles[triangle as usize]);
+                let shares = places
+                    .iter()
+                    .zip(weights)
+                    .map(|(place, weight)| place * weight);
+                start.push(shares.sum::<DVec3>().into());
+            }
+        }
+        if let Some(origins) = &mut provenance.origins {
+            *origins = (finer.origins.iter().map(|&own| origins[own as usize])).collect();
+        }
+        *mesh = finer.mesh;
+        Ok(())
+    }
+}
