@@ -1,3 +1,4 @@
+mod dual;
 mod law;
 
 use contact_math::internal::assembly::Assembler;
@@ -7,6 +8,7 @@ use contact_math::internal::separation::outer;
 use contact_math::internal::space::{accumulate, lift};
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
+use dual::Dual;
 use glam::{DMat3, DVec3};
 pub use law::Coefficient;
 use law::Response;
@@ -45,6 +47,8 @@ pub struct Friction<const D: usize = 3> {
     stencils: Lists<(u32, f64)>,
     /// The normal, and the coefficients times the normal force.
     contacts: Vec<(DVec3, Coefficient)>,
+    /// For each contact, once [`Self::newton_matrix`] has seen it.
+    duals: Vec<Dual>,
     assembler: Assembler,
 }
 
@@ -59,6 +63,7 @@ impl<const D: usize> Friction<D> {
             vertex_count: None,
             stencils: Lists::default(),
             contacts: Vec::new(),
+            duals: Vec::new(),
             assembler: Assembler::default(),
         })
     }
@@ -92,6 +97,7 @@ impl<const D: usize> Friction<D> {
         self.vertex_count = Some(mesh.vertex_count());
         self.stencils.clear();
         self.contacts.clear();
+        self.duals.clear();
         for load in loads.iter() {
             let zero = Coefficient::default();
             let mut sides = load.stencil.iter().fold(zero, |sum, &(vertex, weight)| {
@@ -154,6 +160,53 @@ impl<const D: usize> Friction<D> {
     ) -> Result<(), ContactError> {
         self.check(velocities)?;
         not_negative("scale", scale)?;
+        self.assemble(velocities.len(), hessian, &|friction, index| {
+            let (slip, response) = friction.slip(index, velocities);
+            let direction = slip.normalize_or_zero();
+            let along = outer(direction, direction);
+            let across = friction.tangent_plane(index) - along;
+            (across * response.force_per_speed + along * projection.apply(response.slope)) * scale
+        });
+        Ok(())
+    }
+
+    /// Like the clamped [`hessian`](Self::hessian), for Newton's method: call it once for each iterate.
+    ///
+    /// The Hessian of a sliding contact has no stiffness along the slip, so Newton's method overshoots
+    /// wherever one comes to rest. This matrix keeps an estimate of each force from call to call, and is
+    /// stiffer where that estimate and the slip disagree (Chan, Golub and Mulet 1999). It tends to the
+    /// Hessian as the iterates converge.
+    pub fn newton_matrix(
+        &mut self,
+        velocities: &[[f64; D]],
+        scale: f64,
+        matrix: &mut BlockMatrix<D>,
+    ) -> Result<(), ContactError> {
+        self.check(velocities)?;
+        not_negative("scale", scale)?;
+        let duals = (0..self.len()).map(|index| {
+            let (slip, response) = self.slip(index, velocities);
+            Dual::after(self.duals.get(index), slip, &response)
+        });
+        self.duals = duals.collect();
+        self.assemble(velocities.len(), matrix, &|friction, index| {
+            friction.duals[index].stiffness(friction.tangent_plane(index)) * scale
+        });
+        Ok(())
+    }
+
+    fn tangent_plane(&self, index: usize) -> DMat3 {
+        let normal = self.contacts[index].0;
+        DMat3::IDENTITY - outer(normal, normal)
+    }
+
+    /// `block` is a contact's derivative of its force in its slip.
+    fn assemble(
+        &mut self,
+        vertex_count: usize,
+        matrix: &mut BlockMatrix<D>,
+        block: &(dyn Fn(&Self, usize) -> DMat3 + Sync),
+    ) {
         let (mut assembler, mut vertices) = (std::mem::take(&mut self.assembler), Vec::new());
         assembler.stencils.clear();
         for stencil in self.stencils.iter() {
@@ -162,24 +215,12 @@ impl<const D: usize> Friction<D> {
             assembler.stencils.push(vertices.drain(..));
         }
         assembler.assemble(
-            velocities.len(),
+            vertex_count,
             Projection::None,
-            &|index, local| {
-                let (normal, (slip, response)) =
-                    (self.contacts[index].0, self.slip(index, velocities));
-                let direction = slip.normalize_or_zero();
-                let along = outer(direction, direction);
-                let across = DMat3::IDENTITY - outer(normal, normal) - along;
-                local.add_weighted(
-                    &self.stencils[index],
-                    (across * response.force_per_speed + along * projection.apply(response.slope))
-                        * scale,
-                );
-            },
-            hessian,
+            &|index, local| local.add_weighted(&self.stencils[index], block(self, index)),
+            matrix,
         );
         self.assembler = assembler;
-        Ok(())
     }
 
     /// Adds the friction force and torque on each body, from each other one.

@@ -148,6 +148,21 @@ fn projection_removes_the_negative_slope_of_breaking_loose() {
 }
 
 #[test]
+fn the_newton_matrix_starts_at_the_secant_and_tends_to_the_hessian() {
+    // Sticking: f = 6 s (2 − s) at s = 0.5. Sliding: 4 N at any speed.
+    for (multiple, secant, slope) in [(0.5, 900.0, 600.0), (5.0, 80.0, 0.0)] {
+        let (mut friction, mut matrix) = (breaking_loose(), BlockMatrix::default());
+        let along_slip = [(); 2].map(|()| {
+            friction
+                .newton_matrix(&at_speed(multiple * STICKING_SPEED), 1.0, &mut matrix)
+                .unwrap();
+            matrix.row(0).1[0][1][1].round()
+        });
+        assert_eq!(along_slip, [secant, slope]);
+    }
+}
+
+#[test]
 fn bad_input_is_refused() {
     assert!(
         Friction::<3>::new(0.0).is_err()

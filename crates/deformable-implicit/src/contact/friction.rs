@@ -1,6 +1,5 @@
 //! Friction for every barrier, with normal forces from an earlier iterate.
 
-use contact_math::Projection;
 use contact_model::{BodyForces, Coefficient, Coefficients, Friction, NormalLoads};
 use deformable_model::internal::Details;
 use deformable_model::{ForceTable, Model};
@@ -107,12 +106,7 @@ impl Frictions {
         matrix: &mut Matrix,
     ) -> Result<(), Failure> {
         for (friction, _) in self.lagged.iter_mut().filter(|entry| !entry.0.is_empty()) {
-            friction.hessian(
-                &self.velocities,
-                step.lag.recip(),
-                Projection::Clamp,
-                &mut contacts.hessian,
-            )?;
+            friction.newton_matrix(&self.velocities, step.lag.recip(), &mut contacts.hessian)?;
             add_blocks(
                 &contacts.hessian,
                 &contacts.vertices,
