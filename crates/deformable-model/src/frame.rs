@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-/// Where a force on a body comes from. Indices are into the [`Model`](crate::Model)'s lists.
+/// Where a force on a body comes from. [`Model::source_name`](crate::Model::source_name) names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Source {
@@ -110,7 +110,7 @@ impl ForceTable {
 pub struct MotionRow {
     /// The body, or the one that the pin holds.
     pub body: usize,
-    /// Index into [`Model::pins`](crate::Model::pins).
+    /// The pin, numbered as in [`Source::Pin`].
     pub pin: Option<usize>,
     /// In metres.
     pub displacement: [f64; 3],

@@ -16,7 +16,7 @@ use crate::scene::BodyKind;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Attachment {
-    /// Index into [`Model::pins`]; that entry names the bound body and holds no axis.
+    /// Index into the model's pins; that entry names the bound body and holds no axis.
     pub pin: usize,
     /// The body bound to.
     pub target: usize,
