@@ -47,9 +47,9 @@ fn signatures(page: &str) -> Vec<String> {
             .filter_map(|mark| page.find(&format!("<h2 id=\"{mark}")));
         &page[..ends.min().unwrap_or(page.len())]
     };
-    let declaration = between(page, "item-decl\">", "</pre>").map(text);
+    let declaration = between(page, "item-decl\">", "</pre>").take(1).map(text);
     let mut lines: Vec<_> = declaration
-        .map(|whole| whole.split(" {").next().unwrap_or_default().to_owned())
+        .filter_map(|whole| Some(whole.split('{').next()?.trim_end().to_owned()))
         .collect();
     let own = before(&[
         "deref-methods",

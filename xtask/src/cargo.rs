@@ -46,7 +46,7 @@ impl Scope {
         if self.gpu {
             "--workspace --all-features"
         } else {
-            "--workspace --exclude xpbd-gpu --exclude bench-gpu"
+            "--workspace --exclude xpbd-gpu --exclude bench-gpu --features esp-potential/faer-0_24"
         }
     }
 }
