@@ -36,22 +36,26 @@ impl<'a, T: Copy> Shared<'a, T> {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn address(self, index: u32) -> *mut T {
+        debug_assert!((index as usize) < self.len);
+        self.start.wrapping_add(index as usize)
+    }
+
     /// # Safety
     /// `index` must be in range, and no other thread may write that item meanwhile.
     #[inline(always)]
     pub(crate) unsafe fn read(self, index: u32) -> T {
-        debug_assert!((index as usize) < self.len);
         // SAFETY: passed on to the caller.
-        unsafe { self.start.add(index as usize).read() }
+        unsafe { self.address(index).read() }
     }
 
     /// # Safety
     /// `index` must be in range, and no other thread may use that item meanwhile.
     #[inline(always)]
     pub(crate) unsafe fn write(self, index: u32, value: T) {
-        debug_assert!((index as usize) < self.len);
         // SAFETY: passed on to the caller.
-        unsafe { self.start.add(index as usize).write(value) }
+        unsafe { self.address(index).write(value) }
     }
 
     /// # Safety

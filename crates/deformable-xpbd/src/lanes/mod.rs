@@ -4,6 +4,8 @@
 //! the caller that [`vectorize!`] chose. Products are fused wherever the CPU can.
 
 mod angle;
+#[cfg(target_arch = "x86_64")]
+mod halves;
 mod transpose;
 
 pub(crate) use angle::{atan2, wrap};

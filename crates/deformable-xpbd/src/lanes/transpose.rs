@@ -29,6 +29,11 @@ pub(crate) struct Gathered<S: Simd> {
 /// The indices must be in range, and no other thread may write those nodes meanwhile.
 #[inline(always)]
 pub(crate) unsafe fn gather<S: Simd>(simd: S, nodes: Shared<Node>, at: &Indices) -> Gathered<S> {
+    #[cfg(target_arch = "x86_64")]
+    if halves::suit(simd) {
+        // SAFETY: the CPU has AVX2; the rest is passed on to the caller.
+        return unsafe { halves::gather(simd, nodes, at) };
+    }
     let mut pairs = [F::splat(simd, 0.0); 4];
     for k in 0..4 {
         // SAFETY: passed on to the caller.
@@ -49,6 +54,11 @@ pub(crate) unsafe fn gather<S: Simd>(simd: S, nodes: Shared<Node>, at: &Indices)
 /// The indices must be in range, and no other thread may use those nodes meanwhile.
 #[inline(always)]
 pub(crate) unsafe fn scatter<S: Simd>(nodes: Shared<Node>, at: &Indices, values: Gathered<S>) {
+    #[cfg(target_arch = "x86_64")]
+    if halves::suit(values.weight.token()) {
+        // SAFETY: the CPU has AVX2; the rest is passed on to the caller.
+        return unsafe { halves::scatter(nodes, at, values) };
+    }
     let (xz_low, xz_high) = values.position.x.interleave(values.position.z);
     let (yw_low, yw_high) = values.position.y.interleave(values.weight);
     let ((a, b), (c, d)) = (xz_low.interleave(yw_low), xz_high.interleave(yw_high));
