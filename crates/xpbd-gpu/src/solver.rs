@@ -240,6 +240,9 @@ pub trait Probe: Sized {
     /// The launches of the last step, and the bytes that they read and wrote, counting a particle
     /// each time that it is used.
     fn work(&self) -> [u64; 2];
+
+    /// Whether the card is emulated on the CPU.
+    fn is_software(&self) -> bool;
 }
 
 impl Probe for GpuSolver {
@@ -283,5 +286,9 @@ impl Probe for GpuSolver {
     fn work(&self) -> [u64; 2] {
         let work = self.inner.borrow().stage.work;
         [work.launches, work.bytes]
+    }
+
+    fn is_software(&self) -> bool {
+        self.inner.borrow().stage.card.is_software
     }
 }
