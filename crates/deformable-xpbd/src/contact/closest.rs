@@ -37,7 +37,7 @@ impl Kind {
         if self == Self::PointTriangle { 1 } else { 2 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn closest(self, x: [DVec3; 4]) -> Closest {
         match self {
             Self::PointTriangle => point_triangle(x),

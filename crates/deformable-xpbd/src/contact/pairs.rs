@@ -1,6 +1,7 @@
 //! Contacts between cells: spheres, edges and triangles.
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use super::cells::Cells;
 use super::clock::Clock;
@@ -9,12 +10,24 @@ use super::link::{Contact, Link};
 use super::search::{EARLY, Pair, Search};
 use crate::island::Stage;
 
+/// Fewer are not worth waking a thread for.
+const PAIRS_PER_TASK: usize = 2048;
+
 #[derive(Debug, Default)]
 pub(super) struct Pairs {
     pub(super) search: Search,
     pub(super) contacts: Vec<Contact>,
     /// The keys of the contacts that earlier sweeps found; sorted.
     known: Vec<[u32; 5]>,
+    findings: Vec<Findings>,
+    /// How many of `findings` the last search filled.
+    tasks: usize,
+}
+
+/// What one task finds among its share of the pairs.
+#[derive(Debug, Default)]
+struct Findings {
+    contacts: Vec<Contact>,
     /// Pairs that are closest at a border, with their closest points at the start of the substep.
     ///
     /// They wait until the others are solved. On a flat floor they then have nothing left to do,
@@ -22,21 +35,18 @@ pub(super) struct Pairs {
     bordering: Vec<(Pair, Closest)>,
 }
 
-impl Pairs {
-    pub(super) fn find(&mut self, cells: &Cells, clock: &Clock, stage: &Stage) {
-        self.search.update(cells, clock, stage);
+impl Findings {
+    /// Examines the pairs that are due, and notes when each is due again.
+    fn examine(
+        &mut self,
+        (pairs, due, normals): (&[Pair], &mut [f64], &mut [DVec3]),
+        cells: &Cells,
+        clock: &Clock,
+        stage: &Stage,
+    ) {
+        self.contacts.clear();
         self.bordering.clear();
-        self.known.clear();
-        self.known
-            .extend(self.contacts.iter().map(|contact| contact.key));
-        self.known.sort_unstable();
         let reading = clock.reach().between_nodes;
-        let Search {
-            pairs,
-            due,
-            normals,
-            ..
-        } = &mut self.search;
         for (index, due) in due
             .iter_mut()
             .enumerate()
@@ -69,12 +79,46 @@ impl Pairs {
                 }
             };
             if let Some(at) = touching {
-                add_new(
-                    &mut self.contacts,
-                    &self.known,
-                    contact(pair, &at, near.distance, cells, clock, stage),
-                );
+                self.contacts
+                    .push(contact(pair, &at, near.distance, cells, clock, stage));
             }
+        }
+    }
+}
+
+impl Pairs {
+    pub(super) fn find(&mut self, cells: &Cells, clock: &Clock, stage: &Stage) {
+        self.search.update(cells, clock, stage);
+        self.known.clear();
+        self.known
+            .extend(self.contacts.iter().map(|contact| contact.key));
+        self.known.sort_unstable();
+        let Search {
+            pairs,
+            due,
+            normals,
+            ..
+        } = &mut self.search;
+        // Findings are joined in the order of the pairs, so the cut changes no result.
+        self.tasks = (pairs.len() / PAIRS_PER_TASK).clamp(1, rayon::current_num_threads());
+        self.findings
+            .resize_with(self.findings.len().max(self.tasks), Findings::default);
+        let findings = &mut self.findings[..self.tasks];
+        if let [all] = findings {
+            all.examine((pairs, due, normals), cells, clock, stage);
+        } else {
+            let share = pairs.len().div_ceil(self.tasks);
+            (
+                pairs.par_chunks(share),
+                due.par_chunks_mut(share),
+                normals.par_chunks_mut(share),
+            )
+                .into_par_iter()
+                .zip(&mut *findings)
+                .for_each(|(part, findings)| findings.examine(part, cells, clock, stage));
+        }
+        for found in findings.iter_mut().flat_map(|own| own.contacts.drain(..)) {
+            add_new(&mut self.contacts, &self.known, found);
         }
     }
 
@@ -83,7 +127,10 @@ impl Pairs {
         for contact in &mut self.contacts {
             contact.solve(stage);
         }
-        for (pair, near) in &self.bordering {
+        for (pair, near) in self.findings[..self.tasks]
+            .iter()
+            .flat_map(|own| &own.bordering)
+        {
             let (kind, thickness, end) = (pair.kind, pair.terms.thickness, pair.at(&stage.nodes));
             if kind.separation(near.normal, end) >= thickness {
                 continue;
