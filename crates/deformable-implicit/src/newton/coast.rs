@@ -7,8 +7,10 @@ use crate::failure::Failure;
 
 /// Held vertices move steadily if their way differs from the last step's by less than this share.
 const STEADY: f64 = 0.2;
-/// The share of a guess that is taken if a contact cuts it short.
+/// The share of a guess that is taken if a contact cuts it short,
 const SHORT_OF_CONTACT: f64 = 0.8;
+/// or if it also moves held vertices, so that the energy cannot tell whether it crowds that contact.
+const DRIVEN_SHORT_OF_CONTACT: f64 = 0.35;
 
 impl Newton<'_> {
     /// Moves to where inertia alone would lead, if that is a better start.
@@ -31,10 +33,12 @@ impl Newton<'_> {
             return Ok(());
         }
         let (before, safe) = (self.objective.potentials, self.safe_share()?);
-        let share = if safe < 1.0 {
+        let share = if safe == 1.0 {
+            1.0
+        } else if longest == 0.0 {
             SHORT_OF_CONTACT * safe
         } else {
-            1.0
+            DRIVEN_SHORT_OF_CONTACT * safe
         };
         let is_better = if longest == 0.0 {
             self.try_share(share, &before)? < 0.0

@@ -12,6 +12,9 @@ const DECREASE: f64 = 0.1;
 /// and a shortened move on which it falls by more than this share is too short (Goldstein 1965).
 const STEEP: f64 = 0.9;
 const MOST_HALVINGS: u32 = 40;
+/// The share of a cut-short move of held vertices that is taken. No energy judges such a move, and
+/// a gap that it crowds only doubles with each iteration.
+const CAUTION: f64 = 0.65;
 /// The most that a rigid body turns in one move, in radians.
 const LARGEST_TURN: f64 = 0.5;
 /// A static body that has moved this many times its size is falling for ever.
@@ -51,7 +54,8 @@ impl Newton<'_> {
 
     /// Takes the safe part of an update that moves held vertices, and says whether they arrived.
     pub(super) fn push(&mut self) -> Result<bool, Failure> {
-        let mut share = self.begin_move()?;
+        let safe = self.begin_move()?;
+        let mut share = if safe < 1.0 { CAUTION * safe } else { 1.0 };
         for _ in 0..MOST_HALVINGS {
             if self.try_driven_share(share)? {
                 self.accept()?;
