@@ -28,7 +28,7 @@ const PRODUCT_WORK: f64 = 120.0;
 /// and of solving with a factor, per number in it.
 const SUBSTITUTION_WORK: f64 = 17.0;
 /// An old factor, or the two-level method, is tried if a new factor costs this many iterations.
-const LEAST_OLD_FACTOR_BUDGET: f64 = 15.0;
+const LEAST_OLD_FACTOR_BUDGET: f64 = 4.0;
 const LEAST_TWO_LEVEL_BUDGET: f64 = 150.0;
 /// A factor of more numbers than this (1.2 GB) is never made.
 const LARGEST_FACTOR: f64 = 1.5e8;
