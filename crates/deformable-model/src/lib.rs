@@ -10,6 +10,7 @@ mod motion;
 mod rest;
 mod scene;
 mod shapes;
+mod shift;
 mod solver;
 mod xpbd_material;
 
@@ -35,4 +36,5 @@ pub mod internal {
         Hinge, MembraneTriangle, Plate, PlateBlock, PlateRow, RodBend, RodJoint, dihedral_angle,
         dihedral_gradient, distinct_edges,
     };
+    pub use crate::shift::shift_body;
 }

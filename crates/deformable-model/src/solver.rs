@@ -64,7 +64,7 @@ pub enum SolverError {
     #[error("{0}")]
     Input(String),
     /// A step could not be completed.
-    #[error("at t = {time} s: {reason}")]
+    #[error("at t = {} s: {reason}", *time as f32)]
     Step {
         /// The time reached, in seconds.
         time: f64,

@@ -41,16 +41,19 @@ pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
         } else {
             Ok(())
         };
-        let kept = format!(
-            "The frames so far are in {}; go on with --resume.",
-            folder.display()
-        );
+        let kept =
+            |advice: &str| format!("The frames so far are in {}; {advice}.", folder.display());
+        let stopped = |error, advice| Failure::Stopped(format!("{error}\n{}", kept(advice)));
         let outcome = outcome.map_err(|error| match error.kind() {
             ErrorKind::Input => error.into(),
-            _ => Failure::Stopped(format!("{error}\n{kept}")),
+            ErrorKind::Simulation => stopped(
+                error,
+                "mend the scene, or --resume with another step, solver or device",
+            ),
+            _ => stopped(error, "go on with --resume"),
         })?;
         if outcome.interrupted {
-            return Err(Failure::Interrupted(kept));
+            return Err(Failure::Interrupted(kept("go on with --resume")));
         }
         drawn.map_err(|cause| {
             Failure::Stopped(format!(

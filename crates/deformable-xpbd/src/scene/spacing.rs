@@ -1,8 +1,7 @@
 //! Opens the gaps between bodies that were placed flush.
 
 use contact_model::internal::spacing::Spacing;
-use convex_support::Pose;
-use deformable_model::internal::Details;
+use deformable_model::internal::{Details, shift_body};
 use deformable_model::{BodyKind, Model};
 use glam::DVec3;
 
@@ -64,16 +63,7 @@ pub(super) fn spaced(model: &Model, gap: f64) -> Option<(Model, Vec<String>)> {
         .zip(shifts)
         .filter(|(body, shift)| *shift != [0.0; 3] && body.animation.is_none())
     {
-        let moved = |point: [f64; 3]| (DVec3::from(point) + DVec3::from(shift)).to_array();
-        body.mesh
-            .positions
-            .iter_mut()
-            .chain(body.start.iter_mut().flatten())
-            .for_each(|point| *point = moved(*point));
-        if let Some(convex) = &mut body.convex {
-            convex.pose =
-                Pose::new(convex.pose.rotation(), moved(convex.pose.translation())).ok()?;
-        }
+        shift_body(body, shift).ok()?;
         let [x, y, z] = shift;
         warnings.push(format!("body {:?} was moved by [{x:.2e}, {y:.2e}, {z:.2e}] m at the start, to open a gap for contact", body.name));
     }

@@ -85,6 +85,12 @@ impl Results {
         struct Row {
             time: f64,
         }
+        if folder.is_file() {
+            return Err(unreadable(
+                folder,
+                "give the output folder of a run, not a file",
+            ));
+        }
         let (summary, table) = (folder.join(names::SUMMARY), folder.join(names::ENERGY));
         let text = std::fs::read(&summary).map_err(|cause| unreadable(&summary, cause))?;
         let summary = serde_json::from_slice(&text).map_err(|cause| unreadable(&summary, cause))?;

@@ -15,7 +15,8 @@ use crate::scene::geometry::{Provenance, face_number};
 /// How many cells a message names.
 pub(super) const MOST_LISTED: usize = 12;
 
-const ADVICE: &str = "Move the bodies apart, or set contact.overlap to \"separate\" or \"exempt\".";
+const ADVICE: &str = "Move the bodies apart. For slight overlaps, contact.overlap = \"separate\" shifts \
+    whole bodies, and \"exempt\" lets surfaces that cross, but not planes, ignore each other.";
 
 #[derive(Default)]
 pub(crate) struct Overlaps {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use deformable_model::internal::shift_body;
 use deformable_model::{BodyKind, Model, Scene};
 use glam::DVec3;
 
 use super::crossings::{Cell, Surfaces, TOUCH};
 use super::overlaps::Overlaps;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::repair::corners;
 use crate::scene::geometry::Provenance;
 
@@ -79,13 +80,17 @@ pub(crate) fn separate(model: &Model, notes: &mut Vec<String>) -> Result<Scene> 
         .zip(offsets)
         .filter(|(_, offset)| *offset != DVec3::ZERO)
     {
-        let start = body.start.as_ref().unwrap_or(&body.mesh.positions);
-        body.start = Some(
+        if body.kind == BodyKind::Rigid {
+            shift_body(body, offset.into()).map_err(Error::input)?;
+        } else {
+            // The mesh stays, since exports place the given vertices in it.
+            let start = body
+                .start
+                .get_or_insert_with(|| body.mesh.positions.clone());
             start
-                .iter()
-                .map(|&point| (DVec3::from(point) + offset).into())
-                .collect(),
-        );
+                .iter_mut()
+                .for_each(|point| *point = (DVec3::from(*point) + offset).into());
+        }
         notes.push(format!(
             "body {:?} is moved by {} m to clear an overlap",
             body.name,

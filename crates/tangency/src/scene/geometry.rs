@@ -374,7 +374,8 @@ impl BodyReader<'_> {
         let encloses =
             matches!(self.body.kind, Kind::Solid | Kind::Rigid) && !mesh.triangles.is_empty();
         if encloses && !EdgeTable::new(&mesh.triangles).is_closed() {
-            let cause = "there are no volume elements and the surface is not closed; close its holes, \
+            let cause = "there are no volume elements and the surface is not closed; close the holes \
+                that `tangency check` lists for its file, \
                 set `weld` to a distance, or use kind = \"shell\"";
             return Err(self.error("kind", cause));
         }

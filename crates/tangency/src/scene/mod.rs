@@ -22,7 +22,7 @@ use serde_json::Value;
 
 use crate::document::wording::unknown;
 use crate::document::{Document, Key, Source};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::Overlap;
 use crate::inspect::remedies;
 use crate::registry::Registry;
@@ -60,7 +60,14 @@ impl Scene {
     /// # Errors
     /// Names the first fault in the scene or its meshes, with its place.
     pub fn load(path: impl AsRef<Path>, overrides: &[&str], registry: &Registry) -> Result<Self> {
-        let source = Source::open(path.as_ref(), overrides)?;
+        let path = path.as_ref();
+        if mesh_formats::Format::from_path(path).is_some() {
+            return Err(Error::input(format!(
+                "{} is a mesh; name it in a scene file, as the `mesh` of a [[body]]",
+                path.display()
+            )));
+        }
+        let source = Source::open(path, overrides)?;
         let document = Document::new(&source)?;
         check_version(&document)?;
         let file: format::Scene = document.read(&Key::default())?;
@@ -118,6 +125,8 @@ impl Scene {
             provenance.push(origin);
         }
         let mut model = build(&document, scene)?;
+        // Before any body is shifted, so that its probes go with it.
+        let probes = probes(&document, &file, &model)?;
         match file.contact.overlap {
             Overlap::Refuse => {}
             Overlap::Separate => {
@@ -138,7 +147,7 @@ impl Scene {
             file.solver.kind,
         ));
         Ok(Self {
-            probes: probes(&document, &file, &model)?,
+            probes,
             constraints: constraints(&document, &file, registry, &model)?,
             model: Arc::new(model),
             provenance,

@@ -1,7 +1,7 @@
 use deformable_model::{BodyKind, Model};
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
-use crate::locate::nearest;
+use crate::locate::{bounds, nearest};
 use crate::repair::corners;
 
 /// A probe may miss its body by this share of the body's size, as a point on a curved surface
@@ -47,9 +47,12 @@ impl Probe {
             closest(rest, particles.map(|vertex| [vertex as u32]), point),
         ];
         let (distance, weights) = candidates.into_iter().flatten().next().unwrap_or_default();
-        if distance > layout.half_thickness + REACH * layout.size {
-            return Err(format!("the point lies {distance:.3e} m outside the body"));
-        }
+        let weights = if distance <= layout.half_thickness + REACH * layout.size {
+            weights
+        } else {
+            within_rigid(model, body, &weights, point.into())
+                .ok_or_else(|| format!("the point lies {distance:.3e} m outside the body"))?
+        };
         Ok(Self {
             name: name.to_owned(),
             body,
@@ -66,6 +69,42 @@ impl Probe {
                 .sum()
         })
     }
+}
+
+/// The weights of any point in a rigid body's bounding box. Rigid motion is affine, so the corners
+/// of a `face` and the vertex farthest from its plane fix that point.
+fn within_rigid(
+    model: &Model,
+    body: usize,
+    face: &[(u32, f64)],
+    point: DVec3,
+) -> Option<Vec<(u32, f64)>> {
+    let (vertices, rest) = (
+        model.bodies()[body].vertices.clone(),
+        model.rest_positions(),
+    );
+    let [low, high] = bounds(&rest[vertices.clone()]);
+    let &[(a, _), (b, _), (c, _)] = face else {
+        return None;
+    };
+    if model.scene().bodies[body].kind != BodyKind::Rigid || point.clamp(low, high) != point {
+        return None;
+    }
+    let origin = DVec3::from(rest[a as usize]);
+    let arm = |vertex: u32| DVec3::from(rest[vertex as usize]) - origin;
+    let height = |vertex: u32| arm(b).cross(arm(c)).dot(arm(vertex)).abs();
+    let apex = vertices
+        .map(|vertex| vertex as u32)
+        .max_by(|&u, &v| height(u).total_cmp(&height(v)))?;
+    let along = DMat3::from_cols(arm(b), arm(c), arm(apex)).inverse() * (point - origin);
+    along.is_finite().then(|| {
+        vec![
+            (a, 1.0 - along.element_sum()),
+            (b, along.x),
+            (c, along.y),
+            (apex, along.z),
+        ]
+    })
 }
 
 fn closest<const N: usize>(

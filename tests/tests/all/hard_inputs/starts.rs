@@ -2,7 +2,7 @@
 
 use deformable_model::Mesh;
 use tangency::Existing;
-use tangency_tests::{Output, SOLVERS, assert_mentions, assert_near, longest, mean};
+use tangency_tests::{Output, SOLVERS, assert_mentions, assert_near, longest, mean, vector};
 
 use super::{CLOTH, FLOOR, body, cube, obj, scene};
 use crate::G;
@@ -64,6 +64,26 @@ fn overlapping_bodies_are_listed_and_written_out_or_separated() {
         assert_mentions(&out.warnings(), &["\"upper\" is moved by [0, 0.005"]);
         assert_near(out.force("upper", "lower").y, G, 0.02, solver);
     }
+}
+
+#[test]
+fn a_sunk_rigid_body_is_lifted_with_the_probe_inside_it() {
+    let keys = "shape = { box = { size = [0.1, 0.1, 0.1] } }\ntranslate = [0, 0.045, 0]\nmaterial = { density = 1000 }";
+    let probe = "[[probe]]\nname = 'inside'\nbody = 'box'\npoint = [0.01, 0.055, 0.0]\n";
+    let case = scene(0.3, &[&body("box", "rigid", keys), FLOOR, probe]);
+    for solver in SOLVERS {
+        let out = case.run(solver, &["contact.overlap=separate"]);
+        assert_near(out.force("box", "floor").y, G, 0.02, solver);
+        let end = vector(out.table("probes.csv").last().unwrap(), ["x", "y", "z"]);
+        assert!(
+            end.distance([0.01, 0.06, 0.0].into()) < 3e-4,
+            "{solver}: {end}"
+        );
+    }
+    assert_mentions(
+        &case.refusal(&["probe.inside.point=[0, 0.2, 0]"]),
+        &["1.050e-1 m outside"],
+    );
 }
 
 #[test]
