@@ -86,7 +86,8 @@ fn signatures(page: &str) -> Vec<String> {
     lines
 }
 
-/// The lines of `package`. An item of another published crate is only named, if that has it too.
+/// The lines of `package`, re-exported items included. Links are no guide to where one is from:
+/// they depend on the order in which the crates were documented.
 pub(crate) fn lines(package: &str, rustdoc: &Path) -> Result<BTreeSet<String>> {
     let name = package.replace('-', "_");
     let read = |file: &str| {
@@ -100,17 +101,8 @@ pub(crate) fn lines(package: &str, rustdoc: &Path) -> Result<BTreeSet<String>> {
     for list in between(&read("all.html")?, "all-items\">", "</ul>") {
         for link in between(list, "<a href=\"", "</a>") {
             let (file, item) = link.split_once("\">").context("a link has a text")?;
-            let page = read(file)?;
-            let home = between(&page, "../src/", "/").next().unwrap_or(&name);
-            if home != name && rustdoc.join(home).join(file).exists() {
-                lines.insert(format!("{item}: from {home}"));
-            } else {
-                lines.extend(
-                    signatures(&page)
-                        .iter()
-                        .map(|line| format!("{item}: {line}")),
-                );
-            }
+            let signatures = signatures(&read(file)?);
+            lines.extend(signatures.iter().map(|line| format!("{item}: {line}")));
         }
     }
     Ok(lines)
