@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::cargo::{self, Scope, Workspace};
+use crate::cargo::{self, Scope};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -26,9 +26,8 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
-    let workspace = Workspace::load()?;
-    let packages = workspace
-        .under("xtask/bench")
+    let workspace = cargo::workspace()?;
+    let packages = cargo::under(&workspace, "xtask/bench")
         .filter_map(|package| package.name.strip_prefix("bench-"));
     let mut suites: Vec<_> = packages
         .filter(|&suite| suite != "harness")

@@ -1,10 +1,10 @@
 //! Running cargo in the workspace.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use cargo_metadata::{Metadata, MetadataCommand, Package};
 
 /// The workspace's top folder.
 pub(crate) fn root() -> &'static Path {
@@ -37,10 +37,6 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub(crate) fn covers(self, package: &str) -> bool {
-        self.gpu || !package.ends_with("-gpu")
-    }
-
     /// Every step of a run selects alike, so that no crate is built twice with other features.
     pub(crate) fn selection(self) -> &'static str {
         if self.gpu {
@@ -68,44 +64,19 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-#[derive(Deserialize)]
-pub(crate) struct Workspace {
-    pub(crate) packages: Vec<Package>,
-    pub(crate) target_directory: PathBuf,
+/// The workspace's own packages, without their dependencies.
+pub(crate) fn workspace() -> Result<Metadata> {
+    let mut command = MetadataCommand::new();
+    command.cargo_path(env!("CARGO")).current_dir(root());
+    Ok(command.no_deps().exec()?)
 }
 
-#[derive(Deserialize)]
-pub(crate) struct Package {
-    pub(crate) name: String,
-    pub(crate) manifest_path: PathBuf,
-    pub(crate) dependencies: Vec<Dependency>,
-    /// `None` if it may be published anywhere.
-    pub(crate) publish: Option<Vec<String>>,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Dependency {
-    pub(crate) name: String,
-    /// `dev`, `build`, or none for an ordinary dependency.
-    pub(crate) kind: Option<String>,
-}
-
-impl Workspace {
-    pub(crate) fn load() -> Result<Self> {
-        let output = command("metadata --no-deps --format-version 1").output()?;
-        ensure!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(serde_json::from_slice(&output.stdout)?)
-    }
-
-    /// The packages under a folder of the workspace.
-    pub(crate) fn under(&self, folder: &str) -> impl Iterator<Item = &Package> {
-        let folder = root().join(folder);
-        self.packages
-            .iter()
-            .filter(move |package| package.manifest_path.starts_with(&folder))
-    }
+/// The packages under a folder of the workspace.
+pub(crate) fn under<'a>(
+    workspace: &'a Metadata,
+    folder: &str,
+) -> impl Iterator<Item = &'a Package> {
+    let folder = workspace.workspace_root.join(folder);
+    let packages = workspace.packages.iter();
+    packages.filter(move |package| package.manifest_path.starts_with(&folder))
 }

@@ -1,8 +1,9 @@
 //! A crate may depend only on crates of lower layers.
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::DependencyKind;
 
-use crate::cargo::{Package, Workspace};
+use crate::cargo;
 
 const LAYERS: &[&[&str]] = &[
     &["contact-math"],
@@ -28,25 +29,25 @@ fn layer(name: &str) -> Option<usize> {
 }
 
 pub(crate) fn check() -> Result<()> {
-    Workspace::load()?
-        .under("crates")
-        .try_for_each(check_package)
+    cargo::under(&cargo::workspace()?, "crates").try_for_each(|package| {
+        let dependencies = package.dependencies.iter();
+        check_package(
+            &package.name,
+            dependencies.map(|on| (on.name.as_str(), on.kind)),
+        )
+    })
 }
 
-fn check_package(package: &Package) -> Result<()> {
-    let own = layer(&package.name)
-        .with_context(|| format!("{} has no layer in {}", package.name, file!()))?;
-    for dependency in package
-        .dependencies
-        .iter()
-        .filter(|dependency| dependency.kind.as_deref() != Some("dev"))
-    {
-        if let Some(other) = layer(&dependency.name) {
+fn check_package<'a>(
+    name: &str,
+    dependencies: impl Iterator<Item = (&'a str, DependencyKind)>,
+) -> Result<()> {
+    let own = layer(name).with_context(|| format!("{name} has no layer in {}", file!()))?;
+    for (dependency, _) in dependencies.filter(|on| on.1 != DependencyKind::Development) {
+        if let Some(other) = layer(dependency) {
             ensure!(
                 other < own,
-                "{} (layer {own}) may not depend on {} (layer {other})",
-                package.name,
-                dependency.name
+                "{name} (layer {own}) may not depend on {dependency} (layer {other})"
             );
         }
     }
@@ -55,29 +56,15 @@ fn check_package(package: &Package) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::cargo::Dependency;
-
-    fn allowed(name: &str, on: &str, kind: Option<&str>) -> bool {
-        let dependencies = vec![Dependency {
-            name: on.into(),
-            kind: kind.map(Into::into),
-        }];
-        check_package(&Package {
-            name: name.into(),
-            manifest_path: "Cargo.toml".into(),
-            dependencies,
-            publish: None,
-        })
-        .is_ok()
-    }
+    use cargo_metadata::DependencyKind::{Build, Development, Normal};
 
     #[test]
     fn only_lower_layers_are_allowed_outside_tests() {
-        assert!(allowed("esp-potential", "contact-model", None));
-        assert!(!allowed("deformable-implicit", "esp-potential", None));
-        assert!(!allowed("contact-math", "tangency", Some("build")));
-        assert!(allowed("deformable-implicit", "esp-potential", Some("dev")));
-        assert!(!allowed("unlisted", "serde", None));
+        let allowed = |name, on, kind| super::check_package(name, [(on, kind)].into_iter()).is_ok();
+        assert!(allowed("esp-potential", "contact-model", Normal));
+        assert!(!allowed("deformable-implicit", "esp-potential", Normal));
+        assert!(!allowed("contact-math", "tangency", Build));
+        assert!(allowed("deformable-implicit", "esp-potential", Development));
+        assert!(!allowed("unlisted", "serde", Normal));
     }
 }

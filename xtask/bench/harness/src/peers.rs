@@ -14,9 +14,11 @@ pub struct Peers {
 }
 
 impl Peers {
-    pub(crate) fn new(shared: PathBuf) -> Self {
+    /// With the scripts and inputs that lie in `shared`.
+    pub fn new(shared: PathBuf) -> Self {
         Self {
-            shared,
+            // Peers run in other folders.
+            shared: std::path::absolute(&shared).unwrap_or(shared),
             installs: Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../target/peers"),
         }
     }
@@ -46,7 +48,8 @@ impl Peers {
         Ok(command)
     }
 
-    /// The bare interpreter of such an environment.
+    /// The bare interpreter of such an environment. It works in the environment's folder, since some
+    /// peers write logs wherever they run.
     pub fn interpreter(&self, environment: &str, requirements: &[&str]) -> Result<Command> {
         let folder = self.scratch(environment)?;
         let (python, record) = (folder.join("bin/python"), folder.join("requirements.txt"));
@@ -62,7 +65,9 @@ impl Peers {
                 .args(requirements))?;
             fs::write(record, installed + &requirements.join("\n") + "\n")?;
         }
-        Ok(Command::new(python))
+        let mut command = Command::new(python);
+        command.current_dir(folder);
+        Ok(command)
     }
 
     /// A command that runs one of the ipc-toolkit scripts.
