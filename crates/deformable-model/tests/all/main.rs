@@ -1,4 +1,3 @@
 //! Tests through the public API.
 
-mod meshing;
 mod model;

@@ -3,13 +3,13 @@
 use contact_math::internal::closest::triangle_distance_squared;
 use glam::DVec3;
 
-use super::surface::Surface;
-use super::{SurfacePoint, checks};
-use crate::error::Problem;
-use crate::mesh::Mesh;
+use crate::checks;
+use crate::error::MeshError;
+use crate::mesh::{Mesh, SurfacePoint};
+use crate::surface::Surface;
 
 /// For a surface whose triangles have only been split.
-pub(super) fn of_parts(given: &Mesh, surface: &Surface) -> Vec<Option<SurfacePoint>> {
+pub(crate) fn of_parts(given: &Mesh, surface: &Surface) -> Vec<Option<SurfacePoint>> {
     let mut sources = vec![None; surface.points.len() - surface.given];
     let noise = 64.0
         * f64::EPSILON
@@ -31,11 +31,11 @@ pub(super) fn of_parts(given: &Mesh, surface: &Surface) -> Vec<Option<SurfacePoi
 }
 
 /// For a solid whose boundary is within a few times `flatness` of the given surface.
-pub(super) fn of_boundary(
+pub(crate) fn of_boundary(
     given: &Mesh,
     solid: &Mesh,
     flatness: f64,
-) -> Result<Vec<Option<SurfacePoint>>, Problem> {
+) -> Result<Vec<Option<SurfacePoint>>, MeshError> {
     let first = given.positions.len();
     let tree = checks::tree(
         given
@@ -63,7 +63,7 @@ pub(super) fn of_boundary(
             }
         };
         tree.query_point(point, compare)
-            .map_err(|error| Problem::Invalid(error.to_string()))?;
+            .map_err(|error| MeshError::NotASolid(error.to_string()))?;
         sources[vertex - first] = Some(locate(given, nearest.1, point, flatness));
     }
     Ok(sources)

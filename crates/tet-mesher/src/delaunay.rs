@@ -6,34 +6,33 @@
 use contact_math::internal::predicates::orient_3d;
 use glam::DVec3;
 
-use super::checks::pinched;
-use super::surface::scatter;
-use super::tetrahedra::{NONE, Tetrahedra, Wall};
-use crate::error::Problem;
+use crate::error::{MeshError, pinched};
+use crate::surface::scatter;
+use crate::tetrahedra::{NONE, Tetrahedra, Wall};
 
 #[derive(Default)]
-pub(super) struct Delaunay {
-    pub(super) mesh: Tetrahedra,
+pub(crate) struct Delaunay {
+    pub(crate) mesh: Tetrahedra,
     weights: Vec<f64>,
     /// Whether the cells at a vertex have changed since this was last reset.
-    pub(super) touched: Vec<bool>,
+    pub(crate) touched: Vec<bool>,
     bounds: [DVec3; 2],
     /// The vertex inserted last.
-    pub(super) recent: u32,
+    pub(crate) recent: u32,
     cavity: Vec<u32>,
     walls: Vec<Wall>,
 }
 
 impl Delaunay {
     /// Numbers a point, without inserting it.
-    pub(super) fn add_point(&mut self, point: DVec3, weight: f64) -> u32 {
+    pub(crate) fn add_point(&mut self, point: DVec3, weight: f64) -> u32 {
         self.weights.push(weight);
         self.touched.push(true);
         self.mesh.add_point(point)
     }
 
     /// Starts with one cell that encloses `bounds` with room to spare, and returns a corner of it.
-    pub(super) fn enclose(&mut self, bounds @ [min, max]: [DVec3; 2]) -> u32 {
+    pub(crate) fn enclose(&mut self, bounds @ [min, max]: [DVec3; 2]) -> u32 {
         let signs = [
             [1.0, 1.0, 1.0],
             [-1.0, 1.0, -1.0],
@@ -53,7 +52,7 @@ impl Delaunay {
 
     /// In random rounds of growing size, each along a space-filling curve (Amenta, Choi and Rote
     /// 2003), so that cavities are small and walks short.
-    pub(super) fn insert_all(&mut self, mut vertices: Vec<u32>) -> Result<(), Problem> {
+    pub(crate) fn insert_all(&mut self, mut vertices: Vec<u32>) -> Result<(), MeshError> {
         let [min, max] = self.bounds;
         vertices.sort_by_cached_key(|&vertex| {
             let cell = ((self.mesh.points[vertex as usize] - min) / (max - min).max_element()
@@ -70,7 +69,7 @@ impl Delaunay {
             .try_for_each(|vertex| self.insert(vertex))
     }
 
-    pub(super) fn insert(&mut self, vertex: u32) -> Result<(), Problem> {
+    pub(crate) fn insert(&mut self, vertex: u32) -> Result<(), MeshError> {
         let point = self.mesh.points[vertex as usize];
         let start = self
             .locate(point)

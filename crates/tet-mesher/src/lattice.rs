@@ -7,30 +7,34 @@ use contact_math::internal::closest::triangle_distance_squared;
 use contact_math::internal::predicates::orient_2d;
 use glam::{DVec2, DVec3};
 
-use super::surface::{SLACK, Surface};
-use super::{Filling, Interior, Remeshed, checks};
-use crate::error::Problem;
+use crate::checks;
+use crate::error::MeshError;
+use crate::filling::{Filling, Interior};
+use crate::mesh::Remeshed;
+use crate::surface::{SLACK, Surface};
 
 /// Points nearer the surface than this many spacings are left out.
 const CLEARANCE: f64 = 0.5;
 
 /// Its points are at `centre + step · index`. A body-centred lattice has those whose three indices
 /// are all even or all odd.
-pub(super) struct Lattice {
+pub(crate) struct Lattice {
     centre: DVec3,
     step: f64,
     spacing: f64,
     limit: usize,
+    /// Inside the surface, as the columns measure it.
+    volume: f64,
     indices: Vec<[i64; 3]>,
 }
 
 impl Lattice {
     /// Counts crossings along each column of points.
-    pub(super) fn inside(
+    pub(crate) fn inside(
         surface: &Surface,
         spacing: f64,
         filling: Filling,
-    ) -> Result<Self, Problem> {
+    ) -> Result<Self, MeshError> {
         let stride = if filling.interior == Interior::Tetrahedra {
             2
         } else {
@@ -45,6 +49,7 @@ impl Lattice {
             },
             spacing,
             limit: filling.max_interior,
+            volume: 0.0,
             indices: Vec::new(),
         };
         let mut crossings = Vec::new();
@@ -59,6 +64,12 @@ impl Lattice {
             }
         }
         crossings.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        let spans = crossings
+            .as_chunks()
+            .0
+            .iter()
+            .map(|[bottom, top]| top.1 - bottom.1);
+        lattice.volume = spans.sum::<f64>() / stride as f64 * spacing.powi(3);
         // At least one point in each column is too near the surface to count.
         let most = lattice
             .limit
@@ -83,19 +94,20 @@ impl Lattice {
         self.centre + DVec3::from(index.map(|part| part as f64)) * self.step
     }
 
-    fn too_many(&self) -> Problem {
-        Problem::Invalid(format!(
-            "a spacing of {} m needs more than {} points inside; use a larger one, or raise that limit",
-            self.spacing, self.limit
-        ))
+    fn too_many(&self) -> MeshError {
+        MeshError::TooManyInside {
+            spacing: self.spacing,
+            limit: self.limit,
+            least: 1.1 * (self.volume / self.limit.max(1) as f64).cbrt(),
+        }
     }
 
     /// The points that keep their distance from the triangles, whose edges must be within the spacing.
-    pub(super) fn clear_of(
+    pub(crate) fn clear_of(
         &self,
         points: &[DVec3],
         triangles: &[[u32; 3]],
-    ) -> Result<Vec<DVec3>, Problem> {
+    ) -> Result<Vec<DVec3>, MeshError> {
         let clearance = CLEARANCE * self.spacing / SLACK;
         let mut clear: HashSet<_> = self.indices.iter().copied().collect();
         for triangle in triangles {
@@ -131,7 +143,7 @@ impl Lattice {
     }
 
     /// Adds the points, and their springs, to a resampled surface.
-    pub(super) fn tie_to(&self, mut surface: Remeshed) -> Result<Remeshed, Problem> {
+    pub(crate) fn tie_to(&self, mut surface: Remeshed) -> Result<Remeshed, MeshError> {
         let mesh = &mut surface.mesh;
         let mut points: Vec<DVec3> = bytemuck::cast_slice(&mesh.positions).to_vec();
         let first = points.len();
@@ -153,7 +165,7 @@ impl Lattice {
                 }
             };
             tree.query_box(&Aabb::point(point).grown(reach), tie)
-                .map_err(|error| Problem::Invalid(error.to_string()))?;
+                .map_err(|error| MeshError::NotASolid(error.to_string()))?;
         }
         mesh.segments.sort_unstable();
         surface
@@ -183,7 +195,7 @@ fn columns_near([a, b, c]: [DVec3; 3]) -> impl Iterator<Item = (i64, i64)> {
 
 /// Where a column pierces a triangle. One that meets an edge counts as moved a hair along x, and
 /// less along y, so that it pierces a closed surface an even number of times.
-pub(super) fn height_over(corners: [DVec3; 3], column: DVec2) -> Option<f64> {
+pub(crate) fn height_over(corners: [DVec3; 3], column: DVec2) -> Option<f64> {
     let (mut areas, mut sides) = (DVec3::ZERO, DVec3::ZERO);
     for corner in 0..3 {
         let [from, to] = [1, 2].map(|step| corners[(corner + step) % 3].truncate());

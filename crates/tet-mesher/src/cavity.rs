@@ -5,23 +5,23 @@
 
 use glam::{DMat3, DVec3};
 
-use super::quality::{self, cost, new_cost, quality};
-use super::surface::SLACK;
-use super::tetrahedra::{NONE, Tetrahedra, Wall};
+use crate::quality::{self, cost, new_cost, quality};
+use crate::surface::SLACK;
+use crate::tetrahedra::{NONE, Tetrahedra, Wall};
 
 /// The most cells that are added to the first ones.
 const GROWTH: usize = 16;
 
 /// What the boundary must keep to, in metres.
 #[derive(Clone, Copy)]
-pub(super) struct Limits {
-    pub(super) longest_edge: f64,
+pub(crate) struct Limits {
+    pub(crate) longest_edge: f64,
     /// The height of a fold that counts as flat.
-    pub(super) flatness: f64,
+    pub(crate) flatness: f64,
 }
 
 impl Limits {
-    pub(super) fn allows_edge(&self, a: DVec3, b: DVec3) -> bool {
+    pub(crate) fn allows_edge(&self, a: DVec3, b: DVec3) -> bool {
         a.distance(b) <= self.longest_edge * SLACK
     }
 
@@ -37,7 +37,7 @@ impl Limits {
     }
 }
 
-pub(super) struct Cavity {
+pub(crate) struct Cavity {
     limits: Limits,
     apex: u32,
     cells: Vec<u32>,
@@ -54,7 +54,7 @@ pub(super) struct Cavity {
 }
 
 impl Cavity {
-    pub(super) fn new(limits: Limits) -> Self {
+    pub(crate) fn new(limits: Limits) -> Self {
         Self {
             limits,
             apex: NONE,
@@ -71,7 +71,7 @@ impl Cavity {
 
     /// Replaces the `seeds`, and cells around them, by a cone from `apex` if that lowers the cost
     /// by more than `wanted`. An apex that is in no cell yet may move.
-    pub(super) fn rebuild(
+    pub(crate) fn rebuild(
         &mut self,
         mesh: &mut Tetrahedra,
         apex: u32,
@@ -116,7 +116,7 @@ impl Cavity {
     }
 
     /// The vertices around the last cone that was built.
-    pub(super) fn vertices(&self) -> impl Iterator<Item = u32> {
+    pub(crate) fn vertices(&self) -> impl Iterator<Item = u32> {
         self.best_walls
             .iter()
             .flat_map(|wall| wall.corners)

@@ -2,9 +2,9 @@
 
 use glam::{DMat3, DVec3};
 
-use super::cavity::{Cavity, Limits};
-use super::quality::{self, cost};
-use super::tetrahedra::{NONE, Tetrahedra};
+use crate::cavity::{Cavity, Limits};
+use crate::quality::{self, cost};
+use crate::tetrahedra::{NONE, Tetrahedra};
 use contact_math::internal::separation::outer;
 
 /// Cells below the first quality are worked on, and below the second also with new vertices.
@@ -30,7 +30,7 @@ struct Improver<'a> {
     rim: Vec<[DVec3; 2]>,
 }
 
-pub(super) fn run(mesh: &mut Tetrahedra, longest_edge: f64, flatness: f64) {
+pub(crate) fn run(mesh: &mut Tetrahedra, longest_edge: f64, flatness: f64) {
     let limits = Limits {
         longest_edge,
         flatness,

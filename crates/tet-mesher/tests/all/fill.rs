@@ -1,135 +1,16 @@
-use std::collections::{BTreeMap, BTreeSet};
+//! Surfaces that do not meet themselves.
 
-use convex_support::{Cone, ConvexHull, Cuboid, Cylinder, Rounded, Sphere, Support};
-use deformable_model::{Filling, Interior, Mesh, Remeshed};
+use std::collections::BTreeMap;
+
+use convex_support::{Cone, ConvexHull, Cuboid, Cylinder, Rounded, Sphere};
 use fastrand::Rng;
 use glam::{DQuat, DVec3};
+use tet_mesher::{Filling, Interior, Mesh, MeshError, resample};
 
-fn corners<const N: usize>(mesh: &Mesh, cell: [u32; N]) -> [DVec3; N] {
-    cell.map(|vertex| mesh.positions[vertex as usize].into())
-}
-
-fn skin(shape: impl Support, max_error: f64) -> Mesh {
-    let mesh = shape.mesh(max_error).unwrap();
-    Mesh::surface(mesh.positions, mesh.triangles)
-}
-
-fn block(half_extents: [f64; 3]) -> Mesh {
-    skin(Cuboid::new(half_extents).unwrap(), 1.0)
-}
-
-fn mapped(mut mesh: Mesh, map: impl FnMut(DVec3) -> DVec3) -> Mesh {
-    mesh.positions = mesh
-        .positions
-        .into_iter()
-        .map(DVec3::from)
-        .map(map)
-        .map(Into::into)
-        .collect();
-    mesh
-}
-
-fn joined(mut first: Mesh, second: Mesh) -> Mesh {
-    let offset = first.positions.len() as u32;
-    first.positions.extend(second.positions);
-    first.triangles.extend(
-        second
-            .triangles
-            .iter()
-            .map(|triangle| triangle.map(|corner| corner + offset)),
-    );
-    first
-}
-
-fn area_and_volume(mesh: &Mesh) -> (f64, f64) {
-    let origin = corners(mesh, mesh.triangles[0])[0];
-    mesh.triangles
-        .iter()
-        .fold((0.0, 0.0), |(area, volume), &triangle| {
-            let [a, b, c] = corners(mesh, triangle);
-            let normal = (b - a).cross(c - a);
-            (
-                area + normal.length() / 2.0,
-                volume + normal.dot(a - origin) / 6.0,
-            )
-        })
-}
-
-#[track_caller]
-fn assert_close(found: f64, expected: f64, tolerance: f64) {
-    assert!(
-        (found / expected - 1.0).abs() <= tolerance,
-        "found {found:e}, expected {expected:e}"
-    );
-}
-
-/// The given vertices stay, edges are short, and generated vertices are where their sources say.
-#[track_caller]
-fn check_surface(given: &Mesh, made: &Remeshed) {
-    let (mesh, count) = (&made.mesh, given.positions.len());
-    assert_eq!(mesh.positions[..count], given.positions);
-    assert_eq!(made.sources.len(), mesh.positions.len() - count);
-    assert_close(area_and_volume(mesh).0, area_and_volume(given).0, 1e-5);
-    for &triangle in &mesh.triangles {
-        let [a, b, c] = corners(mesh, triangle);
-        assert!(a.distance(b).max(b.distance(c)).max(c.distance(a)) <= made.spacing * 1.000_001);
-    }
-    let on_surface: BTreeSet<_> = mesh.triangles.as_flattened().iter().collect();
-    for (vertex, source) in (count as u32..).zip(&made.sources) {
-        assert_eq!(source.is_some(), on_surface.contains(&vertex));
-        if let Some(source) = source {
-            let [a, b, c] = corners(given, given.triangles[source.triangle as usize]);
-            let blend = a + (b - a) * source.weights[1] + (c - a) * source.weights[2];
-            assert!(blend.distance(corners(mesh, [vertex])[0]) < 1e-3 * made.spacing);
-        }
-    }
-}
-
-/// Fills a surface and checks that the cells tile exactly `volume`. Returns the sorted qualities.
-#[track_caller]
-fn check_fill(given: &Mesh, filling: Filling, volume: f64) -> Vec<f64> {
-    let made = given.filled(filling).unwrap();
-    check_surface(given, &made);
-    let mesh = &made.mesh;
-    let (mut total, mut qualities, mut faces) = (0.0, Vec::new(), BTreeMap::new());
-    let mut count_face = |[a, b, c]: [u32; 3]| {
-        let lowest_first = [[a, b, c], [b, c, a], [c, a, b]].into_iter().min().unwrap();
-        *faces.entry(lowest_first).or_insert(0) += 1;
-    };
-    for &cell @ [i, j, k, l] in &mesh.tetrahedra {
-        let [a, b, c, d] = corners(mesh, cell);
-        let size = (b - a).cross(c - a).dot(d - a) / 6.0;
-        let squares = [b - a, c - a, d - a, c - b, d - b, d - c].map(DVec3::length_squared);
-        qualities.push(72.0_f64.sqrt() * size / (squares.iter().sum::<f64>() / 6.0).powf(1.5));
-        total += size;
-        [[i, j, k], [i, l, j], [i, k, l], [j, l, k]]
-            .into_iter()
-            .for_each(&mut count_face);
-    }
-    mesh.triangles.iter().copied().for_each(count_face);
-    assert!(
-        faces
-            .iter()
-            .all(|(&[a, b, c], &uses)| uses == 1 && faces.contains_key(&[a, c, b]))
-    );
-    let used: BTreeSet<_> = mesh.tetrahedra.as_flattened().iter().copied().collect();
-    let generated = given.positions.len() as u32..mesh.positions.len() as u32;
-    assert!(
-        generated
-            .chain(given.triangles.as_flattened().iter().copied())
-            .all(|vertex| used.contains(&vertex))
-    );
-    assert_close(total, volume, 1e-5);
-    qualities.sort_by(f64::total_cmp);
-    assert!(qualities[0] > 0.0);
-    assert_close(made.worst_quality.unwrap(), qualities[0], 1e-6);
-    qualities
-}
-
-#[track_caller]
-fn check_default_fill(given: &Mesh) -> Vec<f64> {
-    check_fill(given, Filling::default(), area_and_volume(given).1)
-}
+use crate::checks::{assert_close, check_default_fill, check_fill, check_surface};
+use crate::shapes::{
+    area_and_volume, block, corners, filled, joined, mapped, moved, skin, surface,
+};
 
 #[test]
 fn a_box_is_filled_well_at_any_size_pose_and_precision() {
@@ -184,10 +65,10 @@ fn the_inside_is_a_body_centred_lattice_with_one_point_per_spacing_cubed() {
     let filling = Filling::default().with_spacing(spacing);
     assert!(check_fill(&given, filling, 1.0)[0] > 0.3);
     let (made, half_side) = (
-        given.filled(filling).unwrap(),
+        filled(&given, filling).unwrap(),
         spacing * 2.0_f64.cbrt() / 2.0,
     );
-    assert_eq!(made, given.filled(filling).unwrap());
+    assert_eq!(made, filled(&given, filling).unwrap());
     let scaled = made
         .mesh
         .positions
@@ -209,7 +90,7 @@ fn cavities_islands_and_separate_parts_follow_the_nesting_whatever_the_winding()
         .map(|half| block([half; 3]))
         .into_iter()
         .fold(block([1.0; 3]), joined);
-    let mut given = joined(nested, block([0.5; 3]).translated([1.5001, 0.1, 0.2]));
+    let mut given = joined(nested, moved(block([0.5; 3]), [1.5001, 0.1, 0.2]));
     given
         .triangles
         .iter_mut()
@@ -233,7 +114,7 @@ fn a_twisted_prism_that_has_no_tetrahedra_of_its_own_gets_more_vertices() {
             [i, (i + 1) % 3 + 3, i + 3],
         ]
     });
-    let given = Mesh::surface(
+    let given = surface(
         [ring(0.0, 0.0), ring(1.0, 30.0)].concat(),
         sides.chain([[0, 2, 1], [3, 4, 5]]).collect(),
     );
@@ -285,13 +166,13 @@ fn a_triangle_with_no_area_leaves_no_flat_cell() {
 #[test]
 fn springs_join_each_grid_point_to_everything_within_a_cube_diagonal() {
     let (given, spacing) = (block([0.5; 3]), 0.125);
-    let made = given
-        .filled(
-            Filling::default()
-                .with_spacing(spacing)
-                .with_interior(Interior::Springs),
-        )
-        .unwrap();
+    let made = filled(
+        &given,
+        Filling::default()
+            .with_spacing(spacing)
+            .with_interior(Interior::Springs),
+    )
+    .unwrap();
     check_surface(&given, &made);
     let (mesh, inner) = (
         &made.mesh,
@@ -320,8 +201,8 @@ fn resampling_splits_open_and_branching_surfaces_without_cracks() {
         [0.9, 0.0, 0.7],
         [5.0; 3],
     ];
-    let given = Mesh::surface(positions, vec![[0, 1, 2], [1, 0, 3], [0, 1, 4]]);
-    let made = given.resampled(0.1).unwrap();
+    let given = surface(positions, vec![[0, 1, 2], [1, 0, 3], [0, 1, 4]]);
+    let made = resample(&given.positions, &given.triangles, 0.1).unwrap();
     check_surface(&given, &made);
     let mut uses = BTreeMap::new();
     for (&[a, b, c], &origin) in made.mesh.triangles.iter().zip(&made.origins) {
@@ -347,7 +228,12 @@ fn resampling_splits_open_and_branching_surfaces_without_cracks() {
         .flat_map(|apex| [[0, apex], [1, apex]])
         .map(|edge| length(&given, edge));
     assert_close(border.sum(), outline.sum(), 1e-12);
-    assert_eq!(given.resampled(3.0).unwrap().mesh, given);
+    assert_eq!(
+        resample(&given.positions, &given.triangles, 3.0)
+            .unwrap()
+            .mesh,
+        given
+    );
 }
 
 #[test]
@@ -358,8 +244,8 @@ fn what_cannot_be_filled_is_refused_with_its_cause() {
         edit(&mut mesh);
         mesh
     };
-    let beside = |offset| joined(cube.clone(), cube.clone().translated(offset));
-    let pillow = Mesh::surface(cube.positions.clone(), vec![[0, 1, 2], [2, 1, 0]]);
+    let beside = |offset| joined(cube.clone(), moved(cube.clone(), offset));
+    let pillow = surface(cube.positions.clone(), vec![[0, 1, 2], [2, 1, 0]]);
     for (given, filling, cause) in [
         (
             edited(|mesh| _ = mesh.triangles.pop()),
@@ -420,7 +306,17 @@ fn what_cannot_be_filled_is_refused_with_its_cause() {
             "more than 4000000 vertices",
         ),
     ] {
-        let message = given.filled(filling).unwrap_err().to_string();
+        let message = filled(&given, filling).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn the_spacing_that_a_refusal_names_keeps_to_the_limit() {
+    let (cube, few) = (block([0.5; 3]), Filling::default().with_max_interior(300));
+    let Err(MeshError::TooManyInside { least, .. }) = filled(&cube, few.with_spacing(0.02)) else {
+        panic!("it was not refused");
+    };
+    assert_close(least, 1.1 / 300_f64.cbrt(), 0.03);
+    check_fill(&cube, few.with_spacing(least), 1.0);
 }

@@ -2,56 +2,56 @@
 
 use glam::DVec3;
 
-use super::quality::quality;
 use crate::mesh::Mesh;
+use crate::quality::quality;
 
 /// No cell or vertex.
-pub(super) const NONE: u32 = u32::MAX;
+pub(crate) const NONE: u32 = u32::MAX;
 /// The face opposite each corner, counter-clockwise from inside.
 const FACES: [[usize; 3]; 4] = [[1, 3, 2], [0, 2, 3], [0, 3, 1], [0, 1, 2]];
 
 /// A face of a cell or of a cavity.
 #[derive(Clone, Copy)]
-pub(super) struct Wall {
+pub(crate) struct Wall {
     /// Counter-clockwise from inside.
-    pub(super) corners: [u32; 3],
+    pub(crate) corners: [u32; 3],
     /// The cell behind it; none on the boundary.
-    pub(super) outside: u32,
+    pub(crate) outside: u32,
     /// It is on the boundary and in a plane with the apex, whose new faces will cover it.
-    pub(super) level: bool,
+    pub(crate) level: bool,
 }
 
 /// An edge of a wall, as the wall's index and the corner opposite.
-pub(super) type Seam = (usize, usize);
+pub(crate) type Seam = (usize, usize);
 
 #[derive(Default)]
-pub(super) struct Tetrahedra {
-    pub(super) points: Vec<DVec3>,
+pub(crate) struct Tetrahedra {
+    pub(crate) points: Vec<DVec3>,
     /// How many of the points must stay where they are.
-    pub(super) given: usize,
+    pub(crate) given: usize,
     /// Of positive volume, or starting with [`NONE`] if free.
-    pub(super) cells: Vec<[u32; 4]>,
+    pub(crate) cells: Vec<[u32; 4]>,
     /// The cell behind the face opposite each corner.
     across: Vec<[u32; 4]>,
     /// A cell at each vertex.
-    pub(super) at_vertex: Vec<u32>,
+    pub(crate) at_vertex: Vec<u32>,
     free: Vec<u32>,
     /// A cell is marked if its entry equals `stamp`.
     marks: Vec<u32>,
     stamp: u32,
     /// Pairs of wall edges, from the last [`Self::can_replace`].
-    pub(super) seams: Vec<[Seam; 2]>,
+    pub(crate) seams: Vec<[Seam; 2]>,
     sorted: Vec<(u64, u32)>,
 }
 
 impl Tetrahedra {
-    pub(super) fn add_point(&mut self, point: DVec3) -> u32 {
+    pub(crate) fn add_point(&mut self, point: DVec3) -> u32 {
         self.points.push(point);
         self.at_vertex.push(NONE);
         self.points.len() as u32 - 1
     }
 
-    pub(super) fn add_cell(&mut self, corners: [u32; 4]) -> u32 {
+    pub(crate) fn add_cell(&mut self, corners: [u32; 4]) -> u32 {
         let cell = self.free.pop().unwrap_or_else(|| {
             self.cells.push(corners);
             self.across.push([NONE; 4]);
@@ -66,7 +66,7 @@ impl Tetrahedra {
     }
 
     /// Its faces become boundary.
-    pub(super) fn remove_cell(&mut self, cell: u32) {
+    pub(crate) fn remove_cell(&mut self, cell: u32) {
         for wall in self.walls(cell) {
             self.attach(&wall, NONE);
         }
@@ -89,26 +89,26 @@ impl Tetrahedra {
         }
     }
 
-    pub(super) fn live(&self) -> impl Iterator<Item = u32> {
+    pub(crate) fn live(&self) -> impl Iterator<Item = u32> {
         (0..self.cells.len() as u32).filter(|&cell| self.cells[cell as usize][0] != NONE)
     }
 
     #[inline]
-    pub(super) fn place<const N: usize>(&self, vertices: [u32; N]) -> [DVec3; N] {
+    pub(crate) fn place<const N: usize>(&self, vertices: [u32; N]) -> [DVec3; N] {
         std::array::from_fn(|index| self.points[vertices[index] as usize])
     }
 
     #[inline]
-    pub(super) fn corners(&self, cell: u32) -> [DVec3; 4] {
+    pub(crate) fn corners(&self, cell: u32) -> [DVec3; 4] {
         self.place(self.cells[cell as usize])
     }
 
-    pub(super) fn quality(&self, cell: u32) -> f64 {
+    pub(crate) fn quality(&self, cell: u32) -> f64 {
         let [a, b, c, d] = self.corners(cell);
         quality([a, b, c], d)
     }
 
-    pub(super) fn worst_quality(&self) -> f64 {
+    pub(crate) fn worst_quality(&self) -> f64 {
         self.live()
             .map(|cell| self.quality(cell))
             .fold(1.0, f64::min)
@@ -116,7 +116,7 @@ impl Tetrahedra {
 
     /// The face opposite each corner.
     #[inline]
-    pub(super) fn walls(&self, cell: u32) -> [Wall; 4] {
+    pub(crate) fn walls(&self, cell: u32) -> [Wall; 4] {
         let (corners, across) = (self.cells[cell as usize], self.across[cell as usize]);
         let wall = |face: usize| {
             let [a, b, c] = FACES[face];
@@ -129,25 +129,25 @@ impl Tetrahedra {
         [wall(0), wall(1), wall(2), wall(3)]
     }
 
-    pub(super) fn unmark_all(&mut self) {
+    pub(crate) fn unmark_all(&mut self) {
         self.stamp += 1;
     }
 
     /// Returns whether `cell` exists and was not marked before.
     #[inline]
-    pub(super) fn mark(&mut self, cell: u32) -> bool {
+    pub(crate) fn mark(&mut self, cell: u32) -> bool {
         self.marks
             .get_mut(cell as usize)
             .is_some_and(|mark| std::mem::replace(mark, self.stamp) != self.stamp)
     }
 
     #[inline]
-    pub(super) fn is_marked(&self, cell: u32) -> bool {
+    pub(crate) fn is_marked(&self, cell: u32) -> bool {
         self.marks.get(cell as usize) == Some(&self.stamp)
     }
 
     /// Replaces `cells` by those around `vertex`, of which `start` is one.
-    pub(super) fn star(&mut self, vertex: u32, start: u32, cells: &mut Vec<u32>) {
+    pub(crate) fn star(&mut self, vertex: u32, start: u32, cells: &mut Vec<u32>) {
         self.unmark_all();
         self.mark(start);
         cells.clear();
@@ -168,7 +168,7 @@ impl Tetrahedra {
 
     /// Whether a cone from `apex` over the `walls` of `cavity` would fit its neighbours and keep
     /// every vertex below `keep`. The caller answers for the volumes being positive.
-    pub(super) fn can_replace(
+    pub(crate) fn can_replace(
         &mut self,
         cavity: &[u32],
         walls: &[Wall],
@@ -220,7 +220,7 @@ impl Tetrahedra {
     }
 
     /// Does what [`Self::can_replace`] has just allowed.
-    pub(super) fn replace(&mut self, cavity: &[u32], walls: &[Wall], apex: u32) {
+    pub(crate) fn replace(&mut self, cavity: &[u32], walls: &[Wall], apex: u32) {
         cavity.iter().for_each(|&cell| self.release(cell));
         let mut cones = Vec::with_capacity(walls.len());
         for wall @ &Wall {
@@ -255,7 +255,7 @@ impl Tetrahedra {
     }
 
     /// With the given points, and the others that are in use.
-    pub(super) fn to_mesh(&self) -> Mesh {
+    pub(crate) fn to_mesh(&self) -> Mesh {
         let mut used: Vec<_> = (0..self.points.len())
             .map(|vertex| vertex < self.given)
             .collect();

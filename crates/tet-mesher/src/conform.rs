@@ -2,18 +2,17 @@
 
 use glam::DVec3;
 
-use super::checks::pinched;
-use super::delaunay::Delaunay;
-use super::surface::{Edge, Surface, edges};
-use super::tetrahedra::{NONE, Tetrahedra};
-use crate::error::Problem;
+use crate::delaunay::Delaunay;
+use crate::error::{MeshError, pinched};
+use crate::surface::{Edge, Surface, edges};
+use crate::tetrahedra::{NONE, Tetrahedra};
 
 /// The solid inside `surface`, which gains the vertices that this takes, with the `inner` points.
-pub(super) fn enclosed_by(
+pub(crate) fn enclosed_by(
     surface: &mut Surface,
     inner: &[DVec3],
     spacing: f64,
-) -> Result<Tetrahedra, Problem> {
+) -> Result<Tetrahedra, MeshError> {
     surface.flip_flat_edges();
     surface.refine(spacing)?;
     let mut space = Delaunay::default();
@@ -37,7 +36,7 @@ pub(super) fn enclosed_by(
 }
 
 /// Splits the surface wherever one of its triangles is not a face, until all are.
-fn recover(surface: &mut Surface, space: &mut Delaunay, spacing: f64) -> Result<(), Problem> {
+fn recover(surface: &mut Surface, space: &mut Delaunay, spacing: f64) -> Result<(), MeshError> {
     let (most_points, mut star) = (
         surface.points.len() + 2 * surface.triangles.len() + 3000,
         Vec::new(),

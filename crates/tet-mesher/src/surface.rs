@@ -5,51 +5,50 @@ use std::collections::{BinaryHeap, HashMap};
 use glam::DVec3;
 use smallvec::SmallVec;
 
-use crate::error::{Problem, require};
+use crate::error::MeshError;
 use crate::mesh::{Mesh, area_vector};
 
 const MAX_VERTICES: usize = 4_000_000;
 /// An edge may exceed the spacing by this factor, which is rounding.
-pub(super) const SLACK: f64 = 1.0 + 1e-9;
+pub(crate) const SLACK: f64 = 1.0 + 1e-9;
 /// The largest weight of a vertex, as a share of its shortest edge squared.
 const WEIGHT: f64 = 1e-4;
 
 /// In rising order.
-pub(super) type Edge = [u32; 2];
+pub(crate) type Edge = [u32; 2];
 
-pub(super) fn edges([a, b, c]: [u32; 3]) -> [Edge; 3] {
+pub(crate) fn edges([a, b, c]: [u32; 3]) -> [Edge; 3] {
     [[a, b], [b, c], [c, a]].map(|[from, to]| [from.min(to), from.max(to)])
 }
 
 /// A number from 0 to 1 that looks random.
-pub(super) fn scatter(index: usize) -> f64 {
+pub(crate) fn scatter(index: usize) -> f64 {
     let mixed = (index as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let mixed = (mixed ^ (mixed >> 31)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     f64::from((mixed >> 32) as u32) / f64::from(u32::MAX)
 }
 
-pub(super) struct Surface {
-    pub(super) points: Vec<DVec3>,
+pub(crate) struct Surface {
+    pub(crate) points: Vec<DVec3>,
     /// Small and irregular. They decide between Delaunay triangulations that would tie, as on a
     /// grid or a circle, in the same way here and in space.
-    pub(super) weights: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
     /// How many of the points were given.
-    pub(super) given: usize,
-    pub(super) triangles: Vec<[u32; 3]>,
+    pub(crate) given: usize,
+    pub(crate) triangles: Vec<[u32; 3]>,
     /// The given triangle that each is a part of or, after flips, overlaps.
-    pub(super) origins: Vec<u32>,
-    pub(super) bounds: [DVec3; 2],
+    pub(crate) origins: Vec<u32>,
+    pub(crate) bounds: [DVec3; 2],
     sides: HashMap<Edge, SmallVec<[u32; 2]>>,
     /// The height of a fold that counts as flat, in metres. At 0 nothing flips.
-    pub(super) flatness: f64,
+    pub(crate) flatness: f64,
     /// Edges that [`Self::refine`] has not looked at.
     fresh: Vec<Edge>,
 }
 
 impl Surface {
     /// Leaves out triangles that repeat a corner.
-    pub(super) fn new(mesh: &Mesh) -> Result<Self, Problem> {
-        mesh.validate()?;
+    pub(crate) fn new(mesh: &Mesh) -> Result<Self, MeshError> {
         let mut surface = Self {
             points: bytemuck::cast_slice(&mesh.positions).to_vec(),
             weights: vec![f64::INFINITY; mesh.positions.len()],
@@ -76,46 +75,45 @@ impl Surface {
             }
         }
         if surface.triangles.is_empty() {
-            return Err(Problem::Missing {
-                name: "a surface of triangles",
-            });
+            return Err(MeshError::NoTriangles);
         }
         let size = surface.size();
-        require(
-            "the surface's size",
-            size,
-            size == 0.0 || (1e-30..1e30).contains(&size),
-            "from 1e-30 to 1e30 m",
-        )?;
+        if size != 0.0 && !(1e-30..1e30).contains(&size) {
+            return Err(MeshError::OutOfRange {
+                name: "the surface's size",
+                rule: "from 1e-30 to 1e30 m",
+                value: size,
+            });
+        }
         Ok(surface)
     }
 
     /// The diagonal of the bounding box.
-    pub(super) fn size(&self) -> f64 {
+    pub(crate) fn size(&self) -> f64 {
         self.bounds[0].distance(self.bounds[1])
     }
 
-    pub(super) fn corners<const N: usize>(&self, cell: [u32; N]) -> [DVec3; N] {
+    pub(crate) fn corners<const N: usize>(&self, cell: [u32; N]) -> [DVec3; N] {
         cell.map(|vertex| self.points[vertex as usize])
     }
 
-    pub(super) fn length(&self, edge: Edge) -> f64 {
+    pub(crate) fn length(&self, edge: Edge) -> f64 {
         let [a, b] = self.corners(edge);
         a.distance(b)
     }
 
-    pub(super) fn sides(&self, edge: Edge) -> &[u32] {
+    pub(crate) fn sides(&self, edge: Edge) -> &[u32] {
         self.sides.get(&edge).map_or(&[], |sides| sides)
     }
 
-    pub(super) fn has(&self, [a, b, c]: [u32; 3]) -> bool {
+    pub(crate) fn has(&self, [a, b, c]: [u32; 3]) -> bool {
         let sides = self.sides([a.min(b), a.max(b)]);
         sides
             .iter()
             .any(|&side| self.triangles[side as usize].contains(&c))
     }
 
-    pub(super) fn opposite(&self, side: u32, [a, b]: Edge) -> u32 {
+    pub(crate) fn opposite(&self, side: u32, [a, b]: Edge) -> u32 {
         self.triangles[side as usize]
             .iter()
             .fold(a ^ b, |rest, corner| rest ^ corner)
@@ -155,7 +153,7 @@ impl Surface {
     }
 
     /// Puts a vertex at `fraction` of the way along an edge.
-    pub(super) fn split(&mut self, edge @ [a, b]: Edge, fraction: f64) {
+    pub(crate) fn split(&mut self, edge @ [a, b]: Edge, fraction: f64) {
         let ([start, end], middle) = (self.corners(edge), self.points.len() as u32);
         let point = start + (end - start) * fraction;
         let (mut nearest, mut around) =
@@ -179,7 +177,7 @@ impl Surface {
     }
 
     /// Makes every flat part a Delaunay triangulation. This also removes triangles with no area.
-    pub(super) fn flip_flat_edges(&mut self) {
+    pub(crate) fn flip_flat_edges(&mut self) {
         self.flip_from(self.fresh.clone());
     }
 
@@ -240,7 +238,7 @@ impl Surface {
 
     /// `edge`, unless it is flat and a vertex at its middle would crowd a crease beside it: then
     /// that crease (Ruppert 1995).
-    pub(super) fn or_crowded_crease(&self, edge: Edge) -> Edge {
+    pub(crate) fn or_crowded_crease(&self, edge: Edge) -> Edge {
         let [a, b] = self.corners(edge);
         let middle = a.midpoint(b);
         let crowded = |&other: &Edge| {
@@ -259,7 +257,7 @@ impl Surface {
     }
 
     /// Refuses, before any work, a spacing that is sure to need too many vertices.
-    pub(super) fn check_room(&self, spacing: f64) -> Result<(), Problem> {
+    pub(crate) fn check_room(&self, spacing: f64) -> Result<(), MeshError> {
         let least = |&triangle: &[u32; 3]| {
             let longest = edges(triangle)
                 .map(|edge| self.length(edge))
@@ -275,7 +273,7 @@ impl Surface {
     }
 
     /// Halves the longest edge until none exceeds `spacing`.
-    pub(super) fn refine(&mut self, spacing: f64) -> Result<(), Problem> {
+    pub(crate) fn refine(&mut self, spacing: f64) -> Result<(), MeshError> {
         let mut long = BinaryHeap::new();
         loop {
             let measured = self.fresh.iter().map(|&edge| (self.length(edge), edge));
@@ -293,12 +291,12 @@ impl Surface {
     }
 }
 
-fn room_for(vertices: usize, spacing: f64) -> Result<(), Problem> {
+fn room_for(vertices: usize, spacing: f64) -> Result<(), MeshError> {
     if vertices < MAX_VERTICES {
         return Ok(());
     }
-    Err(Problem::Invalid(format!(
-        "a spacing of {spacing:e} m needs more than {MAX_VERTICES} vertices on the surface; \
-         use a larger one, or check the mesh's unit"
-    )))
+    Err(MeshError::TooManyOnSurface {
+        spacing,
+        limit: MAX_VERTICES,
+    })
 }

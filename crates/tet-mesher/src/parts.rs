@@ -6,17 +6,17 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use super::lattice::height_over;
-use super::surface::Surface;
+use crate::lattice::height_over;
 use crate::mesh::{Mesh, components};
+use crate::surface::Surface;
 
 /// One solid's outer wall with the walls of its cavities.
-pub(super) struct Part {
+pub(crate) struct Part {
     /// For each vertex of `mesh`, its number in the whole surface; in rising order.
     vertices: Vec<u32>,
-    pub(super) mesh: Mesh,
+    pub(crate) mesh: Mesh,
     /// How many of the vertices were given.
-    pub(super) given: usize,
+    pub(crate) given: usize,
 }
 
 struct Wall {
@@ -24,7 +24,7 @@ struct Wall {
     bounds: [DVec3; 2],
 }
 
-pub(super) fn within([min, max]: [DVec3; 2], point: DVec3) -> bool {
+pub(crate) fn within([min, max]: [DVec3; 2], point: DVec3) -> bool {
     point.cmpge(min).all() && point.cmple(max).all()
 }
 
@@ -60,7 +60,7 @@ fn walls(surface: &Surface) -> Vec<Wall> {
 }
 
 /// `surface` must be closed and free of crossings.
-pub(super) fn of(surface: &Surface) -> Vec<Part> {
+pub(crate) fn of(surface: &Surface) -> Vec<Part> {
     let walls = walls(surface);
     let around = |inner: usize| -> Vec<usize> {
         let point = surface.corners(walls[inner].triangles[0])[0];
@@ -109,7 +109,7 @@ impl Part {
     }
 
     /// Adds this part's solid to `whole`, which starts with all the given vertices.
-    pub(super) fn add(&self, solid: &Mesh, whole: &mut Mesh) {
+    pub(crate) fn add(&self, solid: &Mesh, whole: &mut Mesh) {
         let shift = (whole.positions.len() - self.given) as u32;
         let number = |vertex: u32| {
             self.vertices[..self.given]

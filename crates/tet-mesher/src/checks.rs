@@ -4,14 +4,14 @@ use broadphase_lbvh::{Aabb, Bvh, Pairs};
 use contact_math::internal::predicates::orient_3d;
 use glam::DVec3;
 
-use super::surface::{Surface, edges};
-use super::tetrahedra::Tetrahedra;
-use crate::error::Problem;
+use crate::error::{MeshError, pinched};
+use crate::surface::{Surface, edges};
+use crate::tetrahedra::Tetrahedra;
 
 /// A tetrahedron of a lower quality is flat to within rounding.
 const FLAT: f64 = 1e-12;
 
-pub(super) fn closed(surface: &Surface) -> Result<(), Problem> {
+pub(crate) fn closed(surface: &Surface) -> Result<(), MeshError> {
     for edge @ [a, b] in surface
         .triangles
         .iter()
@@ -34,16 +34,16 @@ pub(super) fn closed(surface: &Surface) -> Result<(), Problem> {
                 sides.len()
             ),
         };
-        return Err(Problem::Invalid(problem));
+        return Err(MeshError::NotASolid(problem));
     }
     Ok(())
 }
 
 /// A tree of boxes round `cells`, each grown by `margin`.
-pub(super) fn tree<const N: usize>(
+pub(crate) fn tree<const N: usize>(
     cells: impl Iterator<Item = [DVec3; N]>,
     margin: f64,
-) -> Result<Bvh<3>, Problem> {
+) -> Result<Bvh<3>, MeshError> {
     let boxes: Vec<_> = cells
         .map(|corners| {
             Aabb::new(
@@ -53,10 +53,10 @@ pub(super) fn tree<const N: usize>(
             .grown(margin)
         })
         .collect();
-    Bvh::new(&boxes).map_err(|error| Problem::Invalid(error.to_string()))
+    Bvh::new(&boxes).map_err(|error| MeshError::NotASolid(error.to_string()))
 }
 
-pub(super) fn free_of_crossings(surface: &Surface) -> Result<(), Problem> {
+pub(crate) fn free_of_crossings(surface: &Surface) -> Result<(), MeshError> {
     let mut pairs = Pairs::default();
     tree(
         surface
@@ -81,7 +81,7 @@ pub(super) fn free_of_crossings(surface: &Surface) -> Result<(), Problem> {
         .map(|pair| pair.map(|side| surface.origins[side as usize]))
         .min()
     {
-        Some([a, b]) => Err(Problem::Invalid(format!(
+        Some([a, b]) => Err(MeshError::NotASolid(format!(
             "the surface crosses or touches itself at triangles {a} and {b}; \
              unite its parts into one skin, or move them apart"
         ))),
@@ -101,9 +101,9 @@ fn meets([p, q]: [DVec3; 2], [a, b, c]: [DVec3; 3]) -> bool {
         ])
 }
 
-pub(super) fn has_volume(solid: &Tetrahedra) -> Result<(), Problem> {
+pub(crate) fn has_volume(solid: &Tetrahedra) -> Result<(), MeshError> {
     if solid.live().next().is_none() {
-        return Err(Problem::Invalid(
+        return Err(MeshError::NotASolid(
             "the surface encloses no volume; use it as a shell".into(),
         ));
     }
@@ -111,10 +111,4 @@ pub(super) fn has_volume(solid: &Tetrahedra) -> Result<(), Problem> {
         Some(cell) => Err(pinched(solid.corners(cell)[0])),
         None => Ok(()),
     }
-}
-
-pub(super) fn pinched(DVec3 { x, y, z }: DVec3) -> Problem {
-    Problem::Invalid(format!(
-        "the surface all but touches itself or has no thickness near ({x:.6}, {y:.6}, {z:.6}); weld or remesh it there"
-    ))
 }

@@ -17,19 +17,19 @@ fn edge_squares([a, b, c]: [DVec3; 3], apex: DVec3) -> f64 {
 /// `6√2 V / l³` for the root mean square edge `l`: 1 if regular, 0 if flat, negative if `apex` is
 /// below the counter-clockwise `base`.
 #[inline]
-pub(super) fn quality(base @ [a, b, c]: [DVec3; 3], apex: DVec3) -> f64 {
+pub(crate) fn quality(base @ [a, b, c]: [DVec3; 3], apex: DVec3) -> f64 {
     let squares = edge_squares(base, apex);
     SCALE * (b - a).cross(c - a).dot(apex - a) / (squares * squares.sqrt())
 }
 
 /// What a tetrahedron that exists adds to the sum being lowered. It is capped, so that sums keep
 /// some digits.
-pub(super) fn cost(quality: f64) -> f64 {
+pub(crate) fn cost(quality: f64) -> f64 {
     (quality.clamp(1e-7, GOOD).recip() - GOOD.recip()).powi(2)
 }
 
 /// The same for one that is proposed: infinite if it is flat or inverted.
-pub(super) fn new_cost(quality: f64) -> f64 {
+pub(crate) fn new_cost(quality: f64) -> f64 {
     if quality > INVALID {
         cost(quality)
     } else {
@@ -39,7 +39,7 @@ pub(super) fn new_cost(quality: f64) -> f64 {
 
 /// Moves the shared apex of some tetrahedra downhill, within the range of the projection `freedom`
 /// and where `allowed`. Returns it with their cost.
-pub(super) fn relax(
+pub(crate) fn relax(
     bases: &[[DVec3; 3]],
     mut apex: DVec3,
     freedom: DMat3,

@@ -1,0 +1,5 @@
+//! Tests through the public API.
+
+mod checks;
+mod fill;
+mod shapes;
