@@ -14,6 +14,7 @@ const LAYERS: &[&[&str]] = &[
         "convex-support",
         "plane-forcefield",
         "contact-mesh",
+        "sparse-cholesky",
     ],
     &["contact-detect", "mesh-formats", "tet-mesher"],
     &["contact-model", "deformable-model"],

@@ -1,81 +1,70 @@
-//! Keeps a Cholesky factorisation in step with a pattern that contacts keep changing.
+//! The sparse Cholesky factor of a [`Matrix`], on its free DOFs.
 
 use glam::DVec3;
+use sparse_cholesky::{BlockCholesky, Indefinite};
 
-use super::cholesky::{Cholesky, Indefinite};
-use super::dissection::Dissection;
-use super::fronts::Fronts;
-use super::matrix::Matrix;
+use super::{Link, Matrix, masked, masked_diagonal};
 
-/// The cost of dissecting afresh, in multiplications for each block of the matrix.
-const DISSECTION_WORK: f64 = 6000.0;
+const SAME_VERTICES: &str = "the matrix and the vectors have the same vertices";
 
-pub(super) struct Direct {
-    /// Of the fixed pattern. It depends on the rest shape alone.
-    base: Fronts,
-    /// A later dissection that took contacts into account, and its work then.
-    adapted: Option<(Dissection, f64)>,
-    /// The loose blocks that the present fronts cover.
-    covered: Option<Vec<[u32; 2]>>,
-    cholesky: Cholesky,
-}
+pub(super) struct Direct(BlockCholesky);
 
 impl Direct {
+    /// Orders the fixed pattern by the rest shape. Vertices with no free DOF are left out.
     pub(super) fn new(matrix: &Matrix, free: &[DVec3], rest: &[DVec3]) -> Self {
-        let base = Fronts::new(Dissection::new(matrix, false, free, rest), matrix, false);
-        Self {
-            base,
-            adapted: None,
-            covered: None,
-            cholesky: Cholesky::default(),
-        }
+        let pairs = (0..matrix.size() as u32).flat_map(|row| {
+            matrix
+                .fixed_links(row)
+                .iter()
+                .map(move |link| [row, link.vertex])
+        });
+        let pairs: Vec<_> = pairs.filter(|[row, column]| row < column).collect();
+        let included = |vertex: u32| free[vertex as usize] != DVec3::ZERO;
+        Self(BlockCholesky::new(bytemuck::cast_slice(rest), &pairs, included).expect(SAME_VERTICES))
     }
 
     /// Drops whatever depends on earlier matrices.
     pub(super) fn forget(&mut self) {
-        (self.adapted, self.covered) = (None, None);
+        self.0.reset();
     }
 
     /// The multiplications that the next factorisation will probably take, and its size.
     pub(super) fn cost(&self) -> (f64, f64) {
-        let fronts = if self.covered.is_some() {
-            &self.cholesky.fronts
-        } else {
-            &self.base
-        };
-        (fronts.work, fronts.size() as f64)
+        let cost = self.0.cost();
+        (cost.work, cost.size as f64)
     }
 
-    /// Lays out the factor for the pattern of `matrix`.
-    pub(super) fn analyze(&mut self, matrix: &Matrix, free: &[DVec3], positions: &[DVec3]) {
-        if self.covered.as_deref() == Some(matrix.loose_pairs()) {
-            return;
-        }
-        self.covered = Some(matrix.loose_pairs().to_vec());
-        if matrix.loose_pairs().is_empty() {
-            return self.cholesky.fronts.clone_from(&self.base);
-        }
-        let (tree, work) = self
-            .adapted
-            .as_ref()
-            .map_or((&self.base.tree, self.base.work), |a| (&a.0, a.1));
-        let mut fronts = Fronts::new(tree.mended(matrix), matrix, true);
-        if fronts.work > 1.25 * work + DISSECTION_WORK * matrix.block_count() as f64 {
-            let fresh = Fronts::new(Dissection::new(matrix, true, free, positions), matrix, true);
-            if fresh.work < fronts.work {
-                fronts = fresh;
-            }
-            self.adapted = Some((fronts.tree.clone(), fronts.work));
-        }
-        self.cholesky.fronts = fronts;
+    /// The symbolic factorisation, for the pattern of `matrix`.
+    pub(super) fn analyze(&mut self, matrix: &Matrix, positions: &[DVec3]) {
+        self.0
+            .set_transient_pairs(matrix.loose_pairs(), bytemuck::cast_slice(positions))
+            .expect(SAME_VERTICES);
     }
 
-    /// [`Self::analyze`] must have seen this pattern last.
+    /// Dirichlet DOFs get the rows and columns of the identity. [`Self::analyze`] must have seen
+    /// this pattern last.
     pub(super) fn factorize(&mut self, matrix: &Matrix, free: &[DVec3]) -> Result<(), Indefinite> {
-        self.cholesky.factorize(matrix, free)
+        self.0.factorize(|row, column| {
+            let (rows, columns) = (free[row as usize], free[column as usize]);
+            if row == column {
+                return masked_diagonal(matrix.diagonal(row), rows).to_cols_array_2d();
+            }
+            let link = find(matrix.fixed_links(column), row)
+                .or_else(|| find(matrix.loose_links(column), row))
+                .expect("the pattern is the one analysed");
+            masked(matrix.block(column, link).transpose(), rows, columns).to_cols_array_2d()
+        })
     }
 
+    /// `vector ← A⁻¹ vector`, where the Dirichlet DOFs of `vector` are zero.
     pub(super) fn solve(&mut self, vector: &mut [DVec3]) {
-        self.cholesky.solve(vector);
+        self.0
+            .solve(bytemuck::cast_slice_mut(vector))
+            .expect("a factorisation has succeeded");
     }
+}
+
+fn find(links: &[Link], vertex: u32) -> Option<Link> {
+    let found = links.binary_search_by_key(&vertex, |link| link.vertex);
+    found.ok().map(|index| links[index])
 }

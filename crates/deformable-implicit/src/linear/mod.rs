@@ -1,37 +1,36 @@
-//! Newton's linear systems: conjugate gradients, preconditioned in whichever of three ways is
-//! cheapest. The choice rests on operation counts and never on clocks, so it repeats.
+//! Newton's linear systems: conjugate gradients (Hestenes and Stiefel 1952), with the cheapest of
+//! three preconditioners. The choice rests on operation counts and never on clocks, so it repeats.
 
-mod cholesky;
-mod dense;
 mod direct;
-mod dissection;
-mod fronts;
 mod matrix;
-mod scalar_factor;
-mod separator;
-mod substitution;
 #[cfg(test)]
 mod tests;
 mod two_level;
 
 use glam::DVec3;
 
-pub(crate) use cholesky::Indefinite;
 pub(crate) use contact_math::internal::separation::outer;
 use direct::Direct;
-pub(crate) use matrix::{Matrix, cross_matrix};
-pub(crate) use scalar_factor::ScalarFactor;
+pub(crate) use matrix::{Link, Matrix, cross_matrix, masked, masked_diagonal};
+pub(crate) use sparse_cholesky::{Indefinite, ScalarFactor};
 use two_level::TwoLevel;
 
-/// Costs in units of one multiplication inside a factorisation: of a matrix product, per block,
+// The next four are rough estimates that vary with the machine. They choose the preconditioner, and
+// so the time taken, but not the tolerance that is met.
+
+/// The cost of a matrix product per stored block, in multiplications of a dense factorisation. It
+/// has only 18 of its own, but waits for memory.
 const PRODUCT_WORK: f64 = 120.0;
-/// and of solving with a factor, per number in it.
+/// Likewise of substitution, per number in the factor, where it has 2.
 const SUBSTITUTION_WORK: f64 = 17.0;
-/// An old factor, or the two-level method, is tried if a new factor costs this many iterations.
+/// An old factor is tried only if a new one costs at least this many iterations with the old,
 const LEAST_OLD_FACTOR_BUDGET: f64 = 4.0;
+/// and the two-level preconditioner, which converges far more slowly, at this many.
 const LEAST_TWO_LEVEL_BUDGET: f64 = 150.0;
-/// A factor of more numbers than this (1.2 GB) is never made.
+/// Bounds memory: a factor of more numbers than this (1.2 GB) is never made.
 const LARGEST_FACTOR: f64 = 1.5e8;
+/// Where no better preconditioner is left, these two end a solve that stalls, and it reports
+/// failure. They are safeguards, not tuned values.
 const MOST_ITERATIONS: f64 = 20_000.0;
 const MOST_ITERATIONS_WITH_NEW_FACTOR: f64 = 500.0;
 
@@ -46,26 +45,26 @@ pub(crate) trait System {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Method {
+enum Preconditioner {
     NewFactor,
     OldFactor,
     TwoLevel,
 }
 
 pub(crate) struct LinearSolver {
-    /// 1 for each free coordinate and 0 for each held one.
+    /// 1 for each free DOF and 0 for each Dirichlet DOF.
     free: Vec<DVec3>,
     rest: Vec<DVec3>,
     direct: Direct,
     two_level: Option<TwoLevel>,
     /// What is set up for the present system.
-    method: Option<Method>,
-    /// The method to try first on the next system.
-    next: Method,
+    preconditioner: Option<Preconditioner>,
+    /// The preconditioner to try first on the next system.
+    next: Preconditioner,
     /// `r · M⁻¹ r` at the start of the present solve.
     first_error: Option<f64>,
     residual: Vec<DVec3>,
-    search: Vec<DVec3>,
+    direction: Vec<DVec3>,
     scratch: Vec<DVec3>,
 }
 
@@ -77,11 +76,11 @@ impl LinearSolver {
             rest: rest.to_vec(),
             direct: Direct::new(matrix, free, rest),
             two_level: None,
-            method: None,
-            next: Method::TwoLevel,
+            preconditioner: None,
+            next: Preconditioner::TwoLevel,
             first_error: None,
             residual: zeros(),
-            search: zeros(),
+            direction: zeros(),
             scratch: zeros(),
         }
     }
@@ -90,10 +89,10 @@ impl LinearSolver {
     pub(crate) fn forget(&mut self) {
         self.direct.forget();
         self.two_level.iter_mut().for_each(TwoLevel::forget);
-        self.next = Method::TwoLevel;
+        self.next = Preconditioner::TwoLevel;
     }
 
-    /// Solves `A x = −gradient` for the free coordinates of `x`, given the held ones, until the
+    /// Solves `A x = −gradient` for the free DOFs of `x`, given its Dirichlet DOFs, until the
     /// error has fallen by the factor `tolerance`. Returns whether it did.
     pub(crate) fn solve(
         &mut self,
@@ -104,13 +103,13 @@ impl LinearSolver {
         tolerance: f64,
     ) -> Result<bool, Indefinite> {
         self.scratch.fill(DVec3::ZERO);
-        if x.iter().any(|&held| held != DVec3::ZERO) {
+        if x.iter().any(|&prescribed| prescribed != DVec3::ZERO) {
             system.multiply(x, &mut self.scratch);
         }
         for (vertex, residual) in self.residual.iter_mut().enumerate() {
             *residual = -(gradient[vertex] + self.scratch[vertex]) * self.free[vertex];
         }
-        self.method = None;
+        self.preconditioner = None;
         self.refine(system, positions, x, tolerance)
     }
 
@@ -123,85 +122,94 @@ impl LinearSolver {
         tolerance: f64,
     ) -> Result<bool, Indefinite> {
         loop {
-            let method = match self.method {
-                Some(Method::NewFactor) if system.is_assembled() => return Ok(true),
-                Some(method) => method,
+            let preconditioner = match self.preconditioner {
+                Some(Preconditioner::NewFactor) if system.is_assembled() => return Ok(true),
+                Some(preconditioner) => preconditioner,
                 None => self.prepare(system.matrix(), positions)?,
             };
-            if method == Method::NewFactor && system.is_assembled() {
+            if preconditioner == Preconditioner::NewFactor && system.is_assembled() {
                 self.direct.solve(&mut self.residual);
                 x.iter_mut()
                     .zip(&self.residual)
                     .for_each(|(x, change)| *x += change);
                 return Ok(true);
             }
-            let budget = self.budget(method, system.matrix());
-            let spent = self.iterate(system, method, x, tolerance, budget);
-            if method == Method::NewFactor || self.direct.cost().1 > LARGEST_FACTOR {
+            let budget = self.budget(preconditioner, system.matrix());
+            let spent = self.iterate(system, preconditioner, x, tolerance, budget);
+            if preconditioner == Preconditioner::NewFactor || self.direct.cost().1 > LARGEST_FACTOR
+            {
                 return Ok(spent.is_some());
             }
             let Some(spent) = spent else {
-                (self.method, self.next) = (None, Method::NewFactor);
+                (self.preconditioner, self.next) = (None, Preconditioner::NewFactor);
                 continue;
             };
-            if method == Method::OldFactor && spent > budget / 2.0 {
-                self.next = Method::NewFactor;
+            // The factor has aged, and the next system would probably exceed the budget.
+            if preconditioner == Preconditioner::OldFactor && spent > budget / 2.0 {
+                self.next = Preconditioner::NewFactor;
             }
             return Ok(true);
         }
     }
 
-    /// How many iterations of `method` cost as much as a new factor.
-    fn budget(&self, method: Method, matrix: &Matrix) -> f64 {
+    /// How many iterations of `preconditioner` cost as much as a new factor.
+    fn budget(&self, preconditioner: Preconditioner, matrix: &Matrix) -> f64 {
         let (work, size) = self.direct.cost();
         let product = PRODUCT_WORK * matrix.block_count() as f64;
-        match method {
-            Method::NewFactor => MOST_ITERATIONS_WITH_NEW_FACTOR,
-            Method::OldFactor => work / (product + SUBSTITUTION_WORK * size),
-            Method::TwoLevel if size > LARGEST_FACTOR => MOST_ITERATIONS,
-            Method::TwoLevel => work / (2.0 * product),
+        match preconditioner {
+            Preconditioner::NewFactor => MOST_ITERATIONS_WITH_NEW_FACTOR,
+            Preconditioner::OldFactor => work / (product + SUBSTITUTION_WORK * size),
+            Preconditioner::TwoLevel if size > LARGEST_FACTOR => MOST_ITERATIONS,
+            // Applying it costs about as much as the product.
+            Preconditioner::TwoLevel => work / (2.0 * product),
         }
     }
 
-    fn prepare(&mut self, matrix: &Matrix, positions: &[DVec3]) -> Result<Method, Indefinite> {
-        let mut method = self.next;
-        let least = if method == Method::TwoLevel {
+    fn prepare(
+        &mut self,
+        matrix: &Matrix,
+        positions: &[DVec3],
+    ) -> Result<Preconditioner, Indefinite> {
+        let mut preconditioner = self.next;
+        let least = if preconditioner == Preconditioner::TwoLevel {
             LEAST_TWO_LEVEL_BUDGET
         } else {
             LEAST_OLD_FACTOR_BUDGET
         };
-        if method == Method::NewFactor || self.budget(method, matrix) < least {
-            self.direct.analyze(matrix, &self.free, positions);
+        if preconditioner == Preconditioner::NewFactor
+            || self.budget(preconditioner, matrix) < least
+        {
+            self.direct.analyze(matrix, positions);
             let too_large = self.direct.cost().1 > LARGEST_FACTOR;
-            method = if too_large {
-                Method::TwoLevel
+            preconditioner = if too_large {
+                Preconditioner::TwoLevel
             } else {
-                Method::NewFactor
+                Preconditioner::NewFactor
             };
-            self.next = method;
+            self.next = preconditioner;
         }
-        match method {
-            Method::OldFactor => {}
-            Method::NewFactor => {
+        match preconditioner {
+            Preconditioner::OldFactor => {}
+            Preconditioner::NewFactor => {
                 self.direct.factorize(matrix, &self.free)?;
-                self.next = Method::OldFactor;
+                self.next = Preconditioner::OldFactor;
             }
-            Method::TwoLevel => {
+            Preconditioner::TwoLevel => {
                 let new = || TwoLevel::new(matrix, &self.free, &self.rest);
                 self.two_level
                     .get_or_insert_with(new)
                     .update(matrix, &self.free, positions)?;
             }
         }
-        (self.method, self.first_error) = (Some(method), None);
-        Ok(method)
+        (self.preconditioner, self.first_error) = (Some(preconditioner), None);
+        Ok(preconditioner)
     }
 
     /// Conjugate gradients. Returns the iterations spent, or nothing if they will not do.
     fn iterate(
         &mut self,
         system: &impl System,
-        method: Method,
+        preconditioner: Preconditioner,
         x: &mut [DVec3],
         tolerance: f64,
         budget: f64,
@@ -210,7 +218,7 @@ impl LinearSolver {
         for spent in (0..=budget as u32).map(f64::from) {
             self.scratch.copy_from_slice(&self.residual);
             match &mut self.two_level {
-                Some(two_level) if method == Method::TwoLevel => {
+                Some(two_level) if preconditioner == Preconditioner::TwoLevel => {
                     two_level.solve(&self.free, &mut self.scratch)
                 }
                 _ => self.direct.solve(&mut self.scratch),
@@ -220,26 +228,28 @@ impl LinearSolver {
             if error <= tolerance * tolerance * first {
                 return Some(spent);
             }
+            // Linear convergence within the budget would have `error / first` at
+            // `tolerance^(2 spent / budget)`. Give up at less than half that rate.
             let hopeless = spent > budget / 3.0 && error > tolerance.powf(spent / budget) * first;
-            if hopeless && method != Method::NewFactor {
+            if hopeless && preconditioner != Preconditioner::NewFactor {
                 return None;
             }
             if spent == 0.0 {
-                self.search.fill(DVec3::ZERO);
+                self.direction.fill(DVec3::ZERO);
             }
-            let turn = error / std::mem::replace(&mut previous, error);
-            self.search
+            let beta = error / std::mem::replace(&mut previous, error);
+            self.direction
                 .iter_mut()
                 .zip(&self.scratch)
-                .for_each(|(p, &z)| *p = z + *p * turn);
-            system.multiply(&self.search, &mut self.scratch);
-            let length = error / dot(&self.search, &self.scratch);
-            if !(length > 0.0 && length.is_finite()) {
+                .for_each(|(p, &z)| *p = z + *p * beta);
+            system.multiply(&self.direction, &mut self.scratch);
+            let alpha = error / dot(&self.direction, &self.scratch);
+            if !(alpha > 0.0 && alpha.is_finite()) {
                 return None;
             }
             for (vertex, (x, residual)) in x.iter_mut().zip(&mut self.residual).enumerate() {
-                *x += self.search[vertex] * length;
-                *residual -= self.scratch[vertex] * self.free[vertex] * length;
+                *x += self.direction[vertex] * alpha;
+                *residual -= self.scratch[vertex] * self.free[vertex] * alpha;
             }
         }
         None

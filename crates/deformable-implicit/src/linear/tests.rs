@@ -18,7 +18,7 @@ impl System for Matrix {
     }
 }
 
-/// A lattice of springs with some held coordinates, and further springs between random vertices.
+/// A lattice of springs with some Dirichlet DOFs, and further springs between random vertices.
 struct Truss {
     matrix: Matrix,
     free: Vec<DVec3>,
@@ -46,7 +46,7 @@ impl Truss {
         }
         (0..count).for_each(|vertex| matrix.add(vertex, vertex, DMat3::IDENTITY * 1e-4));
         matrix.finish();
-        let held = |x: &DVec3| {
+        let free_dofs = |x: &DVec3| {
             if x.y == -0.5 {
                 DVec3::new(0.0, 0.0, f64::from(x.x > 0.0))
             } else {
@@ -58,7 +58,7 @@ impl Truss {
             .collect();
         Self {
             matrix,
-            free: positions.iter().map(held).collect(),
+            free: positions.iter().map(free_dofs).collect(),
             positions,
             load,
         }
@@ -113,10 +113,10 @@ fn large_fronts_give_the_same_bits_on_any_number_of_threads() {
             .unwrap()
             .install(|| {
                 let mut solver = truss.solver();
-                solver.next = Method::NewFactor;
+                solver.next = Preconditioner::NewFactor;
                 let direct = truss.solve(&mut solver);
                 let again = truss.solve(&mut solver);
-                assert_eq!(solver.method, Some(Method::OldFactor));
+                assert_eq!(solver.preconditioner, Some(Preconditioner::OldFactor));
                 [direct, again]
             })
     });
@@ -124,7 +124,7 @@ fn large_fronts_give_the_same_bits_on_any_number_of_threads() {
 }
 
 #[test]
-fn the_two_level_method_needs_no_more_iterations_on_a_finer_mesh() {
+fn the_two_level_preconditioner_needs_no_more_iterations_on_a_finer_mesh() {
     let [coarse, fine] = [8, 20].map(|cells| {
         let truss = Truss::new(cells, 5);
         let mut solver = truss.solver();
@@ -141,7 +141,13 @@ fn the_two_level_method_needs_no_more_iterations_on_a_finer_mesh() {
             .collect();
         let mut x = vec![DVec3::ZERO; truss.load.len()];
         let spent = solver
-            .iterate(&truss.matrix, Method::TwoLevel, &mut x, 1e-9, 1000.0)
+            .iterate(
+                &truss.matrix,
+                Preconditioner::TwoLevel,
+                &mut x,
+                1e-9,
+                1000.0,
+            )
             .unwrap();
         truss.assert_solved(&x);
         spent

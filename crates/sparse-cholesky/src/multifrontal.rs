@@ -1,56 +1,57 @@
-//! The multifrontal Cholesky factorisation (Duff and Reid 1983), parallel over branches.
+//! The multifrontal Cholesky factorisation (Duff and Reid 1983), parallel over subtrees.
 
 use std::sync::{Mutex, PoisonError};
 
-use faer::{Accum, MatMut};
-use glam::{DMat3, DVec3};
+use crate::aligned::Aligned;
+use crate::dense;
+use crate::dissection::NOWHERE;
+use crate::error::Indefinite;
+use crate::fronts::{Fronts, Run, join_if};
+use crate::pattern::Pattern;
 
-use super::dense::{self, Aligned};
-use super::dissection::NOWHERE;
-use super::fronts::{Fronts, Run};
-use super::matrix::{Matrix, masked, masked_diagonal};
+/// The block at a row and a column, by columns.
+type Blocks<'a> = &'a (dyn Fn(u32, u32) -> [[f64; 3]; 3] + Sync);
 
-/// The matrix is not positive definite at this vertex.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Indefinite(pub(crate) u32);
-
-/// A factor, and the buffers that making and using it need.
+/// The numeric factor, and spare buffers for update matrices.
 #[derive(Default)]
-pub(super) struct Cholesky {
-    pub(super) fronts: Fronts,
-    pub(super) factor: Aligned,
-    pub(super) unknowns: Vec<f64>,
-    pub(super) borders: Vec<f64>,
+pub(crate) struct Factor {
+    panels: Aligned,
     spare: Mutex<Vec<Aligned>>,
 }
 
-impl Cholesky {
-    /// Factorises `matrix` on its `free` coordinates. `fronts` must cover its pattern.
-    pub(super) fn factorize(&mut self, matrix: &Matrix, free: &[DVec3]) -> Result<(), Indefinite> {
+impl Factor {
+    /// `fronts` must be the symbolic factor of `pattern`.
+    pub(crate) fn factorize(
+        &mut self,
+        fronts: &Fronts,
+        pattern: &Pattern,
+        blocks: Blocks<'_>,
+    ) -> Result<(), Indefinite> {
         let job = Job {
-            fronts: &self.fronts,
-            matrix,
-            free,
+            fronts,
+            pattern,
+            blocks,
             spare: &self.spare,
         };
-        let last = job.subtree(
-            self.fronts.tree.root(),
-            self.factor.first(self.fronts.size()),
-        )?;
+        let last = job.subtree(fronts.tree.root(), self.panels.first(fronts.size()))?;
         job.give_back(last);
         Ok(())
+    }
+
+    pub(crate) fn numbers(&self) -> &[f64] {
+        self.panels.numbers()
     }
 }
 
 struct Job<'a> {
     fronts: &'a Fronts,
-    matrix: &'a Matrix,
-    free: &'a [DVec3],
+    pattern: &'a Pattern,
+    blocks: Blocks<'a>,
     spare: &'a Mutex<Vec<Aligned>>,
 }
 
 impl Job<'_> {
-    /// Fills the subtree's part of the factor, and returns what it subtracts from its border.
+    /// Fills the subtree's part of the factor, and returns its update matrix.
     fn subtree(&self, node: usize, factor: &mut [f64]) -> Result<Aligned, Indefinite> {
         let fronts = self.fronts;
         let [left, right, panel] = fronts.divide(node, factor, |node| fronts.offsets[node]);
@@ -67,62 +68,46 @@ impl Job<'_> {
         let panel = &mut panel[..own * (own + border)];
         self.load(node, panel);
         for (child, update) in updates.iter().flatten() {
-            self.add_update(*child, update, 0..own, panel, own + border);
+            self.extend_add(*child, update, 0..own, panel, own + border);
         }
-        let mut columns = MatMut::from_column_major_slice_mut(panel, own + border, own);
-        dense::factorize(columns.as_mut()).map_err(|pivot| {
-            Indefinite(fronts.tree.vertices[node][(pivot / 3).min(own / 3 - 1)])
-        })?;
         let mut result = self.take(border * border);
         let square = result.first(border * border);
-        if own == 0 {
-            square.fill(0.0);
-        } else {
-            let square = MatMut::from_column_major_slice_mut(square, border, border);
-            dense::subtract_square(
-                square,
-                Accum::Replace,
-                columns.as_ref().subrows(own, border),
-            );
-        }
+        dense::eliminate(panel, own, border, square).map_err(|pivot| {
+            Indefinite(fronts.tree.vertices[node][(pivot / 3).min(own / 3 - 1)])
+        })?;
         for (child, update) in updates.into_iter().flatten() {
-            self.add_update(child, &update, own..own + border, square, border);
+            self.extend_add(child, &update, own..own + border, square, border);
             self.give_back(update);
         }
         Ok(result)
     }
 
-    /// Copies the matrix's columns of the node's own vertices into its front.
+    /// Copies the matrix's columns of the supernode's own vertices into its frontal matrix.
     fn load(&self, node: usize, panel: &mut [f64]) {
         let (own, border) = self.fronts.shape(node);
         panel.fill(0.0);
         for (index, &vertex) in self.fronts.tree.vertices[node].iter().enumerate() {
-            let mut put = |row: usize, block: DMat3| {
-                for k in 0..3 {
-                    block
-                        .col(k)
-                        .write_to_slice(&mut panel[(3 * index + k) * (own + border) + row..]);
+            let mut put = |row: usize, block: [[f64; 3]; 3]| {
+                for (k, column) in block.iter().enumerate() {
+                    panel[(3 * index + k) * (own + border) + row..][..3].copy_from_slice(column);
                 }
             };
-            let free = self.free[vertex as usize];
-            put(
-                3 * index,
-                masked_diagonal(self.matrix.diagonal(vertex), free),
-            );
-            for link in self.matrix.links(vertex) {
-                let place = self.fronts.place[link.vertex as usize];
+            put(3 * index, (self.blocks)(vertex, vertex));
+            for other in self.pattern.neighbours(vertex) {
+                let place = self.fronts.place[other as usize];
                 if place != NOWHERE && place > self.fronts.place[vertex as usize] {
-                    let block = self.matrix.block(vertex, link).transpose();
-                    let row = self.fronts.coordinate(node, place);
-                    put(row, masked(block, self.free[link.vertex as usize], free));
+                    put(
+                        self.fronts.coordinate(node, place),
+                        (self.blocks)(other, vertex),
+                    );
                 }
             }
         }
     }
 
-    /// Adds the part of a child's update that falls in these `columns` of its parent's front.
-    /// `target` has `height` rows, and starts on the front's diagonal.
-    fn add_update(
+    /// Extend-add: adds the part of a child's update matrix that falls in these `columns` of its
+    /// parent's frontal matrix. `target` has `height` rows, and starts on the diagonal.
+    fn extend_add(
         &self,
         child: usize,
         update: &Aligned,
@@ -173,17 +158,5 @@ impl Job<'_> {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .push(buffer);
-    }
-}
-
-pub(super) fn join_if<A: Send, B: Send>(
-    parallel: bool,
-    first: impl FnOnce() -> A + Send,
-    second: impl FnOnce() -> B + Send,
-) -> (A, B) {
-    if parallel {
-        rayon::join(first, second)
-    } else {
-        (first(), second())
     }
 }

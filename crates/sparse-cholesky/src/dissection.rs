@@ -1,23 +1,25 @@
-//! Nested dissection (George 1973): a binary tree of separators.
+//! Nested dissection (George 1973): a binary tree of separators. Each is a supernode, and the tree
+//! serves as their elimination tree.
 
+use contact_math::internal::lists::Lists;
 use glam::DVec3;
 
-use super::matrix::Matrix;
-use super::separator::{CUT, split};
-use contact_math::internal::lists::Lists;
+use crate::pattern::Pattern;
+use crate::separator::{CUT, split};
 
-/// Parts of at most this many vertices are factorised as dense.
+/// Parts of at most this many vertices are factorised as dense. Smaller leaves have less fill, but
+/// more calls to the dense kernels. The value is a compromise, not a measured optimum.
 const LEAF_SIZE: usize = 12;
 /// The node of a vertex that is not in the tree.
-pub(super) const NOWHERE: u32 = u32::MAX;
+pub(crate) const NOWHERE: u32 = u32::MAX;
 
 /// Nodes are numbered children first, so each subtree is a range that ends at its root.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Dissection {
+pub(crate) struct Dissection {
     /// The first node of each node's subtree.
-    pub(super) first: Vec<u32>,
+    pub(crate) first: Vec<u32>,
     /// The vertices of each node.
-    pub(super) vertices: Lists<u32>,
+    pub(crate) vertices: Lists<u32>,
 }
 
 /// A subgraph in its own numbering.
@@ -90,27 +92,12 @@ fn along_longest_axis(mut vertices: Vec<u32>, positions: &[DVec3]) -> Vec<u32> {
 }
 
 impl Dissection {
-    /// Dissects the graph of `matrix` on the vertices with a free coordinate.
-    pub(super) fn new(
-        matrix: &Matrix,
-        with_loose: bool,
-        free: &[DVec3],
-        positions: &[DVec3],
-    ) -> Self {
-        let names: Vec<u32> = (0..matrix.size() as u32).collect();
-        let neighbours = |vertex: usize| {
-            let loose = if with_loose {
-                matrix.loose_links(vertex as u32)
-            } else {
-                &[]
-            };
-            matrix
-                .fixed_links(vertex as u32)
-                .iter()
-                .chain(loose)
-                .map(|link| link.vertex)
-        };
-        let whole = Part::select(&names, |vertex| free[vertex] != DVec3::ZERO, neighbours);
+    /// Dissects the graph on the `included` vertices.
+    pub(crate) fn new(pattern: &Pattern, included: &[bool], positions: &[[f64; 3]]) -> Self {
+        let names: Vec<u32> = (0..pattern.vertex_count() as u32).collect();
+        let neighbours = |vertex: usize| pattern.neighbours(vertex as u32);
+        let whole = Part::select(&names, |vertex| included[vertex], neighbours);
+        let positions = bytemuck::cast_slice(positions);
         let mut dissection = Self::default();
         for (end, (size, vertices)) in (1..).zip(whole.dissect(positions)) {
             dissection.first.push(end - size);
@@ -119,29 +106,34 @@ impl Dissection {
         dissection
     }
 
-    pub(super) fn root(&self) -> usize {
+    pub(crate) fn root(&self) -> usize {
         self.first.len() - 1
     }
 
-    pub(super) fn children(&self, node: usize) -> Option<[usize; 2]> {
+    pub(crate) fn children(&self, node: usize) -> Option<[usize; 2]> {
         (self.first[node] as usize != node).then(|| [self.first[node - 1] as usize - 1, node - 1])
     }
 
-    /// The same tree, made valid for the loose blocks of `matrix`: wherever one joins two branches,
-    /// one of its vertices moves up to where they fork.
-    pub(super) fn mended(&self, matrix: &Matrix) -> Self {
-        let mut owner = vec![NOWHERE; matrix.size()];
+    /// The same tree, made valid for the transient edges of `pattern`: wherever one joins two
+    /// subtrees, one of its vertices moves up to their lowest common ancestor.
+    pub(crate) fn mended(&self, pattern: &Pattern) -> Self {
+        let mut owner = vec![NOWHERE; pattern.vertex_count()];
         for (node, vertices) in (0..).zip(self.vertices.iter()) {
             vertices
                 .iter()
                 .for_each(|&vertex| owner[vertex as usize] = node);
         }
-        for &[a, b] in matrix.loose_pairs() {
+        let transient = &pattern.transient;
+        let edges = (0..)
+            .zip(transient.iter())
+            .flat_map(|(a, others)| others.iter().map(move |&b| [a, b]));
+        for [a, b] in edges.filter(|[a, b]| a < b) {
             let (first, second) = (owner[a as usize], owner[b as usize]);
             let (low, high) = (first.min(second), first.max(second));
             if high != NOWHERE && self.first[high as usize] > low {
-                let busier = matrix.loose_links(a).len() >= matrix.loose_links(b).len();
-                owner[if busier { a } else { b } as usize] = self.fork(low as usize, high as usize);
+                let busier = transient[a as usize].len() >= transient[b as usize].len();
+                owner[if busier { a } else { b } as usize] =
+                    self.common_ancestor(low as usize, high as usize);
             }
         }
         let entries = self
@@ -156,7 +148,7 @@ impl Dissection {
     }
 
     /// The lowest node above both `low` and `high`.
-    fn fork(&self, low: usize, high: usize) -> u32 {
+    fn common_ancestor(&self, low: usize, high: usize) -> u32 {
         let mut node = self.root();
         while let Some([left, right]) = self.children(node) {
             match (low > left, high <= left) {

@@ -1,41 +1,46 @@
-//! The symbolic Cholesky factor: one dense front for each node of a dissection.
+//! The symbolic Cholesky factor: one dense frontal matrix, or front, for each supernode.
 
-use super::dissection::{Dissection, NOWHERE};
-use super::matrix::Matrix;
 use contact_math::internal::lists::Lists;
 
-/// Numbers in a cache line. Every front starts on one, so that the dense kernels meet the same
-/// alignment, and round alike, in every run.
-pub(super) const LINE: usize = 8;
+use crate::aligned::LINE;
+use crate::dissection::{Dissection, NOWHERE};
+use crate::pattern::Pattern;
+
+/// Moving a number between fronts costs about this many multiplications of a dense kernel. It is
+/// a rough estimate, and enters only the predicted work.
+const MOVE_WORK: f64 = 20.0;
+/// A subtree with more numbers in the factor than this is split between threads: substitution then
+/// takes tens of microseconds, far more than starting a task. No result depends on it.
+const PARALLEL_SIZE: usize = 30_000;
 
 /// Consecutive coordinates of a front's border that are also consecutive in its parent's front.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Run {
-    pub(super) from: usize,
-    pub(super) to: usize,
-    pub(super) len: usize,
+pub(crate) struct Run {
+    pub(crate) from: usize,
+    pub(crate) to: usize,
+    pub(crate) len: usize,
 }
 
-/// A front's coordinates are those of its node's own vertices, then those of its border: the later
-/// vertices that its subtree touches.
+/// A front's coordinates are those of its supernode's own vertices, then those of its border: the
+/// later vertices that its subtree touches.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Fronts {
-    pub(super) tree: Dissection,
+pub(crate) struct Fronts {
+    pub(crate) tree: Dissection,
     /// Each vertex's place in the order of elimination.
-    pub(super) place: Vec<u32>,
+    pub(crate) place: Vec<u32>,
     /// Places, rising.
-    pub(super) borders: Lists<u32>,
-    pub(super) runs: Vec<Vec<Run>>,
+    pub(crate) borders: Lists<u32>,
+    pub(crate) runs: Vec<Vec<Run>>,
     /// Where each front's columns of the factor begin, and where the last ends.
-    pub(super) offsets: Vec<usize>,
+    pub(crate) offsets: Vec<usize>,
     /// Multiplications to factorise.
-    pub(super) work: f64,
+    pub(crate) work: f64,
 }
 
 impl Fronts {
-    /// `tree` must be valid for the whole pattern, or for the fixed one unless `with_loose`.
-    pub(super) fn new(tree: Dissection, matrix: &Matrix, with_loose: bool) -> Self {
-        let mut place = vec![NOWHERE; matrix.size()];
+    /// `tree` must be valid for `pattern`.
+    pub(crate) fn new(tree: Dissection, pattern: &Pattern) -> Self {
+        let mut place = vec![NOWHERE; pattern.vertex_count()];
         (0..)
             .zip(tree.vertices.items())
             .for_each(|(new, &old)| place[old as usize] = new);
@@ -47,7 +52,7 @@ impl Fronts {
             offsets: vec![0],
             ..Self::default()
         };
-        let (mut seen_by, mut border) = (vec![usize::MAX; matrix.size()], Vec::new());
+        let (mut seen_by, mut border) = (vec![usize::MAX; pattern.vertex_count()], Vec::new());
         for node in 0..fronts.runs.len() {
             let end = fronts.tree.vertices.starts()[node + 1] as u32;
             let mut meet = |place: u32| {
@@ -60,13 +65,9 @@ impl Fronts {
                 fronts.borders[child].iter().for_each(|&place| meet(place));
             }
             for &vertex in &fronts.tree.vertices[node] {
-                let loose = if with_loose {
-                    matrix.loose_links(vertex)
-                } else {
-                    &[]
-                };
-                let links = matrix.fixed_links(vertex).iter().chain(loose);
-                links.for_each(|link| meet(fronts.place[link.vertex as usize]));
+                pattern
+                    .neighbours(vertex)
+                    .for_each(|other| meet(fronts.place[other as usize]));
             }
             border.sort_unstable();
             fronts.borders.push(border.drain(..));
@@ -80,8 +81,7 @@ impl Fronts {
         self.offsets
             .push((self.offsets[node] + own * (own + border)).next_multiple_of(LINE));
         let (k, b) = (own as f64, border as f64);
-        // Moving a number between fronts costs about as much as 20 multiplications.
-        self.work += k * k * k / 6.0 + k * b * (k + b) / 2.0 + 20.0 * (k + b) * (k + b) / 2.0;
+        self.work += k * k * k / 6.0 + k * b * (k + b) / 2.0 + MOVE_WORK * (k + b) * (k + b) / 2.0;
         for child in self.tree.children(node).into_iter().flatten() {
             let mut runs: Vec<Run> = Vec::new();
             for (index, &place) in self.borders[child].iter().enumerate() {
@@ -100,7 +100,7 @@ impl Fronts {
     }
 
     /// The numbers of own and border coordinates.
-    pub(super) fn shape(&self, node: usize) -> (usize, usize) {
+    pub(crate) fn shape(&self, node: usize) -> (usize, usize) {
         (
             3 * self.tree.vertices[node].len(),
             3 * self.borders[node].len(),
@@ -108,7 +108,7 @@ impl Fronts {
     }
 
     /// Where the vertex at `place` begins in the front of `node`.
-    pub(super) fn coordinate(&self, node: usize, place: u32) -> usize {
+    pub(crate) fn coordinate(&self, node: usize, place: u32) -> usize {
         let (start, own) = (
             self.tree.vertices.starts()[node],
             self.tree.vertices[node].len(),
@@ -120,18 +120,18 @@ impl Fronts {
     }
 
     /// Numbers in the factor.
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.offsets[self.offsets.len() - 1]
     }
 
-    /// Whether the subtree of `node` is worth sharing between threads.
-    pub(super) fn is_large(&self, node: usize) -> bool {
-        self.offsets[node + 1] - self.offsets[self.tree.first[node] as usize] > 30_000
+    /// Whether the subtree of `node` is worth splitting between threads.
+    pub(crate) fn is_large(&self, node: usize) -> bool {
+        self.offsets[node + 1] - self.offsets[self.tree.first[node] as usize] > PARALLEL_SIZE
     }
 
     /// Cuts the data of a subtree into that of its two branches and of its root. `start` says
     /// where a node's data begins.
-    pub(super) fn divide<'a>(
+    pub(crate) fn divide<'a>(
         &self,
         node: usize,
         data: &'a mut [f64],
@@ -142,5 +142,17 @@ impl Fronts {
         let (left, rest) = data.split_at_mut(start(middle) - start(first));
         let (right, own) = rest.split_at_mut(start(node) - start(middle));
         [left, right, own]
+    }
+}
+
+pub(crate) fn join_if<A: Send, B: Send>(
+    parallel: bool,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if parallel {
+        rayon::join(first, second)
+    } else {
+        (first(), second())
     }
 }

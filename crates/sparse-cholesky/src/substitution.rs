@@ -1,46 +1,41 @@
-//! Solving with a Cholesky factor, parallel over branches.
+//! Forward and backward substitution with a multifrontal factor, parallel over subtrees.
 
 use fearless_simd::{Level, dispatch};
-use glam::DVec3;
 
-use super::cholesky::{Cholesky, join_if};
-use super::fronts::{Fronts, LINE};
+use crate::aligned::LINE;
+use crate::fronts::{Fronts, join_if};
 
-impl Cholesky {
-    /// `vector ← A⁻¹ vector`, where the held coordinates of `vector` are zero.
-    pub(super) fn solve(&mut self, vector: &mut [DVec3]) {
-        let order = self.fronts.tree.vertices.items();
+/// The vectors of a solve, kept so that the next one does not allocate.
+#[derive(Default)]
+pub(crate) struct Workspace {
+    unknowns: Vec<[f64; 3]>,
+    borders: Vec<f64>,
+}
+
+impl Workspace {
+    /// `vector ← L⁻ᵀ L⁻¹ vector`, on the vertices that `fronts` cover.
+    pub(crate) fn solve(&mut self, fronts: &Fronts, factor: &[f64], vector: &mut [[f64; 3]]) {
+        let order = fronts.tree.vertices.items();
         self.unknowns.clear();
-        self.unknowns.extend(
-            order
-                .iter()
-                .flat_map(|&vertex| vector[vertex as usize].to_array()),
-        );
-        self.borders
-            .resize(3 * self.fronts.borders.items().len(), 0.0);
-        let sweep = Sweep {
-            fronts: &self.fronts,
-            factor: self.factor.numbers(),
+        self.unknowns
+            .extend(order.iter().map(|&vertex| vector[vertex as usize]));
+        self.borders.resize(3 * fronts.borders.items().len(), 0.0);
+        let substitution = Substitution {
+            fronts,
+            factor,
             level: Level::new(),
         };
-        sweep.forward(
-            self.fronts.tree.root(),
-            &mut self.unknowns,
-            &mut self.borders,
-        );
-        sweep.backward(
-            self.fronts.tree.root(),
-            &mut self.unknowns,
-            &mut self.borders,
-        );
-        for (&vertex, solved) in order.iter().zip(self.unknowns.chunks_exact(3)) {
-            vector[vertex as usize] = DVec3::from_slice(solved);
+        let (root, unknowns) = (fronts.tree.root(), self.unknowns.as_flattened_mut());
+        substitution.forward(root, unknowns, &mut self.borders);
+        substitution.backward(root, unknowns, &mut self.borders);
+        for (&vertex, &solved) in order.iter().zip(&self.unknowns) {
+            vector[vertex as usize] = solved;
         }
     }
 }
 
-/// Each node has its own unknowns, and a private copy of those of its border.
-struct Sweep<'a> {
+/// Each supernode has its own unknowns, and a private copy of those of its border.
+struct Substitution<'a> {
     fronts: &'a Fronts,
     factor: &'a [f64],
     level: Level,
@@ -48,7 +43,7 @@ struct Sweep<'a> {
 
 type Pieces<'a> = [&'a mut [f64]; 3];
 
-impl Sweep<'_> {
+impl Substitution<'_> {
     fn divide<'a>(
         &self,
         node: usize,

@@ -1,23 +1,24 @@
-//! Small sets of vertices that cut a graph in two.
+//! Vertex separators: small sets of vertices that cut a graph in two.
 
 use std::collections::BinaryHeap;
 
+use contact_math::internal::lists::Lists;
 use glam::DVec3;
 
-use contact_math::internal::lists::Lists;
-
 /// The side of a vertex that lies in the cut; the others are 0 and 1.
-pub(super) const CUT: u8 = 2;
-/// Neither side is left with less than this share of the vertices.
-const LEAST_SHARE: f64 = 0.25;
-/// Refinement gives up after this many moves that do not help.
+pub(crate) const CUT: u8 = 2;
+/// Neither side is left with less than this fraction of the vertices, which keeps the depth of
+/// the tree logarithmic. Within that bound, [`score`] decides the balance.
+const LEAST_FRACTION: f64 = 0.25;
+/// Refinement gives up after this many moves that do not help. It trades time spent ordering against
+/// fill, and is not a measured optimum.
 const PATIENCE: usize = 60;
 
 /// The side of each vertex. No edge joins side 0 to side 1.
 ///
 /// Sweeps the graph along each axis and from end to end, takes the best cut of any sweep, and
 /// refines it.
-pub(super) fn split(graph: &Lists<u32>, points: &[DVec3]) -> Vec<u8> {
+pub(crate) fn split(graph: &Lists<u32>, points: &[DVec3]) -> Vec<u8> {
     let sorted = |key: &dyn Fn(usize) -> f32| {
         let mut keyed: Vec<_> = (0..graph.len()).map(|v| (key(v), v as u32)).collect();
         keyed.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
@@ -64,7 +65,8 @@ fn breadth_first(graph: &Lists<u32>, start: u32) -> (Vec<u32>, Vec<u32>) {
     (order, distance)
 }
 
-/// Lower is better: few vertices in the cut, and many on both sides.
+/// Lower is better: few vertices in the cut, and many on both sides. The tenths keep the ratio
+/// finite, and still reward balance when the cut is empty.
 fn score([low, high, cut]: [usize; 3]) -> f64 {
     (cut as f64 + 0.1) / ((low as f64 + 0.1) * (high as f64 + 0.1))
 }
@@ -86,7 +88,7 @@ fn best_cut(graph: &Lists<u32>, order: &[u32]) -> (f64, Vec<u8>) {
     let mut closing = vec![0; count];
     reach.iter().for_each(|&last| closing[last as usize] += 1);
     let (mut low, mut best) = (0, (f64::INFINITY, count / 2));
-    let least = (LEAST_SHARE * count as f64) as usize;
+    let least = (LEAST_FRACTION * count as f64) as usize;
     for prefix in 1..count - least {
         low += closing[prefix - 1];
         let score = score([low, count - prefix, prefix - low]);
@@ -148,7 +150,7 @@ fn refine(graph: &Lists<u32>, sides: &mut [u8], towards: u8) {
             }
         }
         idle += 1;
-        if (sizes[away as usize] as f64) < LEAST_SHARE * sides.len() as f64 {
+        if (sizes[away as usize] as f64) < LEAST_FRACTION * sides.len() as f64 {
             break;
         } else if score(sizes) < best {
             (best, idle) = (score(sizes), 0);

@@ -1,4 +1,4 @@
-//! Dense steps of the factorisation. faer does the arithmetic, always on one thread and on tiles
+//! Recursive dense Cholesky. faer does the arithmetic, always on one thread and on tiles
 //! that depend on the sizes alone, so the bits do not depend on the number of threads.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
@@ -9,48 +9,39 @@ use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::fronts::LINE;
+use crate::aligned::LINE;
 
-/// Work of more multiplications than this is halved between threads.
+/// Work of more multiplications than this is halved between threads. It far outweighs the cost of
+/// starting a task.
 const TILE_WORK: usize = 1 << 21;
-/// No tile has a shorter side than about half of this.
+/// No tile has a shorter side than about half of this. Smaller tiles feed more threads, and larger
+/// ones suit faer's kernels. The value is a compromise, not a measured optimum.
 const TILE_SIDE: usize = 192;
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct Line([f64; LINE]);
-
-/// Numbers that start on a cache line.
-#[derive(Clone, Default)]
-pub(super) struct Aligned(Vec<Line>);
-
-impl Aligned {
-    /// The first `count` numbers, which hold anything finite or stale.
-    pub(super) fn first(&mut self, count: usize) -> &mut [f64] {
-        if self.capacity() < count {
-            // Freed first, and with room to grow as contacts come and go.
-            self.0 = Vec::new();
-            self.0 = vec![Line([0.0; LINE]); (count + count / 16).div_ceil(LINE)];
-        }
-        &mut bytemuck::cast_slice_mut(&mut self.0)[..count]
+pub(crate) fn eliminate(
+    panel: &mut [f64],
+    own: usize,
+    border: usize,
+    update: &mut [f64],
+) -> Result<(), usize> {
+    if own == 0 {
+        update.fill(0.0);
+        return Ok(());
     }
-
-    pub(super) fn capacity(&self) -> usize {
-        self.0.len() * LINE
-    }
-
-    pub(super) fn numbers(&self) -> &[f64] {
-        bytemuck::cast_slice(&self.0)
-    }
+    let mut panel = MatMut::from_column_major_slice_mut(panel, own + border, own);
+    factorize(panel.as_mut())?;
+    let update = MatMut::from_column_major_slice_mut(update, border, border);
+    subtract_square(update, Accum::Replace, panel.as_ref().subrows(own, border));
+    Ok(())
 }
 
 fn half(count: usize) -> usize {
     (count / 2).next_multiple_of(LINE)
 }
 
-/// Turns the first columns `[A; B]` of a front into those of its factor, `[L; B L⁻ᵀ]`. Fails with
+/// Turns the first columns `[A; B]` of a frontal matrix into those of its factor, `[L; B L⁻ᵀ]`. Fails with
 /// the index of a pivot that is not positive.
-pub(super) fn factorize(panel: MatMut<'_, f64>) -> Result<(), usize> {
+fn factorize(panel: MatMut<'_, f64>) -> Result<(), usize> {
     let columns = panel.ncols();
     if columns > 2 * TILE_SIDE {
         let split = half(columns);
@@ -96,7 +87,7 @@ fn divide(rows: MatMut<'_, f64>, factor: MatRef<'_, f64>) {
 }
 
 /// Subtracts `rows rowsᵀ` from the lower triangle of `square`, or from zero.
-pub(super) fn subtract_square(square: MatMut<'_, f64>, from: Accum, rows: MatRef<'_, f64>) {
+fn subtract_square(square: MatMut<'_, f64>, from: Accum, rows: MatRef<'_, f64>) {
     let count = rows.nrows();
     if count > TILE_SIDE && count * count * rows.ncols() > TILE_WORK {
         let (first, _, between, second) = square.split_at_mut(half(count), half(count));
