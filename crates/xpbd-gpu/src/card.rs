@@ -1,15 +1,25 @@
 //! The device, its memory, and what can go wrong with them.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock, mpsc};
 
 use bytemuck::Pod;
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, CommandEncoder, ComputePass};
+
+use crate::receipt::Receipts;
 
 /// A cause, in words.
 pub(crate) type Result<T = ()> = std::result::Result<T, String>;
 
 /// No element of a bound array is larger, and an array needs room for one.
 const LEAST_BUFFER: u64 = 64;
+/// Stands for anything larger, since a shader need not know infinities.
+const LARGEST: f64 = 1e30;
+
+/// `value` as a finite f32.
+pub(crate) fn saturate(value: f64) -> f32 {
+    value.clamp(-LARGEST, LARGEST) as f32
+}
 
 pub(crate) struct Card {
     pub(crate) device: wgpu::Device,
@@ -17,6 +27,7 @@ pub(crate) struct Card {
     pub(crate) name: String,
     pub(crate) is_software: bool,
     largest_buffer: u64,
+    receipts: Receipts,
     /// The first thing that went wrong. wgpu reports it late, and what follows is a consequence.
     fault: Arc<OnceLock<String>>,
 }
@@ -58,6 +69,7 @@ impl Card {
             on_loss.get_or_init(|| format!("was lost {cause}").trim_end().into());
         });
         Ok(Self {
+            receipts: Receipts::new(&device),
             device,
             queue,
             name: info.name,
@@ -71,6 +83,11 @@ impl Card {
 
     fn blame(&self, cause: impl std::fmt::Display) -> String {
         format!("the GPU {:?} {cause}", self.name)
+    }
+
+    /// Keeps `cause`, unless there is an earlier one.
+    fn fail(&self, cause: impl Into<String>) -> String {
+        self.blame(self.fault.get_or_init(|| cause.into()))
     }
 
     /// Fails if anything has gone wrong since the card was opened.
@@ -123,24 +140,46 @@ impl Card {
             .write_buffer(buffer, 0, bytemuck::cast_slice(values));
     }
 
+    fn record(
+        &self,
+        copies: impl FnOnce(&mut CommandEncoder),
+        launches: impl FnOnce(&mut ComputePass<'_>),
+    ) -> CommandEncoder {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        copies(&mut encoder);
+        self.receipts.issue(&self.queue, &mut encoder);
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        launches(&mut pass);
+        self.receipts.sign(&mut pass);
+        drop(pass);
+        encoder
+    }
+
+    /// If it does not run, the next [`read`](Self::read) says so.
     pub(crate) fn submit(
         &self,
-        record: impl FnOnce(&mut wgpu::CommandEncoder),
+        copies: impl FnOnce(&mut CommandEncoder),
+        launches: impl FnOnce(&mut ComputePass<'_>),
     ) -> Option<wgpu::SubmissionIndex> {
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        record(&mut encoder);
-        self.queue.submit([encoder.finish()])
+        self.queue.submit([self.record(copies, launches).finish()])
+    }
+
+    /// Records a submission that never runs.
+    pub(crate) fn drop_submission(&self) {
+        self.record(|_| (), |_| ());
     }
 
     pub(crate) fn wait_for(&self, submission: Option<wgpu::SubmissionIndex>) -> Result {
-        let waited = self.device.poll(wgpu::PollType::Wait {
+        let wait = wgpu::PollType::Wait {
             submission_index: submission,
             timeout: None,
-        });
-        self.check()?;
-        waited
-            .map(drop)
-            .map_err(|cause| self.blame(format_args!("failed: {cause}")))
+        };
+        // wgpu panics if the device is lost while it waits.
+        match catch_unwind(AssertUnwindSafe(|| self.device.poll(wait))) {
+            Ok(Ok(_)) => self.check(),
+            Ok(Err(cause)) => Err(self.fail(format!("failed: {cause}"))),
+            Err(_) => Err(self.fail("was lost")),
+        }
     }
 
     /// The first `count` elements, once all that was submitted has run.
@@ -148,19 +187,26 @@ impl Card {
         if count == 0 {
             return Ok(Vec::new());
         }
-        let size = (count * size_of::<T>()) as u64;
-        let staging = self.allocate(size, BufferUsages::MAP_READ)?;
-        let copy =
-            self.submit(|encoder| encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size));
+        let size = count * size_of::<T>();
+        let staging = self.allocate(size as u64 + 4, BufferUsages::MAP_READ)?;
+        let mut encoder = self.record(
+            |encoder| encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size as u64),
+            |_| (),
+        );
+        self.receipts.show(&mut encoder, &staging, size as u64);
+        let copy = self.queue.submit([encoder.finish()]);
         let (sender, receiver) = mpsc::channel();
         staging.map_async(wgpu::MapMode::Read, .., move |outcome| {
             _ = sender.send(outcome);
         });
         self.wait_for(copy)?;
         let mapped = receiver.try_recv().ok().and_then(|outcome| outcome.ok());
-        mapped
-            .and_then(|()| staging.get_mapped_range(..).ok())
-            .map(|bytes| bytemuck::pod_collect_to_vec(&bytes[..]))
-            .ok_or_else(|| self.blame("did not give its results back"))
+        let bytes = (mapped.and_then(|()| staging.get_mapped_range(..).ok()))
+            .ok_or_else(|| self.fail("did not give its results back"))?;
+        let (values, receipt) = bytes.split_at(size);
+        if !self.receipts.accepts(receipt) {
+            return Err(self.fail("did not finish its work; its driver may have reset it"));
+        }
+        Ok(bytemuck::pod_collect_to_vec(values))
     }
 }

@@ -6,11 +6,12 @@ use deformable_model::{LoadKind, Model, Motion, Ramp, Source};
 use glam::{DAffine3, DQuat, DVec3};
 use plane_forcefield::{DampingLaw, PlaneForceField};
 
-use crate::card::Result;
+use crate::card::{Result, saturate};
 use crate::grid::{Chunk, Track};
 use crate::kernel::Binding::{Read, Uniform, Write};
-use crate::kernel::{CHUNK, Launch, shader};
+use crate::kernel::{CHUNK, Launch};
 use crate::ledger::Ledger;
+use crate::shaders;
 use crate::stage::Builder;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -53,7 +54,10 @@ impl Amounts {
             LoadKind::Pressure(pressure) => DVec3::ZERO.extend(pressure),
             _ => unreachable!("both crates have one version"),
         };
-        let at = |&time| (full * self.ramp.factor(time) * chunk.substep.powi(2)).as_vec4();
+        let at = |&time| {
+            let amount = full * self.ramp.factor(time) * chunk.substep.powi(2);
+            amount.to_array().map(saturate)
+        };
         let amounts: Vec<_> = chunk.times[1..].iter().map(at).collect();
         card.write(&self.buffer, &amounts);
     }
@@ -92,7 +96,7 @@ impl Builder<'_> {
         let guided: Vec<_> = pin.vertices.iter().map(guided).collect();
         let launch = self.kernels.launch(
             self.card,
-            [shader!("guide"), "follow"],
+            (shaders::GUIDE, "follow"),
             &[
                 Uniform(0, &track.moments),
                 Read(1, &self.card.array(&guided)?),
@@ -138,7 +142,7 @@ impl Builder<'_> {
         ];
         let launch = (self.kernels).launch(
             card,
-            [shader!("load"), "press"],
+            (shaders::LOAD, "press"),
             &bindings,
             [loaded.len(), 96],
         );
@@ -164,9 +168,9 @@ impl Builder<'_> {
         };
         let plane = Plane {
             normal: field.normal().map(|x| x as f32),
-            stiffness: field.stiffness() as f32,
-            damping: [1.0, in_front].map(|sign| (sign * field.damping()) as f32),
-            limit: field.max_force().map_or(1e30, |limit| limit as f32),
+            stiffness: saturate(field.stiffness()),
+            damping: [1.0, in_front].map(|sign| saturate(sign * field.damping())),
+            limit: saturate(field.max_force().unwrap_or(f64::INFINITY)),
             bilateral: field.bilateral().into(),
         };
         let track = Track::on_plane(card, field.normal().into(), field.d())?;
@@ -177,12 +181,8 @@ impl Builder<'_> {
             Read(2, &card.array(&felt)?),
             Write(3, &ledger.entries),
         ];
-        let launch = (self.kernels).launch(
-            card,
-            [shader!("field"), "feel"],
-            &bindings,
-            [felt.len(), 36],
-        );
+        let launch =
+            (self.kernels).launch(card, (shaders::FIELD, "feel"), &bindings, [felt.len(), 36]);
         self.tracks.push(track);
         self.ledgers.push(ledger);
         Ok(launch)

@@ -4,15 +4,14 @@ use bytemuck::{Pod, Zeroable};
 use deformable_xpbd::internal::{Blocks, Kind, Spectrum};
 use wgpu::Buffer;
 
-use crate::card::{Card, Result};
+use crate::card::{Card, Result, saturate};
 use crate::kernel::Binding::{Read, Uniform, Write};
-use crate::kernel::{Kernels, Launch, Pass, Tick, shader};
+use crate::kernel::{Kernels, Launch, Pass, Tick};
 use crate::numbering::Object;
+use crate::shaders::{self, Shader};
 
 /// Reading a node, and writing its offset back.
 const NODE_BYTES: usize = 48;
-/// Stands for a mobility so large that its row exerts no force.
-const LARGEST: f64 = 1e30;
 /// See `tilt_index` in `plate.wgsl`.
 const TILT_MARK: u32 = 1 << 30;
 
@@ -50,32 +49,16 @@ pub(crate) struct Family {
 }
 
 /// The shader, the rows of a block, and the constants and variant of its law.
-fn describe(kind: &Kind) -> (&'static str, usize, [f64; 4], bool) {
+fn describe(kind: &Kind) -> (Shader, usize, [f64; 4], bool) {
     match *kind {
-        Kind::Spring { fixed, per_length } => (
-            shader!("table", "project", "spring"),
-            1,
-            [fixed, per_length, 0.0, 0.0],
-            false,
-        ),
-        Kind::Rod => (
-            shader!("table", "project", "angle", "rod"),
-            3,
-            [0.0; 4],
-            false,
-        ),
-        Kind::Membrane { direct, lateral } => (
-            shader!("table", "project", "membrane"),
-            3,
-            [direct, lateral, 0.0, 0.0],
-            false,
-        ),
-        Kind::Plate => (
-            shader!("table", "project", "angle", "plate"),
-            3,
-            [0.0; 4],
-            false,
-        ),
+        Kind::Spring { fixed, per_length } => {
+            (shaders::SPRING, 1, [fixed, per_length, 0.0, 0.0], false)
+        }
+        Kind::Rod => (shaders::ROD, 3, [0.0; 4], false),
+        Kind::Membrane { direct, lateral } => {
+            (shaders::MEMBRANE, 3, [direct, lateral, 0.0, 0.0], false)
+        }
+        Kind::Plate => (shaders::PLATE, 3, [0.0; 4], false),
         Kind::Solid {
             direct,
             lateral,
@@ -83,7 +66,7 @@ fn describe(kind: &Kind) -> (&'static str, usize, [f64; 4], bool) {
             lambda,
             neo_hookean,
         } => (
-            shader!("table", "project", "tetrahedron", "solid"),
+            shaders::SOLID,
             6,
             [direct, lateral, mu, lambda],
             neo_hookean,
@@ -92,12 +75,7 @@ fn describe(kind: &Kind) -> (&'static str, usize, [f64; 4], bool) {
             lambda,
             neo_hookean,
             ..
-        } => (
-            shader!("table", "tetrahedron", "volume"),
-            0,
-            [lambda, 0.0, 0.0, 0.0],
-            neo_hookean,
-        ),
+        } => (shaders::VOLUME, 0, [lambda, 0.0, 0.0, 0.0], neo_hookean),
     }
 }
 
@@ -105,7 +83,7 @@ fn describe(kind: &Kind) -> (&'static str, usize, [f64; 4], bool) {
 fn words(object: &Object, blocks: &Blocks, block: u32, words: &mut Vec<u32>) {
     let (stencil, count) = (blocks.stencil(block), object.nodes.len() as u32);
     let (particles, tilts) = stencil.split_at(stencil.len().min(6));
-    let number = |value: f64| (value.clamp(-LARGEST, LARGEST) as f32).to_bits();
+    let number = |value: f64| saturate(value).to_bits();
     let inertia = |&tilt: &u32| number(object.source.inverse_masses[tilt as usize]);
     words.clear();
     words.extend(
@@ -144,7 +122,7 @@ impl Family {
     ) -> Result<Self> {
         let (shader, rows, constants, variant) = describe(&blocks.kind);
         let law = Law {
-            constants: constants.map(|value| value as f32),
+            constants: constants.map(saturate),
             variant: variant.into(),
             ..Law::default()
         };
@@ -179,7 +157,7 @@ impl Family {
                 bindings.push(Write(3, tilts));
                 entry = "sweep_with_tilts";
             }
-            let mut launch = |entry| kernels.launch(card, [shader, entry], &bindings, work);
+            let mut launch = |entry| kernels.launch(card, (shader, entry), &bindings, work);
             family.sweep.push(launch(entry));
             if blocks.rigid && blocks.damping > 0.0 {
                 family.rate_removal.push(launch("remove_rates"));
@@ -192,7 +170,7 @@ impl Family {
     fn averaging(
         &self,
         (card, kernels): (&Card, &mut Kernels),
-        shader: &'static str,
+        shader: Shader,
         object: &Object,
         blocks: &Blocks,
         rows: &[[f64; 2]],
@@ -206,7 +184,7 @@ impl Family {
         let mut volume_rows: Vec<VolumeRow> = Vec::new();
         for around in corners.chunk_by(|a, b| a.0 == b.0) {
             let (node, first) = (around[0].0, volume_rows.last().map_or(0, |row| row.end));
-            let [volume, diagonal] = rows[node as usize].map(|value| value as f32);
+            let [volume, diagonal] = rows[node as usize].map(saturate);
             volume_rows.push(VolumeRow {
                 node: object.nodes.start as u32 + node,
                 first,
@@ -248,7 +226,7 @@ impl Family {
             ),
         ];
         Ok(passes
-            .map(|(entry, bindings, work)| kernels.launch(card, [shader, entry], bindings, work))
+            .map(|(entry, bindings, work)| kernels.launch(card, (shader, entry), bindings, work))
             .into())
     }
 
@@ -263,7 +241,13 @@ impl Family {
     }
 
     /// `pace` is the substep's number from 0, and how many the step has.
-    pub(crate) fn project(&self, pass: &mut Pass<'_>, tick: Tick, substep: f64, pace: [u32; 2]) {
+    pub(crate) fn project(
+        &self,
+        pass: &mut Pass<'_, '_>,
+        tick: Tick,
+        substep: f64,
+        pace: [u32; 2],
+    ) {
         let span = self.pacing.map_or(1, |pacing| pacing.span(substep, pace));
         if span > 0 {
             pass.run(Tick { span, ..tick }, &self.sweep);

@@ -1,4 +1,4 @@
-//! Compiling the shaders, and launching them.
+//! Kernels with their buffers, and launching them.
 
 use std::collections::BTreeMap;
 
@@ -7,25 +7,18 @@ use deformable_xpbd::internal::LONGEST_SPAN;
 use wgpu::{Buffer, BufferBindingType};
 
 use crate::card::{Card, Result};
+use crate::shaders::Shader;
 
 /// Threads in a workgroup.
-const GROUP: usize = 128;
+pub(crate) const GROUP: usize = 128;
 /// Workgroups along x; a portable card allows 65535.
-const GROUPS_IN_ROW: usize = 1 << 15;
+pub(crate) const GROUPS_IN_ROW: usize = 1 << 15;
 /// Substeps in one submission.
 pub(crate) const CHUNK: usize = 32;
 /// The most spheres in one bucket of the neighbour search, and the most neighbours of one.
 pub(crate) const MOST_VISITS: u32 = 2048;
 /// The portable alignment of a uniform's offset.
 const TICK_BYTES: usize = 256;
-
-/// The named files of `shaders/`, as one shader.
-macro_rules! shader {
-    ($($file:literal),+) => {
-        concat!($(include_str!(concat!("shaders/", $file, ".wgsl"))),+)
-    };
-}
-pub(crate) use shader;
 
 /// A buffer under its binding number.
 #[derive(Clone, Copy)]
@@ -122,8 +115,8 @@ pub(crate) struct Launch {
 pub(crate) struct Kernels {
     /// The bindings of `common.wgsl`.
     common: (wgpu::BindGroupLayout, wgpu::BindGroup),
-    modules: BTreeMap<&'static str, wgpu::ShaderModule>,
-    pipelines: BTreeMap<[&'static str; 2], wgpu::ComputePipeline>,
+    modules: BTreeMap<Shader, wgpu::ShaderModule>,
+    pipelines: BTreeMap<(Shader, &'static str), wgpu::ComputePipeline>,
 }
 
 fn layout_of(card: &Card, entries: &[wgpu::BindGroupLayoutEntry]) -> wgpu::BindGroupLayout {
@@ -144,25 +137,6 @@ fn bind(
         layout,
         entries,
     })
-}
-
-fn compile(card: &Card, shader: &str) -> wgpu::ShaderModule {
-    let source = format!(
-        "const GROUP = {GROUP}u; const ROW = {}u; const CHUNK = {CHUNK}u; const MOST_VISITS = {MOST_VISITS}u;\n{}{shader}",
-        GROUP * GROUPS_IN_ROW,
-        shader!("common"),
-    );
-    let descriptor = wgpu::ShaderModuleDescriptor {
-        label: None,
-        source: wgpu::ShaderSource::Wgsl(source.into()),
-    };
-    // A counter in every loop would keep the driver from unrolling those over a block's corners.
-    let checks = wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: false,
-        ..Default::default()
-    };
-    // SAFETY: every loop of the shaders counts towards a bound, and bounds checks stay on.
-    unsafe { card.device.create_shader_module_trusted(descriptor, checks) }
 }
 
 impl Kernels {
@@ -202,7 +176,7 @@ impl Kernels {
     pub(crate) fn launch(
         &mut self,
         card: &Card,
-        [shader, entry]: [&'static str; 2],
+        (shader, entry): (Shader, &'static str),
         bindings: &[Binding<'_>],
         [items, bytes_per_item]: [usize; 2],
     ) -> Launch {
@@ -210,7 +184,7 @@ impl Kernels {
             .iter()
             .map(|binding| (binding.layout(), binding.entry()))
             .unzip();
-        let pipeline = self.pipelines.entry([shader, entry]).or_insert_with(|| {
+        let pipeline = self.pipelines.entry((shader, entry)).or_insert_with(|| {
             let layout = wgpu::PipelineLayoutDescriptor {
                 bind_group_layouts: &[Some(&self.common.0), Some(&layout_of(card, &layouts))],
                 ..Default::default()
@@ -220,7 +194,7 @@ impl Kernels {
                 .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                     label: Some(entry),
                     layout: Some(&card.device.create_pipeline_layout(&layout)),
-                    module: module.or_insert_with(|| compile(card, shader)),
+                    module: module.or_insert_with(|| shader.compile(&card.device)),
                     entry_point: Some(entry),
                     compilation_options: Default::default(),
                     cache: None,
@@ -234,9 +208,9 @@ impl Kernels {
         }
     }
 
-    pub(crate) fn record<'a>(&'a self, encoder: &'a mut wgpu::CommandEncoder) -> Pass<'a> {
+    pub(crate) fn record<'a, 'e>(&'a self, pass: &'a mut wgpu::ComputePass<'e>) -> Pass<'a, 'e> {
         Pass {
-            pass: encoder.begin_compute_pass(&Default::default()),
+            pass,
             common: &self.common.1,
             tick: None,
             work: Work::default(),
@@ -252,14 +226,14 @@ pub(crate) struct Work {
 }
 
 /// Launches in order; each sees all that earlier ones wrote.
-pub(crate) struct Pass<'a> {
-    pass: wgpu::ComputePass<'a>,
+pub(crate) struct Pass<'a, 'e> {
+    pass: &'a mut wgpu::ComputePass<'e>,
     common: &'a wgpu::BindGroup,
     tick: Option<Tick>,
     pub(crate) work: Work,
 }
 
-impl Pass<'_> {
+impl Pass<'_, '_> {
     pub(crate) fn run<'b>(&mut self, tick: Tick, launches: impl IntoIterator<Item = &'b Launch>) {
         for launch in launches.into_iter().filter(|launch| launch.items > 0) {
             if self.tick.replace(tick) != Some(tick) {

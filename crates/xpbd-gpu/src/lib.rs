@@ -9,6 +9,8 @@ mod ledger;
 mod numbering;
 mod obstacles;
 mod particles;
+mod receipt;
+mod shaders;
 mod solver;
 mod spheres;
 mod stage;
@@ -22,5 +24,6 @@ pub use deformable_model as model;
 /// For Tangency's own tests and benchmarks; outside the stability promise.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::shaders::sources;
     pub use crate::solver::Probe;
 }

@@ -7,8 +7,9 @@ use glam::DVec3;
 use crate::card::Result;
 use crate::grid::Track;
 use crate::kernel::Binding::{Read, Uniform, Write};
-use crate::kernel::{Launch, shader};
+use crate::kernel::Launch;
 use crate::ledger::Ledger;
+use crate::shaders;
 use crate::stage::Builder;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -82,7 +83,7 @@ impl Builder<'_> {
             let work = [object.nodes.len(), 48];
             launches.push((self.kernels).launch(
                 card,
-                [shader!("obstacle"), "touch"],
+                (shaders::OBSTACLE, "touch"),
                 &bindings,
                 work,
             ));

@@ -237,6 +237,9 @@ pub trait Probe: Sized {
     /// Destroys this solver's own handle to the card, as a driver does when it loses it.
     fn lose_device(&self);
 
+    /// Leaves out one submission without a word, as a driver may when its work fails.
+    fn drop_submission(&self);
+
     /// The launches of the last step, and the bytes that they read and wrote, counting a particle
     /// each time that it is used.
     fn work(&self) -> [u64; 2];
@@ -281,6 +284,10 @@ impl Probe for GpuSolver {
 
     fn lose_device(&self) {
         self.inner.borrow().stage.card.device.destroy();
+    }
+
+    fn drop_submission(&self) {
+        self.inner.borrow().stage.card.drop_submission();
     }
 
     fn work(&self) -> [u64; 2] {

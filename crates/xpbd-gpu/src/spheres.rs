@@ -7,8 +7,9 @@ use wgpu::Buffer;
 
 use crate::card::{Card, Result};
 use crate::kernel::Binding::{Read, Uniform, Write};
-use crate::kernel::{Kernels, Launch, shader};
+use crate::kernel::{Kernels, Launch};
 use crate::ledger::Ledger;
+use crate::shaders;
 use crate::stage::Builder;
 
 /// The neighbours of each sphere that there is room for at first.
@@ -128,9 +129,9 @@ impl Spheres {
         let colliding = [search, spheres, lists, Write(3, moves), Write(4, ledger)];
         // The bytes are those of a substep without a search, in which nothing is near.
         let searches = [("survey", 64), ("file", 0), ("list", 0), ("unfile", 0)]
-            .map(|(entry, bytes)| ([shader!("sphere", "search"), entry], &searching, bytes));
-        let collisions = ["count", "collide", "apply"]
-            .map(|entry| ([shader!("sphere", "collide"), entry], &colliding, 4));
+            .map(|(entry, bytes)| ((shaders::SEARCH, entry), &searching, bytes));
+        let collisions =
+            ["count", "collide", "apply"].map(|entry| ((shaders::COLLIDE, entry), &colliding, 4));
         self.sweep = (searches.into_iter().chain(collisions))
             .map(|(kernel, bindings, bytes)| {
                 kernels.launch(card, kernel, bindings, [self.count, bytes])

@@ -7,15 +7,16 @@ use deformable_xpbd::internal::{LastStep, Offload, Parts};
 use glam::DVec3;
 use wgpu::Buffer;
 
-use crate::card::{Card, Result};
+use crate::card::{Card, Result, saturate};
 use crate::drive::Amounts;
 use crate::elastic::Family;
 use crate::grid::{Chunk, Grid, Track};
 use crate::kernel::Binding::{Read, Uniform, Write};
-use crate::kernel::{CHUNK, Kernels, Launch, Pass, Tick, Work, shader};
+use crate::kernel::{CHUNK, Kernels, Launch, Pass, Tick, Work};
 use crate::ledger::{Booking, Ledger};
 use crate::numbering::Numbering;
 use crate::particles::{Instant, Scales, Snapshot, widen};
+use crate::shaders;
 use crate::spheres::Spheres;
 
 /// What a step met with. See `common.wgsl`.
@@ -85,7 +86,7 @@ impl Stage {
         let [predict, inspect] = [("predict", 104), ("inspect", 32)].map(|(entry, bytes)| {
             kernels.launch(
                 &card,
-                [shader!("flight"), entry],
+                (shaders::FLIGHT, entry),
                 &[Read(0, &drags)],
                 [count, bytes],
             )
@@ -98,7 +99,7 @@ impl Stage {
             );
             flight.push(kernels.launch(
                 &card,
-                [shader!("tilts"), "coast"],
+                (shaders::TILTS, "coast"),
                 &[Uniform(0, &loss), Write(1, tilts)],
                 work,
             ));
@@ -186,10 +187,7 @@ impl Stage {
         self.now.upload(card, numbering, snapshot);
 
         let [x, y, z] = model.scene().gravity;
-        card.write(
-            &self.clock,
-            &[x, y, z, substep, grid.quantum].map(|value| value as f32),
-        );
+        card.write(&self.clock, &[x, y, z, substep, grid.quantum].map(saturate));
         let mut drags = Vec::with_capacity(numbering.count());
         for (object, (loss, families)) in numbering.objects.iter().zip(&self.objects) {
             let factor = object.drag_factor(substep);
@@ -243,13 +241,14 @@ impl Stage {
                 ..Status::default()
             }],
         );
-        let mut earlier = card.submit(|encoder| {
+        let begin = |encoder: &mut wgpu::CommandEncoder| {
             self.now.copy_to(&self.before, encoder);
             let ledgers = self.ledgers.iter().map(|ledger| &ledger.entries);
             for sums in ledgers.chain([&self.reactions]) {
                 encoder.clear_buffer(sums, 0, None);
             }
-        });
+        };
+        let mut earlier = card.submit(begin, |_| ());
         let mut work = Work::default();
         for done in (0..substeps).step_by(CHUNK) {
             let count = (substeps - done).min(CHUNK as u32);
@@ -266,8 +265,8 @@ impl Stage {
             self.amounts
                 .iter()
                 .for_each(|amounts| amounts.send(card, chunk));
-            let latest = card.submit(|encoder| {
-                let mut pass = self.kernels.record(encoder);
+            let launches = |pass: &mut wgpu::ComputePass<'_>| {
+                let mut pass = self.kernels.record(pass);
                 pass.work = work;
                 for moment in 0..count {
                     self.substep(&mut pass, Tick::at(moment), [done + moment, substeps]);
@@ -276,7 +275,8 @@ impl Stage {
                     pass.run(Tick::at(0), [&self.inspect]);
                 }
                 work = pass.work;
-            });
+            };
+            let latest = card.submit(|_| (), launches);
             // One chunk runs while the next is recorded, and no more pile up.
             card.wait_for(std::mem::replace(&mut earlier, latest))?;
         }
@@ -284,7 +284,7 @@ impl Stage {
         Ok(card.read(&self.status, 1)?[0])
     }
 
-    fn substep(&self, pass: &mut Pass<'_>, tick: Tick, pace: [u32; 2]) {
+    fn substep(&self, pass: &mut Pass<'_, '_>, tick: Tick, pace: [u32; 2]) {
         let guides = self.guides.iter().map(|guide| &guide.0);
         pass.run(tick, self.flight.iter().chain(guides).chain(&self.forces));
         let objects = || {
@@ -327,7 +327,7 @@ impl Stage {
     /// Goes back to the start of the last step.
     pub(crate) fn rewind(&self) {
         self.card
-            .submit(|encoder| self.before.copy_to(&self.now, encoder));
+            .submit(|encoder| self.before.copy_to(&self.now, encoder), |_| ());
     }
 
     /// For `neighbours` of each sphere.

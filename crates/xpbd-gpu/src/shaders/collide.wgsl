@@ -41,9 +41,13 @@ fn meet(a: u32, place: u32) -> Contact {
         if closing <= 0.0 || discriminant < 0.0 {
             return Contact();
         }
-        share = clear / (closing + sqrt(discriminant));
+        let reached = closing + sqrt(discriminant);
+        if reached < clear {
+            return Contact();
+        }
+        share = clear / reached;
     }
-    if share > 1.0 || nodes[a].weight + nodes[b].weight == 0.0 {
+    if nodes[a].weight + nodes[b].weight == 0.0 {
         return Contact();
     }
     let normal = unit_or(start + path * share, vec3f(0, select(1.0, -1.0, a < b), 0));
@@ -81,8 +85,9 @@ fn count(@builtin(global_invocation_id) id: vec3u) {
     moves[index] = Move(vec3f(), contacts, vec3f());
 }
 
+// `count` may round otherwise than `collide`, and so miss a contact that only grazes.
 fn split_weight(index: u32) -> f32 {
-    return nodes[index].weight * f32(moves[index].contacts);
+    return nodes[index].weight * f32(max(moves[index].contacts, 1u));
 }
 
 @compute @workgroup_size(GROUP)

@@ -1,4 +1,11 @@
 // What every kernel sees. `GROUP`, `ROW` and `CHUNK` come from the host.
+//
+// WGSL may turn an infinity or a NaN into any value, so every divisor is tested before its use.
+// DirectX's compiler FXC cannot write into a vector or a matrix by an index that is not constant.
+
+// The least divisor, and the share of a sum that is lost in rounding.
+const TINY = 1e-30;
+const ROUNDING = 1e-7;
 
 // A particle lies at `cell · quantum + offset`, so that differences keep their digits anywhere.
 struct Node {
@@ -34,7 +41,7 @@ struct Tick {
 }
 
 struct Status {
-    // One more than the highest node that is not finite.
+    // One more than the highest node that has overflowed.
     broken: atomic<u32>,
     // Likewise for the nodes that have left the grid.
     astray: atomic<u32>,
@@ -80,11 +87,6 @@ fn item(id: vec3u) -> u32 {
     return id.x + id.y * ROW;
 }
 
-// By its bits, since a shader compiler may assume that no comparison meets a NaN.
-fn is_finite(value: f32) -> bool {
-    return (bitcast<u32>(value) & 0x7f800000u) != 0x7f800000u;
-}
-
 fn sum(v: vec3f) -> f32 {
     return v.x + v.y + v.z;
 }
@@ -95,7 +97,7 @@ fn between(from_cell: vec3i, to_cell: vec3i) -> vec3f {
 
 fn unit_or(v: vec3f, otherwise: vec3f) -> vec3f {
     let size = max(abs(v.x), max(abs(v.y), abs(v.z)));
-    if size < 1e-30 {
+    if size < TINY {
         return otherwise;
     }
     return normalize(v / size);
@@ -107,7 +109,7 @@ fn at_most(v: vec3f, limit: f32) -> vec3f {
 }
 
 fn perpendicular(v: vec3f) -> vec3f {
-    return normalize(cross(v, select(vec3f(1, 0, 0), vec3f(0, 1, 0), abs(v.x) > 0.7)));
+    return unit_or(cross(v, select(vec3f(1, 0, 0), vec3f(0, 1, 0), abs(v.x) > 0.7)), vec3f(0, 0, 1));
 }
 
 fn held_axes(node: Node) -> vec3<bool> {

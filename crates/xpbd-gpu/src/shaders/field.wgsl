@@ -34,7 +34,7 @@ fn feel(@builtin(global_invocation_id) id: vec3u) {
 
     // One Newton step lets the particle yield: (a I + b n nᵀ)⁻¹ f, by Sherman and Morrison.
     let elastic = abs(plane.stiffness * height) * length(n) <= plane.limit;
-    let kept = min(plane.limit / max(length(unlimited), 1e-30), 1.0);
+    let kept = plane.limit / max(length(unlimited), max(plane.limit, TINY));
     let a = 1 + node.weight * h * max(-damping, 0.0) * kept;
     let b = select(0.0, node.weight * h * h * max(plane.stiffness, 0.0), elastic);
     force = (force - n * (dot(n, force) * (b / (a + b * dot(n, n))))) / a;

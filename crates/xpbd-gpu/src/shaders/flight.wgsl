@@ -5,14 +5,16 @@
 
 // Differences of cells within this bound fit an i32.
 const FARTHEST = 1e9;
+// The bits of 2⁹⁶. Those of any larger magnitude, of an infinity and of a NaN are higher.
+const OVERFLOW = 0x6f800000u;
 
 // Says whether the node is finite and on the grid, and reports it if not.
 fn is_sound(index: u32, node: Node) -> bool {
-    if !is_finite(sum(node.offset)) {
+    if any((bitcast<vec3u>(node.offset) & vec3u(0x7fffffff)) >= vec3u(OVERFLOW)) {
         atomicMax(&status.broken, index + 1);
         return false;
     }
-    if any(abs(vec3f(node.cell) + node.offset / clock.quantum) > vec3f(FARTHEST)) {
+    if any(abs(vec3f(node.cell) * clock.quantum + node.offset) > vec3f(FARTHEST * clock.quantum)) {
         atomicMax(&status.astray, index + 1);
         return false;
     }

@@ -38,9 +38,12 @@ fn comply(lambda: Rows) -> Rows {
 fn solve(linear: Linear, b: Rows) -> Rows {
     let slack = law.constants.xy * (c[6] * compliant);
     let diagonal = vec2f(c[4], c[5]) * (inertial * law.drag) + slack.x;
+    if any(diagonal < vec2f(TINY)) {
+        return Rows();
+    }
     // The normal rows are diagonal less `slack.y · 1 1ᵀ` (Sherman and Morrison 1950).
     let ratios = slack.y / diagonal;
-    let shift = dot(ratios, b[0].xy) / (1 - ratios.x - ratios.y);
+    let shift = dot(ratios, b[0].xy) / max(1 - ratios.x - ratios.y, ROUNDING);
     return rows(vec3f((b[0].xy + shift) / diagonal, b[0].z / (diagonal.x + diagonal.y)));
 }
 

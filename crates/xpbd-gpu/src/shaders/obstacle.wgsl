@@ -43,7 +43,7 @@ fn to_box(point: vec3f) -> vec4f {
 }
 
 fn from_segment(point: vec3f, a: vec3f, b: vec3f) -> vec3f {
-    return point - mix(a, b, saturate(dot(point - a, b - a) / dot(b - a, b - a)));
+    return point - mix(a, b, saturate(dot(point - a, b - a) / max(dot(b - a, b - a), TINY)));
 }
 
 fn to_hull(point: vec3f) -> vec4f {
@@ -79,12 +79,15 @@ fn to_hull(point: vec3f) -> vec4f {
     return select(nearest, highest, highest.w < 1e-5 * length(meeting.half_size));
 }
 
+// No `switch`, which FXC can miscompile within a loop.
 fn to_shape(point: vec3f) -> vec4f {
-    switch meeting.kind {
-        case HALF_SPACE: { return vec4f(meeting.centre, dot(meeting.centre, point)); }
-        case ROUNDED_BOX: { return to_box(point); }
-        default: { return to_hull(point); }
+    if meeting.kind == HALF_SPACE {
+        return vec4f(meeting.centre, dot(meeting.centre, point));
     }
+    if meeting.kind == ROUNDED_BOX {
+        return to_box(point);
+    }
+    return to_hull(point);
 }
 
 // The tangent plane at which a sphere on `path` first touches: its normal, and the gap that the

@@ -28,34 +28,45 @@ fn tilt_weights() -> vec3f {
     return select(vec3f(), coefficients(3), abs(coefficients(3)) == vec3f(1));
 }
 
-fn linearize(points: Points, at_start: bool) -> Linear {
-    var x = points;
-    var linear: Linear;
-    let area = cross(x[1], x[2]);
+// One row, and its gradients at the corner, at the ends of the edge opposite, and at the wing.
+struct Hinge {
+    value: f32,
+    at_corner: vec3f,
+    at_a: vec3f,
+    at_b: vec3f,
+    at_wing: vec3f,
+}
+
+// The edge, the corner and the wing are relative to the edge's first end.
+fn hinge(row: u32, area: vec3f, edge: vec3f, to_corner: vec3f, to_wing: vec3f, at_start: bool) -> Hinge {
     let normal = unit_or(area, vec3f());
-    for (var k = 0u; k < 3; k++) {
-        let a = (k + 1) % 3;
-        let b = (k + 2) % 3;
-        let share = abs(c[3 + k]) / 2;
-        let over_edge = 1 / length(x[b] - x[a]);
-        let along = (x[b] - x[a]) * over_edge;
-        let to_wing = x[3 + k] - x[a];
-        // As long as the wing is high.
-        let beyond = cross(to_wing, along);
-        linear.values[0][k] = wrap(angle_of(-dot(normal, to_wing), dot(normal, beyond)) - c[k]) * share;
-        if abs(c[3 + k]) == 1.0 {
-            let tilt = tilts[tilt_index(k)];
-            linear.values[0][k] += c[3 + k] * (tilt.x + select(tilt.y, 0.0, at_start));
-        }
-        let at_corner = normal * (-share / (dot(normal, area) * over_edge));
-        let at_wing = beyond * (-share / dot(beyond, beyond));
-        let at_b = -(at_corner * dot(x[k] - x[a], along) + at_wing * dot(to_wing, along)) * over_edge;
-        linear.corners[k][k] = at_corner;
-        linear.corners[a][k] = -(at_b + at_corner + at_wing);
-        linear.corners[b][k] = at_b;
-        linear.wings[k] = at_wing;
+    let share = abs(c[3 + row]) / 2;
+    let over_edge = 1 / resolved(length(edge));
+    let along = edge * over_edge;
+    // As long as the wing is high.
+    let beyond = cross(to_wing, along);
+    var value = wrap(angle_of(-dot(normal, to_wing), dot(normal, beyond)) - c[row]) * share;
+    if abs(c[3 + row]) == 1.0 {
+        let tilt = tilts[tilt_index(row)];
+        value += c[3 + row] * (tilt.x + select(tilt.y, 0.0, at_start));
     }
-    return linear;
+    let at_corner = normal * (-share / resolved(dot(normal, area) * over_edge));
+    let over_height = 1 / resolved(length(beyond));
+    let at_wing = (beyond * over_height) * (-share * over_height);
+    let at_b = -(at_corner * dot(to_corner, along) + at_wing * dot(to_wing, along)) * over_edge;
+    return Hinge(value, at_corner, -(at_b + at_corner + at_wing), at_b, at_wing);
+}
+
+fn linearize(x: Points, at_start: bool) -> Linear {
+    let area = cross(x[1], x[2]);
+    let p = hinge(0, area, x[2] - x[1], -x[1], x[3] - x[1], at_start);
+    let q = hinge(1, area, -x[2], x[1] - x[2], x[4] - x[2], at_start);
+    let r = hinge(2, area, x[1], x[2], x[5], at_start);
+    return Linear(
+        rows(vec3f(p.value, q.value, r.value)),
+        array(mat3x3f(p.at_corner, q.at_b, r.at_a), mat3x3f(p.at_a, q.at_corner, r.at_b), mat3x3f(p.at_b, q.at_a, r.at_corner)),
+        mat3x3f(p.at_wing, q.at_wing, r.at_wing),
+    );
 }
 
 // A symmetric matrix times v. `off[k]` is the entry in the row and the column other than k.
@@ -87,13 +98,20 @@ fn solve(j: Linear, b: Rows) -> Rows {
         + squares(j.corners[0]) * w(0) + squares(j.corners[1]) * w(1) + squares(j.corners[2]) * w(2);
     var off = products(j.wings) * wings.yzx * same_wings()
         + products(j.corners[0]) * w(0) + products(j.corners[1]) * w(1) + products(j.corners[2]) * w(2);
-    diagonal = diagonal * inertial + coefficients(6) * compliant;
+    diagonal = diagonal * inertial + slack_of(coefficients(6));
+    let present = coefficients(3) != vec3f();
+    if any(present & (diagonal < vec3f(TINY))) {
+        return Rows();
+    }
     // Scaled to a unit diagonal.
-    let scale = select(inverseSqrt(diagonal), vec3f(), coefficients(3) == vec3f());
-    off = (off * inertial + coefficients(9) * compliant) * scale.yzx * scale.zxy;
+    let scale = select(vec3f(), inverseSqrt(max(diagonal, vec3f(TINY))), present);
+    off = (off * inertial + slack_of(coefficients(9))) * scale.yzx * scale.zxy;
     let minors = 1 - off * off;
     let cofactors = off.yzx * off.zxy - off;
     let determinant = minors.x + off.z * cofactors.z + off.y * cofactors.y;
+    if determinant < ROUNDING {
+        return Rows();
+    }
     return rows(multiply(minors, cofactors, b[0] * scale) * scale / determinant);
 }
 

@@ -13,12 +13,13 @@ struct Linear {
 }
 
 fn linearize(x: Points, at_start: bool) -> Linear {
-    let first = normalize(x[1]);
-    let second = normalize(x[2] - x[1]);
+    let lengths = vec2f(resolved(length(x[1])), resolved(length(x[2] - x[1])));
+    let first = x[1] / lengths.x;
+    let second = (x[2] - x[1]) / lengths.y;
     let normal = cross(first, second);
     let binormal = unit_or(normal, perpendicular(first));
     let angle = angle_of(length(normal), dot(first, second));
-    return Linear(rows(binormal * (angle - c[0])), binormal, first / length(x[1]), second / length(x[2] - x[1]));
+    return Linear(rows(binormal * (angle - c[0])), binormal, first / lengths.x, second / lengths.y);
 }
 
 fn comply(lambda: Rows) -> Rows {
@@ -30,7 +31,7 @@ fn solve(j: Linear, b: Rows) -> Rows {
     let mobility = w(0) * dot(j.first, j.first) + w(1) * dot(middle, middle) + w(2) * dot(j.second, j.second);
     // A curved joint turns freely about its chord.
     let resisted = select(j.binormal * dot(j.binormal, b[0]), b[0], c[0] == 0.0);
-    return rows(resisted / (mobility * inertial + c[1] * compliant));
+    return rows(resisted * inverse_or_zero(mobility * inertial + slack_of(vec3f(c[1])).x));
 }
 
 fn impulses(j: Linear, lambda: Rows) -> Points {

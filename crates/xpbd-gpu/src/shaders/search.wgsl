@@ -33,7 +33,7 @@ fn is_due(index: u32) -> bool {
 @compute @workgroup_size(GROUP)
 fn survey(@builtin(global_invocation_id) id: vec3u) {
     let index = item(id);
-    if index >= arrayLength(&marks) || starts[index].radius < 0.0 {
+    if index >= sphere_count() || spheres[index].radius < 0.0 {
         return;
     }
     let drift = place_of(search.leader) - marks[search.leader].place;

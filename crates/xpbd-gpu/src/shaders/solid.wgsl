@@ -7,6 +7,8 @@ const R = 6u;
 
 // A neo-Hookean element squeezed by more than this factor, or inverted, acts as a corotated one.
 const CRUSHED = 20.0;
+// So does one with no more than this share of its volume.
+const FLAT = 1e-6;
 
 struct Linear {
     values: Rows,
@@ -28,10 +30,10 @@ fn linearize(x: Points, at_start: bool) -> Linear {
         let minors = diagonal.yzx * diagonal.zxy - off * off;
         let cofactors = off.yzx * off.zxy - off * diagonal;
         let volume = diagonal.x * minors.x + off.z * cofactors.z + off.y * cofactors.y;
-        let inverse = minors / volume;
-        let inverse_off = cofactors / volume;
+        let inverse = minors / max(volume, FLAT);
+        let inverse_off = cofactors / max(volume, FLAT);
         let squeeze = 1 + sqrt(2 * dot(inverse_off, inverse_off) + dot(inverse - 1, inverse - 1));
-        if volume > 1e-6 && squeeze < CRUSHED {
+        if volume > FLAT && squeeze < CRUSHED {
             // The strains at which Hooke's law gives the Biot stress μ (S − S⁻¹) + λ ln J · S⁻¹.
             let mu = law.constants.z;
             let pressure = law.constants.w * log(volume);
@@ -50,9 +52,12 @@ fn comply(lambda: Rows) -> Rows {
 fn solve(linear: Linear, b: Rows) -> Rows {
     let slack = law.constants.xy * (c[12] * compliant);
     let diagonal = coefficients(9) * (linear.hardening * inertial * law.drag) + slack.x;
+    if any(diagonal < vec3f(TINY)) {
+        return Rows();
+    }
     // The normal rows are diagonal less `slack.y · 1 1ᵀ` (Sherman and Morrison 1950).
     let ratios = slack.y / diagonal;
-    let shift = dot(ratios, b[0]) / (1 - sum(ratios));
+    let shift = dot(ratios, b[0]) / max(1 - sum(ratios), ROUNDING);
     return Rows((b[0] + shift) / diagonal, b[1] / (diagonal.yzx + diagonal.zxy));
 }
 

@@ -23,7 +23,7 @@ fn comply(lambda: Rows) -> Rows {
 }
 
 fn solve(linear: Linear, b: Rows) -> Rows {
-    return b * (1 / ((w(0) + w(1)) * inertial + compliance() * compliant));
+    return b * inverse_or_zero((w(0) + w(1)) * inertial + slack_of(vec3f(compliance())).x);
 }
 
 fn impulses(linear: Linear, lambda: Rows) -> Points {

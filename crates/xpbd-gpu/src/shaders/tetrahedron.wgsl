@@ -2,8 +2,10 @@
 
 const N = 4u;
 
-// Newton's iteration is used while det F exceeds this share of |F|³.
+// Newton's iteration is used while det F exceeds this share of |F|³, and is not so small that the
+// determinant of F⁻ᵀ could overflow.
 const WELL_SHAPED = 2e-3;
+const VANISHED = 1e-18;
 
 fn gradients() -> mat3x3f {
     return mat3x3f(coefficients(0), coefficients(3), coefficients(6));
@@ -30,7 +32,7 @@ fn contraction(a: mat3x3f, b: mat3x3f) -> f32 {
 // R of F = R S, by X ← (X + X⁻ᵀ) / 2 (Higham 1986).
 fn rotation_of(f: mat3x3f) -> mat3x3f {
     let size = contraction(f, f);
-    if dot(f[0], cross(f[1], f[2])) <= WELL_SHAPED * size * sqrt(size) {
+    if dot(f[0], cross(f[1], f[2])) <= max(WELL_SHAPED * size * sqrt(size), VANISHED) {
         return rotation_of_any(f);
     }
     var x = f;

@@ -60,12 +60,11 @@ fn dilate(@builtin(global_invocation_id) id: vec3u) {
     if tick.first != 0 && law.gamma > 0.0 {
         start = dilation(points(true)).change;
     }
-    let sound = is_finite(now.change + start);
     let terms = vec3f(now.change, start, contraction(now.gradient, now.gradient) / 3);
-    shares[block] = vec4f(select(vec3f(), terms * c[9], sound), 0);
+    shares[block] = vec4f(terms * c[9], 0);
     var forces = nodal_forces(now.gradient * c[9]);
     for (var k = 0u; k < N; k++) {
-        shares[(1 + k) * block_count() + block] = vec4f(select(vec3f(), forces[k], sound), 0);
+        shares[(1 + k) * block_count() + block] = vec4f(forces[k], 0);
     }
 }
 
@@ -75,7 +74,7 @@ fn average(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     var row = volume_rows[item(id)];
-    if row.diagonal == 0.0 {
+    if row.diagonal < TINY {
         return;
     }
     var mean = vec3f();
@@ -87,7 +86,7 @@ fn average(@builtin(global_invocation_id) id: vec3u) {
         row.lambda = 0.0;
         row.start = mean.y;
     }
-    let slack = law.compliant / (law.constants.x * row.volume);
+    let slack = law.compliant / max(law.constants.x * row.volume, (1 + law.compliant) * TINY);
     let hardening = max(mean.z, 1.0);
     let mobility = (1 + law.gamma) * law.drag * row.diagonal * hardening * hardening;
     let step = (mean.x + law.gamma * (mean.x - row.start) + slack * row.lambda) / (mobility + slack);

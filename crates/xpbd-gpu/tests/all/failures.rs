@@ -90,6 +90,25 @@ fn a_lost_device_leaves_the_last_frame_for_the_cpu() {
 }
 
 #[test]
+fn work_that_the_driver_drops_in_silence_is_an_error() {
+    for reads_first in [false, true] {
+        let mut solver = gpu(&on_floor(vec![sheet()]));
+        let frame = run(&mut solver, 0.01, 0.02);
+        solver.step_to(0.03).unwrap();
+        solver.drop_submission();
+        let outcome = if reads_first {
+            solver.fetch()
+        } else {
+            solver.step_to(0.04)
+        };
+        let error = outcome.unwrap_err().to_string();
+        assert!(error.contains("did not finish its work"), "{error}");
+        assert!(solver.step_to(0.04).is_err());
+        assert_eq!(solver.frame(), frame);
+    }
+}
+
+#[test]
 fn a_step_that_overflows_names_the_body_and_changes_nothing() {
     let mut solver = gpu(&scene(vec![sheet()], 1e45));
     let before = solver.state();

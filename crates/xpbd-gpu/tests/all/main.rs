@@ -2,7 +2,9 @@
 
 mod acceptance;
 mod common;
+mod degenerate;
 mod failures;
 mod parity;
+mod portability;
 mod precision;
 mod spheres;
