@@ -38,8 +38,6 @@ pub use convex_support as convex;
 pub mod internal {
     pub use crate::elastic::{Blocks, Kind, LONGEST_SPAN, Spectrum};
     pub use crate::island::drag_factor;
-    pub use crate::scene::offload::{
-        Deformable, LastStep, Obstacle, Offload, Parts, Shape, Spheres,
-    };
+    pub use crate::scene::offload::{Deformable, Obstacle, Offload, Parts, Shape, Spheres};
     pub use crate::scene::state::TILTS;
 }

@@ -1,7 +1,7 @@
-//! The forces that one source puts on particles during a step, and their rows in a frame.
+//! The forces that one source puts on particles during a step.
 
 use bytemuck::{Pod, Zeroable};
-use deformable_model::{Frame, Model, Source, State};
+use deformable_model::Source;
 use glam::DVec3;
 
 use crate::card::{Card, Result};
@@ -20,17 +20,8 @@ pub(crate) struct Entry {
 /// An entry for each of `vertices`, for each of `sources` in turn.
 pub(crate) struct Ledger {
     pub(crate) entries: wgpu::Buffer,
-    sources: Vec<Source>,
-    vertices: Vec<usize>,
-}
-
-/// The mean force on one vertex over a step, at the middle of its path.
-pub(crate) struct Booking {
-    source: Source,
-    vertex: usize,
-    point: [f64; 3],
-    total: DVec3,
-    friction: DVec3,
+    pub(crate) sources: Vec<Source>,
+    pub(crate) vertices: Vec<usize>,
 }
 
 impl Ledger {
@@ -42,55 +33,16 @@ impl Ledger {
         })
     }
 
-    /// For the step between two states, taken in substeps of `substep` seconds.
-    pub(crate) fn read(
-        &self,
-        card: &Card,
-        [before, after]: [&State; 2],
-        substep: f64,
-    ) -> Result<Vec<Booking>> {
-        let scale = (substep * (after.time - before.time)).recip();
-        let entries =
-            card.read::<Entry>(&self.entries, self.sources.len() * self.vertices.len())?;
-        let places = (self.sources.iter())
-            .flat_map(|&source| self.vertices.iter().map(move |&vertex| (source, vertex)));
-        let used = places
-            .zip(entries)
-            .filter(|(_, entry)| entry.total != [0.0; 3]);
-        let booking = |((source, vertex), entry): ((_, usize), Entry)| Booking {
-            source,
-            vertex,
-            point: DVec3::from(before.positions[vertex])
-                .midpoint(after.positions[vertex].into())
-                .into(),
-            total: widen(entry.total) * scale,
-            friction: widen(entry.friction) * scale,
-        };
-        Ok(used.map(booking).collect())
-    }
-}
-
-impl Booking {
-    pub(crate) fn enter(&self, model: &Model, frame: &mut Frame) {
-        let body = model.vertex_bodies()[self.vertex] as usize;
-        if matches!(self.source, Source::Body(_) | Source::Plane(_)) {
-            let force = &mut frame.contact_forces[self.vertex];
-            *force = (DVec3::from(*force) + self.total).into();
+    /// Adds its contacts, times `scale`, to the `forces` on each vertex.
+    pub(crate) fn add_contacts(&self, card: &Card, scale: f64, forces: &mut [[f64; 3]]) -> Result {
+        if !matches!(self.sources[0], Source::Body(_) | Source::Plane(_)) {
+            return Ok(());
         }
-        for (table, force) in [
-            (&mut frame.forces, self.total),
-            (&mut frame.friction, self.friction),
-        ] {
-            if force == DVec3::ZERO || self.source == Source::Body(body) {
-                continue;
-            }
-            table.add_at_points(body, self.source, [(self.point, force.into())]);
-            // Particles have entries of their own, and obstacles do not.
-            if let Source::Body(other) = self.source
-                && model.bodies()[other].mass == 0.0
-            {
-                table.add_at_points(other, Source::Body(body), [(self.point, (-force).into())]);
-            }
+        let count = self.sources.len() * self.vertices.len();
+        let entries = card.read::<Entry>(&self.entries, count)?;
+        for (entry, &vertex) in entries.iter().zip(self.vertices.iter().cycle()) {
+            forces[vertex] = (DVec3::from(forces[vertex]) + widen(entry.total) * scale).into();
         }
+        Ok(())
     }
 }

@@ -14,6 +14,7 @@ mod shaders;
 mod solver;
 mod spheres;
 mod stage;
+mod tally;
 
 pub use deformable_xpbd::Settings;
 pub use solver::GpuSolver;

@@ -52,6 +52,17 @@ impl Numbering {
         self.vertex_of.len()
     }
 
+    /// Into `objects`.
+    pub(crate) fn object_of(&self, node: u32) -> usize {
+        (self.objects).partition_point(|object| object.nodes.end <= node as usize)
+    }
+
+    /// Whether this body of the model is among `objects`.
+    pub(crate) fn is_object(&self, body: usize) -> bool {
+        let found = (self.objects).binary_search_by_key(&body, |object| object.source.body);
+        found.is_ok()
+    }
+
     /// Each vertex of an object, in the order of its nodes.
     pub(crate) fn vertices(&self, object: &Object) -> impl Iterator<Item = usize> {
         self.vertex_of[object.nodes.clone()].iter().copied()

@@ -55,6 +55,11 @@ pub(crate) fn widen(vector: [f32; 3]) -> DVec3 {
     Vec3::from(vector).as_dvec3()
 }
 
+pub(crate) fn axis_bits(axes: [bool; 3]) -> u32 {
+    let [x, y, z] = axes.map(u32::from);
+    x | y << 1 | z << 2
+}
+
 impl Instant {
     pub(crate) fn new(card: &Card, numbering: &Numbering) -> Result<Self> {
         let tilts = |object: &Object| card.zeros::<[f32; 2]>(object.source.tilt_count());
@@ -111,10 +116,9 @@ impl Snapshot {
             let (source, factor) = (&object.source, object.drag_factor(substep));
             for (own, vertex) in numbering.vertices(object).enumerate() {
                 let (cell, offset) = grid.split(state.positions[vertex].into());
-                let [x, y, z] = model.held_axes()[vertex].map(u32::from);
                 nodes.push(Node {
                     cell,
-                    held: x | y << 1 | z << 2,
+                    held: axis_bits(model.held_axes()[vertex]),
                     offset: narrow(offset),
                     weight: (source.inverse_masses[own] * factor) as f32,
                 });

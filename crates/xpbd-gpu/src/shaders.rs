@@ -34,6 +34,8 @@ shaders! {
     SEARCH: "sphere", "search";
     COLLIDE: "sphere", "collide";
     OBSTACLE: "obstacle";
+    BOOKED: "tally", "booked";
+    BALANCE: "tally", "balance";
 }
 
 /// The name and the whole WGSL text of every shader.

@@ -4,14 +4,13 @@ use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
-use deformable_model::{Frame, Model, Setting, Solver, SolverError, State};
+use deformable_model::{ForceTable, Frame, Model, Setting, Solver, SolverError, State};
 use deformable_xpbd::Settings;
 use deformable_xpbd::internal::Offload;
 
 use crate::card::{Card, Result};
 use crate::drive::plane_of;
 use crate::kernel::MOST_VISITS;
-use crate::ledger::Booking;
 use crate::particles::Snapshot;
 use crate::stage::{Stage, Status};
 
@@ -40,8 +39,10 @@ struct Inner {
     on_card: bool,
     /// When the last step started, if the card still holds its forces.
     step_start: Option<f64>,
-    /// Those of the last step that the host has read.
-    bookings: Vec<Booking>,
+    /// All forces of the last step, and the friction among them.
+    tables: [ForceTable; 2],
+    /// The same for the step that led to the host's state, with the contact force on each vertex.
+    fetched: Option<([ForceTable; 2], Vec<[f64; 3]>)>,
     /// What the host's state was read from, if from a card.
     snapshot: Option<Snapshot>,
 }
@@ -76,12 +77,10 @@ impl Inner {
         }
         let snapshot = self.stage.download()?;
         let after = snapshot.state(&self.stage.numbering, self.time);
-        let last = self
-            .step_start
-            .map(|start| self.stage.last_step(start, &after));
-        let (last, bookings) = last.transpose()?.unzip();
-        (self.bookings, self.snapshot) = (bookings.unwrap_or_default(), Some(snapshot));
-        (self.host.adopt(after, last)).map_err(|cause| cause.to_string())
+        let contacts = (self.step_start).map(|start| self.stage.contact_forces(self.time - start));
+        self.fetched = (contacts.transpose()?).map(|contacts| (self.tables.clone(), contacts));
+        self.snapshot = Some(snapshot);
+        (self.host.adopt(after, self.step_start)).map_err(|cause| cause.to_string())
     }
 
     fn upload(&mut self, substep: f64, coarsening: f64) -> Result {
@@ -109,6 +108,7 @@ impl Inner {
                 ..
             } = self.stage.step([self.time, time], substeps)?;
             if [broken, astray, crowd] == [0; 3] {
+                self.tables = self.stage.tables()?;
                 self.step_start = Some(std::mem::replace(&mut self.time, time));
                 self.host.count_step(step, substeps);
                 return Ok(());
@@ -174,8 +174,8 @@ impl Solver for GpuSolver {
         // A card that has failed says so at the next step.
         _ = inner.fetch();
         let mut frame = inner.host.solver_mut().frame();
-        for booking in &inner.bookings {
-            booking.enter(inner.host.model(), &mut frame);
+        if let Some(fetched) = inner.fetched.clone() {
+            ([frame.forces, frame.friction], frame.contact_forces) = fetched;
         }
         frame
     }
@@ -208,7 +208,7 @@ impl Solver for GpuSolver {
         }
         (inner.time, inner.on_card, inner.step_start) =
             (state.time, inner.snapshot.is_some(), None);
-        inner.bookings.clear();
+        (inner.tables, inner.fetched) = Default::default();
         Ok(())
     }
 
@@ -273,7 +273,8 @@ impl Probe for GpuSolver {
             time: 0.0,
             on_card: false,
             step_start: None,
-            bookings: Vec::new(),
+            tables: Default::default(),
+            fetched: None,
             snapshot: None,
         };
         Ok(Self {

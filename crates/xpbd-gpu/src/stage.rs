@@ -2,9 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use deformable_model::internal::Details;
-use deformable_model::{Model, State};
-use deformable_xpbd::internal::{LastStep, Offload, Parts};
-use glam::DVec3;
+use deformable_model::{ForceTable, Model, State};
+use deformable_xpbd::internal::{Offload, Parts};
 use wgpu::Buffer;
 
 use crate::card::{Card, Result, saturate};
@@ -13,11 +12,12 @@ use crate::elastic::Family;
 use crate::grid::{Chunk, Grid, Track};
 use crate::kernel::Binding::{Read, Uniform, Write};
 use crate::kernel::{CHUNK, Kernels, Launch, Pass, Tick, Work};
-use crate::ledger::{Booking, Ledger};
+use crate::ledger::Ledger;
 use crate::numbering::Numbering;
-use crate::particles::{Instant, Scales, Snapshot, widen};
+use crate::particles::{Instant, Scales, Snapshot};
 use crate::shaders;
 use crate::spheres::Spheres;
+use crate::tally::Tally;
 
 /// What a step met with. See `common.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -65,6 +65,7 @@ pub(crate) struct Stage {
     spheres: Option<Spheres>,
     obstacles: Vec<Launch>,
     inspect: Launch,
+    tally: Tally,
 }
 
 impl Stage {
@@ -134,6 +135,7 @@ impl Stage {
             obstacles.extend(builder.obstacle(obstacle)?);
         }
         let spheres = builder.spheres()?;
+        let tally = builder.tally(&before)?;
         let Builder {
             tracks, ledgers, ..
         } = builder;
@@ -160,6 +162,7 @@ impl Stage {
             spheres,
             obstacles,
             inspect,
+            tally,
         })
     }
 
@@ -203,6 +206,7 @@ impl Stage {
                 .for_each(|family| family.retime(card, substep, factor));
         }
         card.write(&self.drags, &drags);
+        self.tally.retime(card, numbering, substep);
         if let Some(spheres) = &self.spheres {
             spheres.regrid(card, grid.quantum);
         }
@@ -212,23 +216,18 @@ impl Stage {
         self.now.download(&self.card, &self.numbering, self.scales)
     }
 
-    /// The forces of the step that led from `start` seconds to `after`.
-    pub(crate) fn last_step(&self, start: f64, after: &State) -> Result<(LastStep, Vec<Booking>)> {
-        let (card, numbering, substep) = (&self.card, &self.numbering, self.scales.1);
-        let before = self
-            .before
-            .download(card, numbering, self.scales)?
-            .state(numbering, start);
-        let mut reactions = vec![DVec3::ZERO; numbering.node_of.len()];
-        let sums = card.read::<[f32; 4]>(&self.reactions, numbering.count())?;
-        for (&vertex, [x, y, z, _]) in numbering.vertex_of.iter().zip(sums) {
-            reactions[vertex] = widen([x, y, z]);
-        }
-        let mut bookings = Vec::new();
+    /// The mean over the last step, which took `duration` seconds, on each of the model's vertices.
+    pub(crate) fn contact_forces(&self, duration: f64) -> Result<Vec<[f64; 3]>> {
+        let mut forces = vec![[0.0; 3]; self.numbering.node_of.len()];
         for ledger in &self.ledgers {
-            bookings.extend(ledger.read(card, [&before, after], substep)?);
+            ledger.add_contacts(&self.card, (self.scales.1 * duration).recip(), &mut forces)?;
         }
-        Ok((LastStep { before, reactions }, bookings))
+        Ok(forces)
+    }
+
+    /// All forces of the last step, and the friction among them.
+    pub(crate) fn tables(&self) -> Result<[ForceTable; 2]> {
+        (self.tally).read(&self.card, &self.numbering, self.scales.0)
     }
 
     /// Takes `substeps` from the first of two times to the second.
@@ -241,6 +240,7 @@ impl Stage {
                 ..Status::default()
             }],
         );
+        card.write(&self.tally.duration, &[saturate(end - start)]);
         let begin = |encoder: &mut wgpu::CommandEncoder| {
             self.now.copy_to(&self.before, encoder);
             let ledgers = self.ledgers.iter().map(|ledger| &ledger.entries);
@@ -272,7 +272,10 @@ impl Stage {
                     self.substep(&mut pass, Tick::at(moment), [done + moment, substeps]);
                 }
                 if done + count == substeps {
-                    pass.run(Tick::at(0), [&self.inspect]);
+                    pass.run(
+                        Tick::at(0),
+                        self.tally.launches.iter().chain([&self.inspect]),
+                    );
                 }
                 work = pass.work;
             };

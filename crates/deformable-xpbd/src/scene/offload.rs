@@ -12,7 +12,6 @@ use super::bodies::{convex_mesh, encloses_another};
 use super::{Settings, XpbdSolver};
 use crate::body::{MESH_ERROR, Solid};
 use crate::elastic::Blocks;
-use crate::island::{drag_factor, drag_impulse};
 use crate::object::{COVERING_RADIUS, SelfContact};
 use crate::{Body, Object, Party};
 
@@ -102,16 +101,6 @@ impl Obstacle {
         let placement = self.body.placement_at(time, 1.0);
         DAffine3::from_rotation_translation(placement.rotation, placement.translation)
     }
-}
-
-/// What a back end measured over its last step.
-#[derive(Debug)]
-pub struct LastStep {
-    /// At its start.
-    pub before: State,
-    /// By vertex, summed over the substeps: `−h²` times the forces on a pinned one, or `h²` times
-    /// those that hold a roller.
-    pub reactions: Vec<DVec3>,
 }
 
 fn shape_of(shape: &dyn Support, radius: f64) -> Option<Shape> {
@@ -322,54 +311,22 @@ impl Offload {
         solver.review_step(step);
     }
 
-    /// Goes on from `after`, where the last counted step ended. Pins and obstacles are put in place.
+    /// Goes on from `after`, where the last counted step ended, which began at `start` seconds. Pins
+    /// and obstacles are put in place. Frames then have no forces.
     ///
     /// # Errors
     /// As [`Solver::restore`](deformable_model::Solver::restore).
-    pub fn adopt(&mut self, mut after: State, last: Option<LastStep>) -> Result<(), SolverError> {
+    pub fn adopt(&mut self, mut after: State, start: Option<f64>) -> Result<(), SolverError> {
         let (model, solver) = (Arc::clone(&self.0.model), &mut self.0);
         let kept = (solver.counters, solver.most_substeps);
         model.prescribe(after.time, &mut after.positions);
         solver.read_state(&after)?;
         (solver.counters, solver.most_substeps) = kept;
-        let Some(LastStep {
-            mut before,
-            reactions,
-        }) = last
-        else {
-            return Ok(());
-        };
-        model.prescribe(before.time, &mut before.positions);
-        let (step, gravity) = (after.time - before.time, solver.world.state.gravity);
-        for (layout, &party) in model.bodies().iter().zip(&solver.parties) {
-            let Party::Object(id) = party else { continue };
-            let object = solver.world.object_mut(id).map_err(super::input)?;
-            let substep = object.outcome.substep;
-            let factor = drag_factor(object.compiled().drag, substep);
-            let force = |vertex: usize| {
-                let change = |of: fn(&State) -> &[[f64; 3]]| {
-                    DVec3::from(of(&after)[vertex]) - DVec3::from(of(&before)[vertex])
-                };
-                let (moved, gain) = (
-                    change(|state| &state.positions),
-                    change(|state| &state.velocities),
-                );
-                let drag = drag_impulse(model.air_drag()[vertex], factor, substep, moved, gain);
-                // A pin also supplies whatever its own particle's balance of momentum lacks.
-                let is_pinned = model.held_axes()[vertex] == [true; 3];
-                let own =
-                    (gain - drag - gravity * step) * model.masses()[vertex] * f64::from(is_pinned);
-                (own + reactions[vertex] / substep) / step
-            };
-            let held = (0..)
-                .zip(layout.vertices.clone())
-                .filter(|&(_, vertex)| model.held_axes()[vertex] != [false; 3]);
-            object.outcome.pin_forces = held
-                .map(|(particle, vertex)| (particle, force(vertex).into()))
-                .collect();
+        if let Some(start) = start {
+            after.time = start;
+            model.prescribe(start, &mut after.positions);
+            solver.measure_obstacles(&after);
         }
-        solver.measure_obstacles(&before);
-        solver.before = Some(before);
         Ok(())
     }
 }

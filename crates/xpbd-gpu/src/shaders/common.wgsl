@@ -112,8 +112,8 @@ fn perpendicular(v: vec3f) -> vec3f {
     return unit_or(cross(v, select(vec3f(1, 0, 0), vec3f(0, 1, 0), abs(v.x) > 0.7)), vec3f(0, 0, 1));
 }
 
-fn held_axes(node: Node) -> vec3<bool> {
-    return (vec3u(node.held) & vec3u(1, 2, 4)) != vec3u();
+fn axes_of(bits: u32) -> vec3<bool> {
+    return (vec3u(bits) & vec3u(1, 2, 4)) != vec3u();
 }
 
 // Applies h² times a force.
@@ -128,7 +128,7 @@ fn push(index: u32, node: Node, amount: vec3f) {
 // As `push`, and also moves the node by `shift` without giving it a velocity.
 fn push_and_shift(index: u32, node: Node, amount: vec3f, shift: vec3f) {
     var shifted = node;
-    let free_shift = select(shift, vec3f(), held_axes(node));
+    let free_shift = select(shift, vec3f(), axes_of(node.held));
     shifted.offset += free_shift;
     starts[index].offset += free_shift;
     push(index, shifted, amount);

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use convex_support::{Capsule, Cuboid, Cylinder, Pose, Sphere, Support};
 use deformable_model::{
-    Body, BodyKind, Convex, ElasticModel, Field, Load, LoadKind, Material, Mesh, Motion, MotionKey,
-    Ramp, Scene, Source,
+    Body, BodyKind, Convex, ElasticModel, Field, ForceRow, Load, LoadKind, Material, Mesh, Motion,
+    MotionKey, Ramp, Scene, Source,
 };
 use plane_forcefield::PlaneForceField;
 
 use crate::common::*;
 
-/// Positions agree within `share` of the largest displacement, and forces of the largest force.
+/// Positions agree within `share` of the largest displacement, and forces and their torques
+/// within that of the largest force.
 #[track_caller]
 fn assert_agree(scene: &Scene, time: f64, share: f64) {
     let [card, host] = [
@@ -27,19 +28,23 @@ fn assert_agree(scene: &Scene, time: f64, share: f64) {
     let moved = farthest(model(scene).rest_positions(), &host.positions);
     let apart = farthest(&card.positions, &host.positions);
     assert!(apart < share * moved, "{apart} m apart after {moved} m");
-    let largest =
-        (host.forces.rows()).fold(0.0, |most, row| DVec3::from(row.force).length().max(most));
+    let lengths = |row: ForceRow| [row.force, row.torque].map(|v| DVec3::from(v).length());
+    let largest = (host.forces.rows()).fold(0.0, |most, row| lengths(row)[0].max(most));
+    let arm = farthest(&host.positions, &vec![[0.0; 3]; host.positions.len()]);
     for [first, second] in [
         [&card.forces, &host.forces],
         [&card.friction, &host.friction],
     ] {
-        for row in first.rows().chain(second.rows()) {
-            let [a, b] =
-                [first, second].map(|table| DVec3::from(table.force(row.body, row.source)));
+        let mut difference = first.clone();
+        for row in second.rows() {
+            let [force, torque] = [row.force, row.torque].map(|v| v.map(|x| -x));
+            difference.add(row.body, row.source, force, torque);
+        }
+        for row in difference.rows() {
+            let [force, torque] = lengths(row);
             assert!(
-                a.distance(b) < share * largest,
-                "{:?}: {a} and {b}",
-                row.source
+                force.max(torque / arm) < share * largest,
+                "{row:?} against {largest} N at {arm} m"
             );
         }
     }
@@ -127,6 +132,17 @@ fn a_sheet_hangs_from_an_edge() {
     let mut sheet = fabric([0.2, 0.1], [8, 4], 0.0);
     pin(&mut sheet, |point| point.x < -0.07);
     assert_agree(&scene(vec![sheet], G), 0.15, 0.02);
+}
+
+#[test]
+fn forces_and_torques_add_up_over_several_batches() {
+    let mut sheet = fabric([0.2, 0.2], [12, 12], 0.0);
+    (sheet.velocity, sheet.spin) = ([0.0, 0.3, 0.0], [3.0, 0.0, 0.0]);
+    pin(&mut sheet, |point| point.x < -0.099);
+    let all = select(&sheet.mesh, |_| true);
+    let wind = LoadKind::Force([0.2, 0.1, 0.1]);
+    sheet.loads.push(Load::new("wind", all, wind));
+    assert_agree(&scene(vec![sheet], G), 0.03, 0.01);
 }
 
 #[test]
