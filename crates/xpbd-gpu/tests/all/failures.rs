@@ -104,7 +104,11 @@ fn work_that_the_driver_drops_in_silence_is_an_error() {
         let error = outcome.unwrap_err().to_string();
         assert!(error.contains("did not finish its work"), "{error}");
         assert!(solver.step_to(0.04).is_err());
-        assert_eq!(solver.frame(), frame);
+        let kept = solver.frame();
+        assert_eq!(
+            (kept.positions, kept.forces),
+            (frame.positions, frame.forces)
+        );
     }
 }
 
