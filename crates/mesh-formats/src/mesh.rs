@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// What a mesh file holds, as simplices. Every index is in range and every position finite.
@@ -18,7 +19,11 @@ pub struct Mesh {
     pub polygons: Polygons,
     /// Named parts, sorted by name.
     pub groups: Vec<Group>,
-    /// The point data of a `.vtu` file.
+    /// Numbers and names that Gmsh groups of several dimensions share, with those groups' own names.
+    pub ambiguous_names: BTreeMap<String, Vec<String>>,
+    /// Vertices that a later piece of a volume repeats, each with the earlier one that cells use.
+    pub copies: BTreeMap<u32, u32>,
+    /// The point data of a `.vtu` or `.vtp` file.
     pub fields: Vec<Field>,
     /// What was converted or left out, in words for the user.
     pub notes: Vec<String>,
@@ -28,6 +33,8 @@ pub struct Mesh {
 
 impl Mesh {
     /// The group with this name. An unnamed Gmsh group goes by its number.
+    ///
+    /// Groups with one of the [`Self::ambiguous_names`] go by `surface 1`, `volume 1` and so on.
     pub fn group(&self, name: &str) -> Option<&Group> {
         self.groups.iter().find(|group| group.name == name)
     }

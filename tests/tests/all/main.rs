@@ -5,6 +5,7 @@ mod folders;
 mod hard_inputs;
 mod manual;
 mod measurements;
+mod mesh_groups;
 mod pages;
 mod plane_force;
 mod plugins;

@@ -20,6 +20,8 @@ pub(crate) struct Builder {
     groups: BTreeMap<String, Vec<Range<Tally>>>,
     counted: BTreeMap<String, usize>,
     memberships: usize,
+    /// Whether second-order simplices keep only their corners, to conform with cells that must.
+    pub(crate) corners_only: bool,
 }
 
 impl Builder {
@@ -65,15 +67,36 @@ impl Builder {
         }
     }
 
+    /// Adds a face. Some programs write a loose edge as a face of two corners.
     pub(crate) fn add_polygon(&mut self, corners: &[u32]) -> std::result::Result<(), String> {
-        if !(3..=MAX_POLYGON_CORNERS).contains(&corners.len()) {
-            let found = corners.len();
-            return Err(format!(
-                "a face needs 3 to {MAX_POLYGON_CORNERS} corners, found {found}"
-            ));
+        match corners.len() {
+            0 | 1 => self.count("faces of fewer than two corners left out"),
+            2 => {
+                self.add_polyline(corners);
+                self.count("faces of two corners read as segments");
+            }
+            3..=MAX_POLYGON_CORNERS => self.mesh.polygons.push(corners),
+            found => {
+                return Err(format!(
+                    "a face may have {MAX_POLYGON_CORNERS} corners at most, found {found}"
+                ));
+            }
         }
-        self.mesh.polygons.push(corners);
         Ok(())
+    }
+
+    /// Adds a face with an index into the texture coordinates for its first so many corners.
+    pub(crate) fn add_textured_polygon(
+        &mut self,
+        corners: &[u32],
+        uvs: &[Option<u32>],
+    ) -> std::result::Result<(), String> {
+        let polygons = &mut self.mesh.polygons;
+        if corners.len() >= 3 && !uvs.is_empty() {
+            polygons.corner_uvs.resize(polygons.corners.len(), None);
+            polygons.corner_uvs.extend(uvs);
+        }
+        self.add_polygon(corners)
     }
 
     pub(crate) fn add_polyline(&mut self, vertices: &[u32]) {
@@ -87,6 +110,7 @@ impl Builder {
             return Err(Error::new("the file has no vertices"));
         }
         self.split_polygons();
+        self.drop_bad_uvs();
         let vertices = self.mesh.positions.len();
         self.mesh
             .fields
@@ -102,6 +126,30 @@ impl Builder {
             .map(|(what, count)| format!("{what}: {count}"));
         self.mesh.notes.extend(notes);
         Ok(self.mesh)
+    }
+
+    /// Texture coordinates do not affect the shape, so a face with a bad one just goes without.
+    fn drop_bad_uvs(&mut self) {
+        let polygons = &mut self.mesh.polygons;
+        let finite = |uv: &[f64; 2]| uv.iter().all(|x| x.is_finite());
+        let (mut dropped, given) = (0, polygons.corner_uvs.len());
+        for polygon in 0..polygons.len() {
+            let corners = polygons.corner_range(polygon);
+            let uvs = &mut polygons.corner_uvs[corners.start.min(given)..corners.end.min(given)];
+            let good = |&uv: &u32| polygons.uvs.get(uv as usize).is_some_and(finite);
+            if !uvs.iter().flatten().all(good) {
+                uvs.fill(None);
+                dropped += 1;
+            }
+        }
+        for uv in polygons.uvs.iter_mut().filter(|uv| !finite(uv)) {
+            *uv = [0.0; 2];
+        }
+        if dropped > 0 {
+            self.mesh.notes.push(format!(
+                "faces whose missing or invalid texture coordinates are left out: {dropped}"
+            ));
+        }
     }
 
     fn split_polygons(&mut self) {

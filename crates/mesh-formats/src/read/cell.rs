@@ -73,19 +73,37 @@ impl Cell {
     }
 
     pub(crate) fn dimension(self) -> i64 {
-        match self {
+        match self.linear() {
             Self::Point => 0,
-            Self::Line | Self::QuadraticLine => 1,
-            Self::Triangle | Self::Quadrangle | Self::QuadraticTriangle => 2,
+            Self::Line => 1,
+            Self::Triangle | Self::Quadrangle => 2,
             _ => 3,
+        }
+    }
+
+    /// The cell of the corners alone.
+    pub(crate) fn linear(self) -> Self {
+        match self {
+            Self::QuadraticLine => Self::Line,
+            Self::QuadraticTriangle => Self::Triangle,
+            Self::QuadraticTetrahedron => Self::Tetrahedron,
+            _ => self,
         }
     }
 }
 
 impl Builder {
-    /// Adds a cell with exactly [`Cell::nodes`] nodes.
-    pub(crate) fn add_cell(&mut self, cell: Cell, nodes: &[u32]) {
-        let mesh = &mut self.mesh;
+    /// Adds a cell from its first [`Cell::nodes`] nodes, of the `given` that the file has.
+    pub(crate) fn add_cell(&mut self, cell: Cell, nodes: &[u32; Cell::MAX_NODES], given: usize) {
+        let cell = if self.corners_only {
+            cell.linear()
+        } else {
+            cell
+        };
+        if given > cell.nodes() {
+            self.count_reduced();
+        }
+        let (nodes, mesh) = (&nodes[..cell.nodes()], &mut self.mesh);
         match cell {
             Cell::Point => mesh.points.push(nodes[0]),
             Cell::Line => self.add_polyline(nodes),
@@ -114,6 +132,10 @@ impl Builder {
                 self.count("second-order tetrahedra split into eight linear ones");
             }
         }
+    }
+
+    pub(crate) fn count_reduced(&mut self) {
+        self.count("cells of higher order that keep only their corners");
     }
 
     /// Joins the lowest-numbered node to every face without it, so that neighbours conform

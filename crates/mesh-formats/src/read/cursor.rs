@@ -42,6 +42,7 @@ impl Scalar {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Cursor<'a> {
     bytes: &'a [u8],
     offset: usize,
@@ -74,6 +75,16 @@ impl<'a> Cursor<'a> {
             mark: 0,
             encoding,
         }
+    }
+
+    /// Ends the text before the NUL or Ctrl-Z bytes that some programs put after it.
+    pub(crate) fn drop_padding(&mut self) {
+        let padding = self
+            .rest()
+            .iter()
+            .rev()
+            .take_while(|&&byte| is_padding(byte));
+        self.bytes = &self.bytes[..self.bytes.len() - padding.count()];
     }
 
     pub(crate) fn rest(&self) -> &'a [u8] {
@@ -135,9 +146,22 @@ impl<'a> Cursor<'a> {
     /// The next word on this line, which a backslash may continue; empty at its end or at a `#`.
     #[inline]
     pub(crate) fn word_in_line(&mut self) -> &'a [u8] {
+        self.word_before(|rest| rest.first() == Some(&b'#'))
+    }
+
+    /// A [`Self::word_in_line`] that may be like `#2`: only a `#` on its own begins a comment.
+    pub(crate) fn name_in_line(&mut self) -> &'a [u8] {
+        self.word_before(|rest| {
+            let hashes = rest.iter().take_while(|&&byte| byte == b'#').count();
+            hashes > 0 && rest.get(hashes).is_none_or(u8::is_ascii_whitespace)
+        })
+    }
+
+    #[inline]
+    fn word_before(&mut self, is_comment: impl Fn(&[u8]) -> bool) -> &'a [u8] {
         loop {
             self.take_while(|byte| matches!(byte, b' ' | b'\t'));
-            if self.rest().first() == Some(&b'#') {
+            if is_comment(self.rest()) {
                 return &[];
             }
             let word = self.take_word();
@@ -181,6 +205,25 @@ impl<'a> Cursor<'a> {
             return Ok(());
         }
         Err(self.unexpected(&format!("`{keyword}`"), word))
+    }
+
+    /// Moves past the next word if it is `keyword`, in either case.
+    pub(crate) fn accept(&mut self, keyword: &str) -> bool {
+        let mut ahead = self.clone();
+        let found = ahead.word().eq_ignore_ascii_case(keyword.as_bytes());
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    /// Moves past `count` bytes.
+    pub(crate) fn skip(&mut self, count: usize, what: &str) -> Result<()> {
+        if count > self.rest().len() {
+            return Err(self.error(format!("the file ends where {what} should be")));
+        }
+        self.offset += count;
+        Ok(())
     }
 
     /// Moves past the next occurrence of `end`.
@@ -227,6 +270,17 @@ impl<'a> Cursor<'a> {
                 return Err(self.error(format!("{what} must have an integer type")));
             }
         })
+    }
+
+    /// An [`Self::integer`] that only names something, and so may take all 64 bits.
+    pub(crate) fn label(&mut self, scalar: Scalar) -> Result<i64> {
+        if self.encoding != Encoding::Text {
+            return self.integer(scalar, "a whole number");
+        }
+        let word = self.word();
+        parse_integer(word)
+            .or_else(|| Some(text(word).parse::<i128>().ok()? as i64))
+            .ok_or_else(|| self.unexpected("a whole number", word))
     }
 
     /// Any number, stored as `scalar` if the file is binary.
@@ -299,13 +353,23 @@ impl<'a> Cursor<'a> {
     }
 }
 
+pub(crate) fn is_padding(byte: u8) -> bool {
+    matches!(byte, 0 | 0x1A) || byte.is_ascii_whitespace()
+}
+
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
 }
 
 #[inline]
 pub(crate) fn parse_real(word: &[u8]) -> Option<f64> {
-    std::str::from_utf8(word).ok()?.parse().ok()
+    let word = std::str::from_utf8(word).ok()?;
+    // Microsoft's C library has its own spellings of values that are not finite.
+    const NOT_FINITE: [&str; 5] = ["nan(", ".#QNAN", ".#SNAN", ".#IND", ".#INF"];
+    let not_finite = || NOT_FINITE.iter().any(|spelling| word.contains(spelling));
+    word.parse()
+        .ok()
+        .or_else(|| not_finite().then_some(f64::NAN))
 }
 
 /// Several times faster than `str::parse` with its UTF-8 check; indices are most of a mesh file.

@@ -24,7 +24,7 @@ pub const MAX_POLYGON_CORNERS: usize = 4096;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// Gmsh 2.2 and 4.1, `.msh`.
+    /// Gmsh 1, 2 and 4, `.msh`.
     Gmsh,
     /// Wavefront `.obj`.
     Obj,
@@ -34,7 +34,7 @@ pub enum Format {
     Stl,
     /// Legacy `.vtk`.
     Vtk,
-    /// VTK's XML unstructured grid, `.vtu`.
+    /// VTK's XML unstructured grid, `.vtu`, or polygonal data, `.vtp`.
     Vtu,
 }
 
@@ -48,7 +48,7 @@ impl Format {
                 "ply" => Self::Ply,
                 "stl" => Self::Stl,
                 "vtk" => Self::Vtk,
-                "vtu" => Self::Vtu,
+                "vtu" | "vtp" => Self::Vtu,
                 _ => return None,
             },
         )
@@ -62,7 +62,9 @@ impl Format {
 pub fn read(path: impl AsRef<Path>) -> Result<Mesh> {
     let path = path.as_ref();
     Format::from_path(path)
-        .ok_or_else(|| Error::new("a mesh file must end in .msh, .obj, .ply, .stl, .vtk or .vtu"))
+        .ok_or_else(|| {
+            Error::new("a mesh file must end in .msh, .obj, .ply, .stl, .vtk, .vtp or .vtu")
+        })
         .and_then(|format| parse(&read_bytes(path)?, format))
         .map_err(|error| error.in_file(path))
 }
@@ -83,9 +85,14 @@ pub fn parse(bytes: &[u8], format: Format) -> Result<Mesh> {
         Format::Obj => obj::parse(bytes),
         Format::Ply => ply::parse(bytes),
         Format::Stl => stl::parse(bytes),
-        Format::Vtk => vtk::legacy::parse(bytes),
-        Format::Vtu => vtk::xml::parse(bytes),
-    }?
+        Format::Vtk | Format::Vtu => vtk::parse(bytes),
+    }
+    .map_err(|error| match bytes {
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
+            Error::new("this is UTF-16 text; save the file as UTF-8")
+        }
+        _ => error,
+    })?
     .finish()
 }
 

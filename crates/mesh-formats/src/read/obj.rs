@@ -7,6 +7,8 @@ use crate::error::{Error, Result};
 /// Statements that do not affect the shape.
 const COSMETIC: &[&[u8]] = &[
     b"vn",
+    b"vc",
+    b"vw",
     b"s",
     b"mg",
     b"usemap",
@@ -43,10 +45,10 @@ struct Reader<'a> {
     cursor: Cursor<'a>,
     builder: Builder,
     corners: Vec<u32>,
+    corner_uvs: Vec<Option<u32>>,
     /// The coordinates that a vertex needs: two, until one has had three.
     dimension: usize,
     highest_vertex: Highest,
-    highest_uv: Highest,
     /// For `o`, `g` and `usemtl`.
     scopes: [Scope; 3],
 }
@@ -56,11 +58,12 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
         cursor: Cursor::new(bytes),
         builder: Builder::default(),
         corners: Vec::new(),
+        corner_uvs: Vec::new(),
         dimension: 2,
         highest_vertex: Highest::default(),
-        highest_uv: Highest::default(),
         scopes: Default::default(),
     };
+    reader.cursor.drop_padding();
     while !reader.cursor.rest().is_empty() {
         reader.statement()?;
         reader.cursor.line();
@@ -68,15 +71,8 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
     for scope in 0..reader.scopes.len() {
         reader.rename(scope, Vec::new())?;
     }
-    let mesh = &reader.builder.mesh;
-    reader
-        .highest_vertex
-        .check(&reader.cursor, "vertex", mesh.positions.len())?;
-    reader.highest_uv.check(
-        &reader.cursor,
-        "texture coordinate",
-        mesh.polygons.uvs.len(),
-    )?;
+    let vertices = reader.builder.mesh.positions.len();
+    reader.highest_vertex.check(&reader.cursor, vertices)?;
     Ok(reader.builder)
 }
 
@@ -84,30 +80,31 @@ impl Reader<'_> {
     fn statement(&mut self) -> Result<()> {
         match self.cursor.word_in_line() {
             b"v" => {
-                // A weight or a colour may follow.
-                let (position, given) = self.coordinates(self.dimension)?;
-                self.dimension = given;
+                let position = self.position()?;
                 self.builder.mesh.positions.push(position);
             }
             b"vt" => {
-                let (uv, _) = self.coordinates(1)?;
+                let [u, v] = [(); 2].map(|()| self.cursor.word_in_line());
+                let uv = [u, if v.is_empty() { b"0" } else { v }];
+                let uv = uv.map(|word| parse_real(word).unwrap_or(f64::NAN));
                 self.builder.mesh.polygons.uvs.push(uv);
             }
             b"f" | b"fo" => {
-                self.read_corners(true)?;
+                self.read_corners()?;
                 self.builder
-                    .add_polygon(&self.corners)
+                    .add_textured_polygon(&self.corners, &self.corner_uvs)
                     .map_err(|cause| self.cursor.error(cause))?;
             }
             b"l" => {
-                self.read_corners(false)?;
+                self.read_corners()?;
                 if self.corners.len() < 2 {
-                    return Err(self.cursor.error("a line needs two vertices or more"));
+                    self.builder
+                        .count("lines of fewer than two vertices left out");
                 }
                 self.builder.add_polyline(&self.corners);
             }
             b"p" => {
-                self.read_corners(false)?;
+                self.read_corners()?;
                 self.builder.mesh.points.extend(&self.corners);
             }
             keyword @ (b"o" | b"g" | b"usemtl" | b"mtllib") => self.names(keyword)?,
@@ -132,24 +129,26 @@ impl Reader<'_> {
             .unexpected("a statement such as `v` or `f`", word)
     }
 
-    /// Up to `N` numbers, of which those after the first `required` default to zero.
-    fn coordinates<const N: usize>(&mut self, required: usize) -> Result<([f64; N], usize)> {
-        let mut values = [0.0; N];
-        for i in 0..N {
+    /// A weight or a colour may follow.
+    fn position(&mut self) -> Result<[f64; 3]> {
+        let mut position = [0.0; 3];
+        for (axis, coordinate) in position.iter_mut().enumerate() {
             let word = self.cursor.word_in_line();
-            if word.is_empty() && i >= required {
-                return Ok((values, i));
+            if word.is_empty() && axis >= self.dimension {
+                break;
             }
             let number =
                 parse_real(word).ok_or_else(|| self.cursor.unexpected("a coordinate", word));
-            values[i] = self.cursor.finite(number?)?;
+            *coordinate = self.cursor.finite(number?)?;
+            self.dimension = self.dimension.max(axis + 1);
         }
-        Ok((values, N))
+        Ok(position)
     }
 
-    fn read_corners(&mut self, keep_uvs: bool) -> Result<()> {
+    fn read_corners(&mut self) -> Result<()> {
         self.corners.clear();
-        let mesh = &mut self.builder.mesh;
+        self.corner_uvs.clear();
+        let mesh = &self.builder.mesh;
         loop {
             let word = self.cursor.word_in_line();
             if word.is_empty() {
@@ -160,22 +159,19 @@ impl Reader<'_> {
             let vertex = self
                 .highest_vertex
                 .resolve(&self.cursor, vertex, mesh.positions.len())?;
-            if let Some(uv) = parts.next().filter(|uv| keep_uvs && !uv.is_empty()) {
-                let polygons = &mut mesh.polygons;
-                let uv = self
-                    .highest_uv
-                    .resolve(&self.cursor, uv, polygons.uvs.len())?;
-                polygons
-                    .corner_uvs
-                    .resize(polygons.corners.len() + self.corners.len(), None);
-                polygons.corner_uvs.push(Some(uv));
+            if let Some(uv) = parts.next().filter(|uv| !uv.is_empty()) {
+                // One that is no index stays out of range, and is dropped with the others that are.
+                let uv = parse_integer(uv).map(|uv| from_one(uv, mesh.polygons.uvs.len()) - 1);
+                let uv = uv.and_then(|uv| u32::try_from(uv).ok());
+                self.corner_uvs.resize(self.corners.len(), None);
+                self.corner_uvs.push(uv.or(Some(u32::MAX)));
             }
             self.corners.push(vertex);
         }
     }
 
     fn names(&mut self, keyword: &[u8]) -> Result<()> {
-        let words = std::iter::repeat_with(|| self.cursor.word_in_line());
+        let words = std::iter::repeat_with(|| self.cursor.name_in_line());
         let mut names: Vec<String> = words
             .take_while(|word| !word.is_empty())
             .map(|word| text(word).into_owned())
@@ -213,16 +209,21 @@ impl Reader<'_> {
     }
 }
 
+/// A negative index counts back from the `defined` items that precede it.
+fn from_one(written: i64, defined: usize) -> i64 {
+    if written < 0 {
+        defined as i64 + written + 1
+    } else {
+        written
+    }
+}
+
 impl Highest {
     /// The index from 0, given that `defined` items precede this place.
     #[inline]
     fn resolve(&mut self, cursor: &Cursor, word: &[u8], defined: usize) -> Result<u32> {
         let written = parse_integer(word).ok_or_else(|| cursor.unexpected("an index", word))?;
-        let index = if written < 0 {
-            defined as i64 + written + 1
-        } else {
-            written
-        };
+        let index = from_one(written, defined);
         if index < 1 {
             return Err(cursor.error(format!(
                 "index {written} is out of range: indices count from 1, or back from -1 to -{defined}"
@@ -237,11 +238,11 @@ impl Highest {
         Ok((index - 1) as u32)
     }
 
-    fn check(self, cursor: &Cursor, what: &str, count: usize) -> Result<()> {
+    fn check(self, cursor: &Cursor, count: usize) -> Result<()> {
         if self.index <= count as i64 {
             return Ok(());
         }
-        let cause = format!("{what} {} is not among the {count} of the file", self.index);
+        let cause = format!("vertex {} is not among the {count} of the file", self.index);
         Err(cursor.error_at(self.offset, cause))
     }
 }

@@ -1,11 +1,13 @@
-//! Stanford PLY (Turk 1994): vertices, faces, edges and texture coordinates.
+//! Stanford PLY (Turk 1994): vertices, faces, strips, edges and texture coordinates.
 
 use super::builder::Builder;
 use super::cursor::{Cursor, Encoding, Scalar, text};
+use super::polygon::strip;
 use crate::error::Result;
 
-struct Element<'a> {
-    name: &'a [u8],
+struct Element {
+    /// In lower case.
+    name: Vec<u8>,
     count: usize,
     properties: Vec<Property>,
 }
@@ -22,9 +24,13 @@ enum Role {
     Coordinate(usize),
     Uv(usize),
     Index,
+    /// An index, or −1 to begin another strip.
+    StripIndex,
     CornerUv,
     Other,
 }
+
+const RESTART: u32 = u32::MAX;
 
 /// The values of one element.
 #[derive(Default)]
@@ -53,13 +59,14 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
         let has_uv = element.has(Role::Uv(0));
         for _ in 0..element.count {
             row.read(&mut cursor, element, vertices)?;
-            match element.name {
+            match &element.name[..] {
                 b"vertex" => builder.mesh.positions.push(row.position),
                 b"face" => row
                     .add_face(&mut builder)
                     .map_err(|cause| cursor.error(cause))?,
+                b"tristrips" => row.add_strips(&mut builder),
                 b"edge" => builder.add_polyline(&row.indices),
-                _ => builder.count(&format!("`{}` elements left out", text(element.name))),
+                _ => builder.count(&format!("`{}` elements left out", text(&element.name))),
             }
             vertex_uvs.extend(has_uv.then_some(row.uv));
         }
@@ -76,17 +83,18 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
 }
 
 /// Reads the header and leaves the cursor on the data, in its encoding.
-fn header<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<Element<'a>>> {
+fn header(cursor: &mut Cursor) -> Result<Vec<Element>> {
     cursor.expect("ply")?;
     let mut encoding = None;
     let mut elements: Vec<Element> = Vec::new();
     loop {
-        match cursor.word() {
+        let word = cursor.word();
+        match &word.to_ascii_lowercase()[..] {
             b"format" => encoding = Some(format(cursor)?),
             b"comment" | b"obj_info" => {}
             b"element" => {
-                let name = cursor.word_in_line();
-                let count = cursor.text_count(&format!("`{}` elements", text(name)), 1)?;
+                let name = cursor.word_in_line().to_ascii_lowercase();
+                let count = cursor.text_count(&format!("`{}` elements", text(&name)), 1)?;
                 elements.push(Element {
                     name,
                     count,
@@ -98,24 +106,30 @@ fn header<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<Element<'a>>> {
                 let element = elements.last_mut();
                 let element =
                     element.ok_or_else(|| cursor.error("a property precedes every element"))?;
-                element.properties.push(property(cursor, element.name)?);
+                element.properties.push(property(cursor, &element.name)?);
             }
             b"end_header" => break,
-            other => return Err(cursor.unexpected("a header line or `end_header`", other)),
+            // Some programs sign the file without the word `comment`.
+            [_, ..] if elements.is_empty() => {}
+            _ => return Err(cursor.unexpected("a header line or `end_header`", word)),
         }
         cursor.line();
     }
-    for element in elements.iter().filter(|element| element.count > 0) {
+    for element in elements.iter_mut().filter(|element| element.count > 0) {
+        element.find_indices();
         element.check().map_err(|cause| cursor.error(cause))?;
     }
     let encoding = encoding.ok_or_else(|| cursor.error("the header has no `format` line"))?;
     cursor.line();
     cursor.encoding = encoding;
+    if encoding == Encoding::Text {
+        cursor.drop_padding();
+    }
     Ok(elements)
 }
 
 fn format(cursor: &mut Cursor) -> Result<Encoding> {
-    match cursor.word_in_line() {
+    match &cursor.word_in_line().to_ascii_lowercase()[..] {
         b"ascii" => Ok(Encoding::Text),
         b"binary_little_endian" => Ok(Encoding::LittleEndian),
         b"binary_big_endian" => Ok(Encoding::BigEndian),
@@ -126,17 +140,19 @@ fn format(cursor: &mut Cursor) -> Result<Encoding> {
 fn property(cursor: &mut Cursor, element: &[u8]) -> Result<Property> {
     let mut word = cursor.word_in_line();
     let mut length = None;
-    if word == b"list" {
+    if word.eq_ignore_ascii_case(b"list") {
         word = cursor.word_in_line();
         length = Some(scalar(cursor, word)?);
         word = cursor.word_in_line();
     }
     let scalar = scalar(cursor, word)?;
-    let role = match (element, cursor.word_in_line(), length.is_some()) {
+    let name = cursor.word_in_line().to_ascii_lowercase();
+    let role = match (element, &name[..], length.is_some()) {
         (b"vertex", &[axis @ b'x'..=b'z'], false) => Role::Coordinate(usize::from(axis - b'x')),
-        (b"vertex", b"s" | b"u" | b"texture_u", false) => Role::Uv(0),
-        (b"vertex", b"t" | b"v" | b"texture_v", false) => Role::Uv(1),
+        (b"vertex", b"s" | b"u" | b"texture_u" | b"texture_s", false) => Role::Uv(0),
+        (b"vertex", b"t" | b"v" | b"texture_v" | b"texture_t", false) => Role::Uv(1),
         (b"face" | b"edge", b"vertex_indices" | b"vertex_index", true) => Role::Index,
+        (b"tristrips", b"vertex_indices" | b"vertex_index", true) => Role::StripIndex,
         (b"edge", b"vertex1" | b"vertex2", false) => Role::Index,
         (b"face", b"texcoord", true) => Role::CornerUv,
         _ => Role::Other,
@@ -149,7 +165,7 @@ fn property(cursor: &mut Cursor, element: &[u8]) -> Result<Property> {
 }
 
 fn scalar(cursor: &Cursor, name: &[u8]) -> Result<Scalar> {
-    Ok(match name {
+    Ok(match &name.to_ascii_lowercase()[..] {
         b"char" | b"int8" => Scalar::I8,
         b"uchar" | b"uint8" => Scalar::U8,
         b"short" | b"int16" => Scalar::I16,
@@ -163,17 +179,35 @@ fn scalar(cursor: &Cursor, name: &[u8]) -> Result<Scalar> {
     })
 }
 
-impl Element<'_> {
+impl Element {
+    /// The only list of whole numbers in a face is its corners, whatever its name.
+    fn find_indices(&mut self) {
+        let role = match &self.name[..] {
+            b"face" => Role::Index,
+            b"tristrips" => Role::StripIndex,
+            _ => return,
+        };
+        let named = self.has(role);
+        let mut lists = (self.properties.iter_mut())
+            .filter(|property| property.length.is_some() && property.scalar.is_integer());
+        if let (false, Some(only), None) = (named, lists.next(), lists.next()) {
+            only.role = role;
+        }
+    }
+
     fn has(&self, role: Role) -> bool {
         self.properties.iter().any(|property| property.role == role)
     }
 
     fn check(&self) -> std::result::Result<(), &'static str> {
-        match self.name {
+        match &self.name[..] {
             b"vertex" if !(self.has(Role::Coordinate(0)) && self.has(Role::Coordinate(1))) => {
                 Err("vertices need the properties `x` and `y`")
             }
             b"face" if !self.has(Role::Index) => Err("faces need the list `vertex_indices`"),
+            b"tristrips" if !self.has(Role::StripIndex) => {
+                Err("strips need the list `vertex_indices`")
+            }
             b"edge" if !self.has(Role::Index) => Err("edges need `vertex1` and `vertex2`"),
             _ => Ok(()),
         }
@@ -194,12 +228,13 @@ impl Row {
             for _ in 0..length {
                 match role {
                     Role::Coordinate(axis) => self.position[axis] = cursor.coordinate(scalar)?,
-                    Role::Uv(axis) => self.uv[axis] = cursor.coordinate(scalar)?,
-                    Role::CornerUv => self.corner_uvs.push(cursor.coordinate(scalar)?),
+                    Role::Uv(axis) => self.uv[axis] = cursor.real(scalar, "a number")?,
+                    Role::CornerUv => self.corner_uvs.push(cursor.real(scalar, "a number")?),
                     Role::Other => drop(cursor.real(scalar, "a number")?),
-                    Role::Index => {
-                        let index = cursor.integer(scalar, "a vertex index")?;
-                        if !(0..vertices as i64).contains(&index) {
+                    Role::Index | Role::StripIndex => {
+                        let index = index(cursor, scalar)?;
+                        let restarts = role == Role::StripIndex && index as u32 == RESTART;
+                        if !restarts && !(0..vertices as i64).contains(&index) {
                             let cause =
                                 format!("vertex {index} is not among the {vertices} of the file");
                             return Err(cursor.error(cause));
@@ -213,14 +248,36 @@ impl Row {
     }
 
     fn add_face(&self, builder: &mut Builder) -> std::result::Result<(), String> {
-        let polygons = &mut builder.mesh.polygons;
-        if self.corner_uvs.len() == 2 * self.indices.len() {
-            polygons.corner_uvs.resize(polygons.corners.len(), None);
-            for &uv in self.corner_uvs.as_chunks().0 {
-                polygons.corner_uvs.push(Some(polygons.uvs.len() as u32));
-                polygons.uvs.push(uv);
-            }
+        if self.corner_uvs.len() != 2 * self.indices.len() {
+            return builder.add_polygon(&self.indices);
         }
-        builder.add_polygon(&self.indices)
+        let uvs = &mut builder.mesh.polygons.uvs;
+        let first = uvs.len() as u32;
+        uvs.extend(self.corner_uvs.as_chunks().0);
+        let own: Vec<_> = (first..uvs.len() as u32).map(Some).collect();
+        builder.add_textured_polygon(&self.indices, &own)
+    }
+
+    fn add_strips(&self, builder: &mut Builder) {
+        let triangles = self
+            .indices
+            .split(|&index| index == RESTART)
+            .flat_map(strip);
+        // A repeated index turns a strip or links it to the next.
+        for triangle in triangles.filter(|[a, b, c]| a != b && b != c && c != a) {
+            builder.mesh.polygons.push(&triangle);
+        }
+    }
+}
+
+/// A whole number, though its type may be `float`.
+#[inline]
+fn index(cursor: &mut Cursor, scalar: Scalar) -> Result<i64> {
+    if scalar.is_integer() {
+        return cursor.integer(scalar, "a vertex index");
+    }
+    match cursor.real(scalar, "a vertex index")? {
+        index if index.fract() == 0.0 => Ok(index as i64),
+        other => Err(cursor.error(format!("expected a vertex index, found {other}"))),
     }
 }

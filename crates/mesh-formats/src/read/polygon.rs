@@ -18,6 +18,12 @@ pub(crate) fn fan_from_lowest(corners: &[u32]) -> impl Iterator<Item = [u32; 3]>
     })
 }
 
+/// The triangles of a strip, all wound like the first.
+pub(crate) fn strip(corners: &[u32]) -> impl Iterator<Item = [u32; 3]> {
+    let triples = corners.windows(3).enumerate();
+    triples.map(|(i, triple)| [triple[i % 2], triple[1 - i % 2], triple[2]])
+}
+
 /// Appends n − 2 triangles, none flipped or flat if the polygon is simple seen along its normal.
 pub(crate) fn split(positions: &[[f64; 3]], corners: &[u32], triangles: &mut Vec<[u32; 3]>) {
     let origin = DVec3::from(positions[corners[0] as usize]);

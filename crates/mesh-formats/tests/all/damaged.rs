@@ -44,8 +44,18 @@ fn errors_give_the_place_and_the_cause() {
         ),
         (
             Format::Obj,
-            "v 0 0 0\nf 1 1",
-            "line 2: a face needs 3 to 4096 corners, found 2",
+            &format!("v 0 0 0\nf{}", " 1".repeat(4097)),
+            "line 2: a face may have 4096 corners at most, found 4097",
+        ),
+        (
+            Format::Obj,
+            "v 0 0 0\n\0\0v 1 0 0",
+            "line 2: this is not UTF-8",
+        ),
+        (
+            Format::Stl,
+            "solid\nfacet normal 0 0 1\n",
+            "line 2: the file ends where `outer loop`",
         ),
         (Format::Obj, "# nothing", "the file has no vertices"),
         (
@@ -55,8 +65,8 @@ fn errors_give_the_place_and_the_cause() {
         ),
         (
             Format::Gmsh,
-            "$MeshFormat\n4 0 8\n",
-            "line 2: version 4 is not supported",
+            "$MeshFormat\n3 0 8\n",
+            "line 2: version 3 is not supported",
         ),
         (
             Format::Gmsh,
@@ -65,8 +75,8 @@ fn errors_give_the_place_and_the_cause() {
         ),
         (
             Format::Gmsh,
-            &format!("{msh}5 12 0 1 2\n"),
-            "line 10: element type 12: second-order hexahedra",
+            &format!("{msh}5 35 0 1 2\n"),
+            "line 10: element type 35 is not supported",
         ),
         (
             Format::Gmsh,

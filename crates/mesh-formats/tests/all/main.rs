@@ -1,8 +1,10 @@
 //! `tests/files` holds one 2 × 1 × 1.5 box as Gmsh 4.15, meshio 5.3 and VTK 9 write it.
 
 mod damaged;
+mod gmsh;
 mod surfaces;
 mod volumes;
+mod vtk;
 mod writers;
 
 use std::path::PathBuf;
@@ -20,6 +22,10 @@ fn load(name: &str) -> Mesh {
 
 fn obj(text: &str) -> Mesh {
     mesh_formats::parse(text.as_bytes(), Format::Obj).unwrap()
+}
+
+fn names(mesh: &Mesh) -> Vec<&str> {
+    mesh.groups.iter().map(|group| &group.name[..]).collect()
 }
 
 fn corners<const N: usize>(mesh: &Mesh, cell: [u32; N]) -> [DVec3; N] {

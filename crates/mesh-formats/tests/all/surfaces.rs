@@ -1,6 +1,6 @@
 use mesh_formats::{Format, parse};
 
-use crate::{corners, load, obj};
+use crate::{corners, load, names, obj};
 
 #[test]
 fn every_surface_file_encloses_the_box() {
@@ -139,5 +139,85 @@ fn awkward_polygons_split_without_flipped_or_flat_triangles() {
             assert!((areas.iter().sum::<f64>() - area).abs() < 1e-9);
             assert_eq!(mesh.polygons.owner_of_triangle(areas.len() - 1), 0);
         }
+    }
+}
+
+const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
+
+#[test]
+fn a_hash_in_an_obj_name_is_no_comment() {
+    let mesh = obj(&format!(
+        "{TRIANGLE}o lid # the top\nusemtl Material #2\nf 1 2 3 #first\nusemtl #ff0000\nf 3 2 1\0\0"
+    ));
+    assert_eq!(names(&mesh), ["#ff0000", "Material #2", "lid"]);
+    assert_eq!(mesh.group("Material #2").unwrap().triangles, [0]);
+}
+
+#[test]
+fn only_faces_with_bad_texture_coordinates_lose_them() {
+    for bad in ["0", "2", "3", "4", "-9", "x", "4294967297"] {
+        let mesh = obj(&format!(
+            "{TRIANGLE}vt 0.5\nvt -nan(ind) 1.#QNAN\nvt\nf 1/1 2/{bad} 3/1\nf 1/1 2/1\nf 3/1 2/1 1/1\n"
+        ));
+        let mut text = Vec::new();
+        mesh_formats::write_obj(&mut text, &mesh, &mesh.positions).unwrap();
+        let text = String::from_utf8(text).unwrap();
+        assert!(
+            text.ends_with("vt 0.5 0.0\nvt 0.0 0.0\nvt 0.0 0.0\nf 1 2 3\nf 3/1 2/1 1/1\nl 1 2\n"),
+            "{bad}: {text}"
+        );
+        assert!(mesh.notes[0].ends_with("texture coordinates are left out: 1"));
+    }
+}
+
+#[test]
+fn ply_strips_and_unusual_headers() {
+    let ply = |faces: &str| {
+        let (header, data) = faces.split_once('|').unwrap();
+        let text = format!(
+            "ply\nformat ascii 1.0\nMade by a scanner\nelement vertex 5\nproperty float X\n\
+            property float Y\nproperty float u\n{header}\nend_header\n\
+            0 0 nan\n1 0 0\n0 1 0\n1 1 0\n2 0 0\n{data}"
+        );
+        parse(text.as_bytes(), Format::Ply).unwrap().triangles
+    };
+    for faces in [
+        "element tristrips 1\nproperty list int int vertex_indices|9 0 1 2 3 -1 1 4 3 -1",
+        "element tristrips 2\nproperty list int int vertex_indices|4 0 1 2 3\n5 1 1 1 4 3\n\0",
+        "element face 3\nproperty list uchar uint corners|3 0 1 2\n3 2 1 3\n3 1 4 3",
+        "element face 3\nproperty list uchar float vertex_index|3 0 1 2\n3 2 1 3\n3 1.0 4 3",
+    ] {
+        assert_eq!(ply(faces), [[0, 1, 2], [2, 1, 3], [1, 4, 3]], "{faces}");
+    }
+}
+
+#[test]
+fn every_way_of_writing_an_stl_gives_the_same_mesh() {
+    let text = std::fs::read_to_string(crate::files().join("surface.stl")).unwrap();
+    let plain = load("surface.stl");
+    for (from, to) in [
+        ("endsolid", "end solid"),
+        ("endsolid", "endsolid_a"),
+        ("endloop", "END LOOP"),
+        ("endfacet", "end facet\ncolor 1 0 0"),
+        ("outer loop", "outerloop"),
+        ("normal", ""),
+    ] {
+        assert!(text.contains(from));
+        let text = text.replace(from, to).replacen('\n', "\0\0\n", 1) + "\x1a";
+        let mesh = parse(text.as_bytes(), Format::Stl).unwrap();
+        assert_eq!(
+            (&mesh.positions, &mesh.triangles),
+            (&plain.positions, &plain.triangles),
+            "{to}"
+        );
+    }
+    let binary = std::fs::read(crate::files().join("surface-binary.stl")).unwrap();
+    let uncounted = [&binary[..80], &[0; 4], &binary[84..]].concat();
+    for bytes in [uncounted, [binary, vec![0; 100]].concat()] {
+        assert_eq!(
+            parse(&bytes, Format::Stl).unwrap(),
+            load("surface-binary.stl")
+        );
     }
 }

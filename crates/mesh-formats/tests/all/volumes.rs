@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use mesh_formats::{Format, Mesh, parse};
 
-use crate::{corners, load};
+use crate::{corners, load, names};
 
 /// Upright tetrahedra fill the box, and only its own faces are unshared.
 fn assert_is_the_box(name: &str, mesh: &Mesh) {
@@ -48,7 +48,7 @@ fn every_volume_file_gives_a_conforming_box() {
             checked += 1;
         }
     }
-    assert_eq!(checked, 22);
+    assert_eq!(checked, 33);
 }
 
 #[test]
@@ -71,12 +71,11 @@ fn physical_groups_of_every_dimension_are_kept() {
         "hexahedra.msh",
     ] {
         let mesh = load(name);
-        let names: Vec<_> = mesh
-            .groups
-            .iter()
-            .map(|group| group.name.as_str())
-            .collect();
-        assert_eq!(names, ["7", "edge", "gel pad", "tip", "top"], "{name}");
+        assert_eq!(
+            names(&mesh),
+            ["7", "edge", "gel pad", "tip", "top"],
+            "{name}"
+        );
         let places = |group| {
             mesh.group(group)
                 .unwrap()

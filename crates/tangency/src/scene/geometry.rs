@@ -43,11 +43,36 @@ struct Cells {
 }
 
 impl Provenance {
-    pub(crate) fn group(&self, name: &str) -> std::result::Result<&mesh_formats::Group, String> {
-        let names = self.given.groups.iter().map(|group| &group.name);
-        self.given
-            .group(name)
-            .ok_or_else(|| unknown("group", name, names))
+    /// The group with this name. Where Gmsh groups of several dimensions share it, the elements of a
+    /// body of a given `kind` are those of its own dimension; for vertices the user must choose.
+    pub(crate) fn group(
+        &self,
+        name: &str,
+        kind: Option<Kind>,
+    ) -> std::result::Result<&mesh_formats::Group, String> {
+        let given = &self.given;
+        let names = given.groups.iter().map(|group| &group.name);
+        let Some(choices) = given.ambiguous_names.get(name) else {
+            return given
+                .group(name)
+                .ok_or_else(|| unknown("group", name, names));
+        };
+        let suits = |group: &&mesh_formats::Group| match kind {
+            Some(Kind::Rod) => !group.segments.is_empty(),
+            Some(Kind::Shell) => !group.triangles.is_empty(),
+            _ => false,
+        };
+        // The choices rise in dimension.
+        let mut groups = choices.iter().filter_map(|choice| given.group(choice));
+        let own = groups.clone().find(suits).or(groups.next_back());
+        own.filter(|_| kind.is_some()).ok_or_else(|| {
+            let choices: Vec<_> = choices.iter().map(|choice| format!("{choice:?}")).collect();
+            format!(
+                "group `{name}` is ambiguous, since Gmsh numbers points, curves, surfaces and \
+                volumes separately; write {}",
+                choices.join(" or ")
+            )
+        })
     }
 }
 
@@ -201,8 +226,10 @@ impl BodyReader<'_> {
             segments: Numbered::new(&given.segments),
         };
         if let Some(names) = &self.body.groups {
-            let groups: std::result::Result<Vec<_>, _> =
-                names.iter().map(|name| provenance.group(name)).collect();
+            let groups: std::result::Result<Vec<_>, _> = names
+                .iter()
+                .map(|name| provenance.group(name, Some(self.body.kind)))
+                .collect();
             let groups = groups.map_err(|cause| self.error("groups", cause))?;
             let outside = |index: usize, members: fn(&mesh_formats::Group) -> &[u32]| {
                 groups

@@ -9,8 +9,14 @@ use crate::repair::corners;
 
 impl Geometry {
     pub(super) fn vertices(&self, region: &Region) -> Result<Vec<u32>, String> {
+        self.vertices_for(None, region)
+    }
+
+    /// `kind` is that of the body, if the vertices are to choose its elements.
+    fn vertices_for(&self, kind: Option<Kind>, region: &Region) -> Result<Vec<u32>, String> {
         let representatives = &self.provenance.representatives;
-        let represent = |&vertex: &u32| {
+        let represent = |vertex: &u32| {
+            let vertex = *self.provenance.given.copies.get(vertex).unwrap_or(vertex);
             let missing = || {
                 format!(
                     "vertex {vertex} does not exist: there are {}, numbered from 0",
@@ -29,7 +35,7 @@ impl Geometry {
                 vertices.iter().map(represent).collect::<Result<_, _>>()?
             }
             Region::Group(name) => {
-                let group = self.provenance.group(&name.to_string())?;
+                let group = self.provenance.group(&name.to_string(), kind)?;
                 let mut vertices = group
                     .vertices
                     .iter()
@@ -68,11 +74,15 @@ impl Geometry {
 
     pub(super) fn elements(&self, kind: Kind, region: &Region) -> Result<Vec<u32>, String> {
         let elements = match kind {
-            Kind::Solid => {
-                self.cells_in(&self.mesh.tetrahedra, region, |group| &group.tetrahedra)?
+            Kind::Solid => self.cells_in(kind, &self.mesh.tetrahedra, region, |group| {
+                &group.tetrahedra
+            })?,
+            Kind::Shell => {
+                self.cells_in(kind, &self.mesh.triangles, region, |group| &group.triangles)?
             }
-            Kind::Shell => self.cells_in(&self.mesh.triangles, region, |group| &group.triangles)?,
-            Kind::Rod => self.cells_in(&self.mesh.segments, region, |group| &group.segments)?,
+            Kind::Rod => {
+                self.cells_in(kind, &self.mesh.segments, region, |group| &group.segments)?
+            }
             _ => self.vertices(region)?,
         };
         self.unless_empty(elements, "element")
@@ -80,13 +90,14 @@ impl Geometry {
 
     fn cells_in<const N: usize>(
         &self,
+        kind: Kind,
         cells: &[[u32; N]],
         region: &Region,
         members: fn(&mesh_formats::Group) -> &[u32],
     ) -> Result<Vec<u32>, String> {
         match (region, &self.provenance.origins) {
             (Region::Group(name), Some(origins)) => {
-                let members = members(self.provenance.group(&name.to_string())?);
+                let members = members(self.provenance.group(&name.to_string(), Some(kind))?);
                 Ok(indices_where(origins, |origin| {
                     members.binary_search(origin).is_ok()
                 }))
@@ -102,7 +113,7 @@ impl Geometry {
             }
             _ => {
                 let mut inside = vec![false; self.mesh.positions.len()];
-                self.vertices(region)?
+                self.vertices_for(Some(kind), region)?
                     .into_iter()
                     .for_each(|vertex| inside[vertex as usize] = true);
                 Ok(indices_where(cells, |cell| {

@@ -1,6 +1,8 @@
-//! Gmsh's MSH format, versions 2.2 and 4.1, as text or binary.
+//! Gmsh's MSH format, versions 1, 2, 4.0 and 4.1, as text or binary.
 
+mod groups;
 mod tags;
+mod types;
 mod v2;
 mod v4;
 
@@ -10,86 +12,114 @@ use std::ops::Range;
 use super::builder::{Builder, Tally};
 use super::cell::Cell;
 use super::cursor::{Cursor, Encoding, Scalar, text};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use tags::NodeTags;
+use types::ElementType;
+pub(super) use types::has_element;
 
 /// A dimension and a tag, which together name an entity or a physical group.
 type Key = (i64, i64);
 
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Version {
+    V1,
+    V2,
+    V40,
+    V41,
+}
+
 struct Reader<'a> {
     cursor: Cursor<'a>,
     builder: Builder,
-    /// The type of counts and of node and element tags.
+    version: Version,
+    /// The type of counts, and in version 4.1 of node and element tags.
     size: Scalar,
     nodes: NodeTags,
     names: HashMap<Key, String>,
     /// The physical tags of each entity (version 4).
     entities: HashMap<Key, Vec<i64>>,
-    /// Runs of elements, each with its entity (version 4) or physical group (version 2).
+    /// Runs of elements, each with its entity (version 4) or physical group (before).
     runs: Vec<(Key, Range<Tally>)>,
+    has_quadratic_simplices: bool,
+    has_other_high_orders: bool,
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
-    let mut reader = Reader {
-        cursor: Cursor::new(bytes),
-        builder: Builder::default(),
-        size: Scalar::I32,
-        nodes: NodeTags::default(),
-        names: HashMap::new(),
-        entities: HashMap::new(),
-        runs: Vec::new(),
-    };
-    let mut version = None;
-    loop {
-        let word = reader.cursor.word();
-        if word.is_empty() {
-            break;
-        }
-        let section = word.strip_prefix(b"$");
-        let section = section.ok_or_else(|| reader.cursor.unexpected("a `$Section`", word))?;
-        let end = format!("$End{}", text(section));
-        reader.cursor.line();
-        match (section, version) {
-            (b"MeshFormat", _) => version = Some(reader.format()?),
-            (b"PhysicalNames", _) => reader.physical_names()?,
-            (b"Nodes", Some(2)) => reader.nodes_v2()?,
-            (b"Elements", Some(2)) => reader.elements_v2()?,
-            (b"Entities", Some(4)) => reader.entities_v4(false)?,
-            (b"PartitionedEntities", Some(4)) => reader.entities_v4(true)?,
-            (b"Nodes", Some(4)) => reader.nodes_v4()?,
-            (b"Elements", Some(4)) => reader.elements_v4()?,
-            (b"Nodes" | b"NOD", None) => {
-                return Err(reader
-                    .cursor
-                    .error("`$MeshFormat` must come first; save as version 4.1"));
-            }
-            _ => {
-                reader.cursor.skip_past(end.as_bytes())?;
-                continue;
-            }
-        }
-        reader.cursor.expect(&end)?;
+    let mut reader = Reader::read(bytes, false)?;
+    if reader.has_quadratic_simplices && reader.has_other_high_orders {
+        reader = Reader::read(bytes, true)?;
     }
-    reader.label(version == Some(4))?;
+    reader.label()?;
     Ok(reader.builder)
 }
 
-impl Reader<'_> {
-    /// Sets the encoding and returns the major version.
-    fn format(&mut self) -> Result<u8> {
+impl<'a> Reader<'a> {
+    fn read(bytes: &'a [u8], corners_only: bool) -> Result<Self> {
+        let mut reader = Self {
+            cursor: Cursor::new(bytes),
+            builder: Builder::default(),
+            // The only version that does not name itself.
+            version: Version::V1,
+            size: Scalar::I32,
+            nodes: NodeTags::default(),
+            names: HashMap::new(),
+            entities: HashMap::new(),
+            runs: Vec::new(),
+            has_quadratic_simplices: false,
+            has_other_high_orders: false,
+        };
+        reader.builder.corners_only = corners_only;
+        reader.cursor.drop_padding();
+        loop {
+            let word = reader.cursor.word();
+            if word.is_empty() {
+                return Ok(reader);
+            }
+            let section = word.strip_prefix(b"$");
+            reader
+                .section(section.ok_or_else(|| reader.cursor.unexpected("a `$Section`", word))?)?;
+        }
+    }
+
+    fn section(&mut self, name: &[u8]) -> Result<()> {
+        use Version::{V1, V2, V40, V41};
+        let end = format!("$End{}", text(name));
+        self.cursor.line();
+        match (name, self.version) {
+            (b"MeshFormat", _) => self.format()?,
+            (b"PhysicalNames", _) => self.physical_names()?,
+            (b"NOD" | b"NOE", V1) | (b"Nodes", V2) => self.nodes_v2(false)?,
+            (b"ParametricNodes", V2) => self.nodes_v2(true)?,
+            (b"ELM", V1) => self.elements_v1()?,
+            (b"Elements", V2) => self.elements_v2()?,
+            (b"Entities", V40 | V41) => self.entities_v4(false)?,
+            (b"PartitionedEntities", V40 | V41) => self.entities_v4(true)?,
+            (b"Nodes", V40 | V41) => self.nodes_v4()?,
+            (b"Elements", V40 | V41) => self.elements_v4()?,
+            (b"Nodes" | b"Elements", V1) => {
+                return Err(self.cursor.error("`$MeshFormat` must come first"));
+            }
+            _ => return self.cursor.skip_past(end.as_bytes()),
+        }
+        self.cursor.expect(&end)
+    }
+
+    /// Sets the version and the encoding.
+    fn format(&mut self) -> Result<()> {
         self.cursor.encoding = Encoding::Text;
-        let version = match self.cursor.real(Scalar::F64, "a version")? {
-            2.0..=2.2 => 2,
-            4.1 => 4,
+        self.version = match self.cursor.real(Scalar::F64, "a version")? {
+            2.0..=2.2 => Version::V2,
+            4.0 => Version::V40,
+            4.1 => Version::V41,
             other => {
                 let cause = format!("version {other} is not supported; save as version 4.1 or 2.2");
                 return Err(self.cursor.error(cause));
             }
         };
         let binary = self.int("0 for text or 1 for binary")? != 0;
-        self.size = match (version, self.int("the data size")?) {
-            (4, 8) => Scalar::I64,
-            (4, 4) | (2, 8) => Scalar::I32,
+        self.size = match (self.version, self.int("the data size")?) {
+            (Version::V40 | Version::V41, 8) => Scalar::I64,
+            (Version::V41, 4) | (Version::V2, 8) => Scalar::I32,
             _ if !binary => Scalar::I64,
             (_, size) => {
                 return Err(self
@@ -109,18 +139,6 @@ impl Reader<'_> {
                 }
             };
         }
-        Ok(version)
-    }
-
-    /// This section is text even in a binary file.
-    fn physical_names(&mut self) -> Result<()> {
-        let encoding = std::mem::replace(&mut self.cursor.encoding, Encoding::Text);
-        for _ in 0..self.cursor.text_count("names", 4)? {
-            let key = (self.int("a dimension")?, self.int("a physical tag")?);
-            self.names
-                .insert(key, text(self.cursor.line()).trim_matches('"').to_owned());
-        }
-        self.cursor.encoding = encoding;
         Ok(())
     }
 
@@ -129,7 +147,10 @@ impl Reader<'_> {
     }
 
     fn tag(&mut self, what: &str) -> Result<i64> {
-        self.cursor.integer(self.size, what)
+        match self.version {
+            Version::V41 => self.cursor.integer(self.size, what),
+            _ => self.int(what),
+        }
     }
 
     fn node_tag(&mut self) -> Result<()> {
@@ -140,76 +161,57 @@ impl Reader<'_> {
         Err(self.cursor.error(format!("node {tag} is defined twice")))
     }
 
-    fn cell_type(&mut self) -> Result<Cell> {
-        Ok(match self.int("an element type")? {
-            1 => Cell::Line,
-            2 => Cell::Triangle,
-            3 => Cell::Quadrangle,
-            4 => Cell::Tetrahedron,
-            5 => Cell::Hexahedron,
-            6 => Cell::Prism,
-            7 => Cell::Pyramid,
-            8 => Cell::QuadraticLine,
-            9 => Cell::QuadraticTriangle,
-            11 => Cell::QuadraticTetrahedron,
-            15 => Cell::Point,
-            other => return Err(self.unsupported(other)),
+    /// Reads a position, and passes over the `parameters` that follow it.
+    fn position(&mut self, parameters: i64) -> Result<()> {
+        self.builder
+            .mesh
+            .positions
+            .push(self.cursor.point(Scalar::F64)?);
+        self.skip_parameters(parameters)
+    }
+
+    fn skip_parameters(&mut self, count: i64) -> Result<()> {
+        (0..count).try_for_each(|_| {
+            self.cursor
+                .real(Scalar::F64, "a parametric coordinate")
+                .map(drop)
         })
     }
 
-    fn unsupported(&self, element_type: i64) -> Error {
-        let name = match element_type {
-            10 | 16 => "second-order quadrangles",
-            12 | 17 => "second-order hexahedra",
-            13 | 18 => "second-order prisms",
-            14 | 19 => "second-order pyramids",
-            20..=31 | 92 | 93 => "elements of third or higher order",
-            _ => "such elements",
-        };
-        self.cursor.error(format!(
-            "element type {element_type}: {name} are not supported; mesh with `-order 1`"
-        ))
+    fn element_type(&mut self) -> Result<ElementType> {
+        let number = self.int("an element type")?;
+        let kind = ElementType::of(number).ok_or_else(|| {
+            self.cursor.error(format!(
+                "element type {number} is not supported; use simplices, quadrangles, \
+                hexahedra, prisms or pyramids"
+            ))
+        })?;
+        self.has_quadratic_simplices |= kind.cell != kind.cell.linear();
+        self.has_other_high_orders |= kind.nodes > kind.cell.nodes();
+        Ok(kind)
     }
 
-    fn cell_nodes(&mut self, cell: Cell, element: i64) -> Result<[u32; Cell::MAX_NODES]> {
+    /// Reads all of an element's nodes and returns the first ones, which begin with its corners.
+    fn element_nodes(&mut self, kind: ElementType, element: i64) -> Result<[u32; Cell::MAX_NODES]> {
         let mut nodes = [0; Cell::MAX_NODES];
-        for node in &mut nodes[..cell.nodes()] {
+        for place in 0..kind.nodes {
             let tag = self.tag("a node tag")?;
-            *node = self.nodes.index(tag).ok_or_else(|| {
+            let index = self.nodes.index(tag).ok_or_else(|| {
                 self.cursor.error(format!(
                     "element {element} uses node {tag}, which is not defined"
                 ))
             })?;
+            if let Some(node) = nodes.get_mut(place) {
+                *node = index;
+            }
         }
         Ok(nodes)
     }
 
-    fn add_element(&mut self, cell: Cell, tag: i64, nodes: &[u32; Cell::MAX_NODES]) {
-        self.builder.add_cell(cell, &nodes[..cell.nodes()]);
+    fn add_element(&mut self, kind: ElementType, tag: i64, nodes: &[u32; Cell::MAX_NODES]) {
+        self.builder.add_cell(kind.cell, nodes, kind.nodes);
         let mesh = &mut self.builder.mesh;
         mesh.tetrahedron_tags
             .resize(mesh.tetrahedra.len(), tag.unsigned_abs());
-    }
-
-    fn label(&mut self, by_entity: bool) -> Result<()> {
-        for ((dimension, tag), elements) in &self.runs {
-            let physical_tags = match by_entity {
-                true => self
-                    .entities
-                    .get(&(*dimension, *tag))
-                    .map_or(&[][..], Vec::as_slice),
-                false => std::slice::from_ref(tag),
-            };
-            // A negative tag only says that the entity is reversed in its group.
-            for physical in physical_tags.iter().map(|tag| tag.abs()) {
-                let name = self
-                    .names
-                    .get(&(*dimension, physical))
-                    .filter(|name| !name.is_empty());
-                let name = name.cloned().unwrap_or_else(|| physical.to_string());
-                self.builder.label(&name, elements.clone())?;
-            }
-        }
-        Ok(())
     }
 }

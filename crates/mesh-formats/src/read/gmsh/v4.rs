@@ -1,11 +1,13 @@
-use super::Reader;
+//! Versions 4.0 and 4.1, in which nodes and elements come in blocks, one for each entity.
+
+use super::{Key, Reader, Version};
 use crate::error::Result;
 use crate::read::cursor::Scalar;
 
 impl Reader<'_> {
     pub(super) fn entities_v4(&mut self, partitioned: bool) -> Result<()> {
         if partitioned {
-            self.tag("the number of partitions")?;
+            self.cursor.integer(self.size, "the number of partitions")?;
             for _ in 0..2 * self.count("ghost entities")? {
                 self.int("a ghost entity")?;
             }
@@ -30,7 +32,8 @@ impl Reader<'_> {
             self.int("a parent's tag")?;
             self.list("partitions")?;
         }
-        for _ in 0..if dimension == 0 { 3 } else { 6 } {
+        let is_place = dimension == 0 && self.version == Version::V41;
+        for _ in 0..if is_place { 3 } else { 6 } {
             self.cursor.real(Scalar::F64, "a bound")?;
         }
         let physical_tags = self.list("physical tags")?;
@@ -46,26 +49,21 @@ impl Reader<'_> {
 
     pub(super) fn nodes_v4(&mut self) -> Result<()> {
         self.blocks("nodes", |reader| {
-            let dimension = reader.int("a dimension")?.clamp(0, 3);
-            reader.int("an entity tag")?;
-            let parameters = if reader.int("0 or 1")? == 0 {
-                0
-            } else {
-                dimension
+            let (dimension, _) = reader.block_entity()?;
+            let parameters = match reader.int("0 or 1")? {
+                0 => 0,
+                _ => dimension.clamp(0, 3),
             };
             let count = reader.count("nodes")?;
-            for _ in 0..count {
-                reader.node_tag()?;
-            }
-            for _ in 0..count {
-                reader
-                    .builder
-                    .mesh
-                    .positions
-                    .push(reader.cursor.point(Scalar::F64)?);
-                for _ in 0..parameters {
-                    reader.cursor.real(Scalar::F64, "a parametric coordinate")?;
+            if reader.version == Version::V40 {
+                for _ in 0..count {
+                    reader.node_tag()?;
+                    // Only nodes on curves and surfaces have parameters.
+                    reader.position(parameters % 3)?;
                 }
+            } else {
+                (0..count).try_for_each(|_| reader.node_tag())?;
+                (0..count).try_for_each(|_| reader.position(parameters))?;
             }
             Ok(count)
         })
@@ -73,13 +71,13 @@ impl Reader<'_> {
 
     pub(super) fn elements_v4(&mut self) -> Result<()> {
         self.blocks("elements", |reader| {
-            let entity = (reader.int("a dimension")?, reader.int("an entity tag")?);
-            let (cell, count) = (reader.cell_type()?, reader.count("elements")?);
+            let entity = reader.block_entity()?;
+            let (kind, count) = (reader.element_type()?, reader.count("elements")?);
             let start = reader.builder.tally();
             for _ in 0..count {
                 let tag = reader.tag("an element tag")?;
-                let nodes = reader.cell_nodes(cell, tag)?;
-                reader.add_element(cell, tag, &nodes);
+                let nodes = reader.element_nodes(kind, tag)?;
+                reader.add_element(kind, tag, &nodes);
             }
             if count > 0 {
                 reader.runs.push((entity, start..reader.builder.tally()));
@@ -88,12 +86,22 @@ impl Reader<'_> {
         })
     }
 
+    fn block_entity(&mut self) -> Result<Key> {
+        if self.version == Version::V40 {
+            let tag = self.int("an entity tag")?;
+            return Ok((self.int("a dimension")?, tag));
+        }
+        Ok((self.int("a dimension")?, self.int("an entity tag")?))
+    }
+
     /// Reads a section's header, then each block with a function that returns its size.
     fn blocks(&mut self, items: &str, block: impl Fn(&mut Self) -> Result<usize>) -> Result<()> {
         let (blocks, promised) = (self.count("blocks")?, self.count(items)?);
         let header = self.cursor.mark;
-        self.tag("the least tag")?;
-        self.tag("the greatest tag")?;
+        if self.version == Version::V41 {
+            self.tag("the least tag")?;
+            self.tag("the greatest tag")?;
+        }
         let found = (0..blocks).map(|_| block(self)).sum::<Result<usize>>()?;
         if found == promised {
             return Ok(());

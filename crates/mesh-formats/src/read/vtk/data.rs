@@ -1,10 +1,12 @@
-//! The binary arrays of VTK's XML formats: raw or base64, plain or compressed with zlib.
+//! The binary arrays of VTK's XML formats: raw or base64, plain or compressed.
 
 use std::borrow::Cow;
 use std::io::Read;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use flate2::read::ZlibDecoder;
+use lzma_rust2::XzReader;
 
 use crate::error::{Error, Result};
 use crate::read::MAX_FILE_BYTES;
@@ -15,7 +17,42 @@ use crate::read::cursor::{Cursor, Encoding, Scalar};
 pub(super) struct Layout {
     pub(super) byte_order: Encoding,
     pub(super) header: Scalar,
-    pub(super) compressed: bool,
+    pub(super) compressor: Option<Compressor>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Compressor {
+    Zlib,
+    Lz4,
+    Lzma,
+}
+
+impl Compressor {
+    /// Appends the content of one block, which is `most` bytes at most.
+    fn unpack(self, packed: &[u8], most: usize, bytes: &mut Vec<u8>) -> std::io::Result<()> {
+        // Enough for the dictionary of the highest preset, which takes 64 MiB.
+        const LZMA_KIB: u32 = 80 << 10;
+        match self {
+            Self::Zlib => {
+                ZlibDecoder::new(packed)
+                    .take(most as u64)
+                    .read_to_end(bytes)?;
+            }
+            Self::Lzma => {
+                XzReader::new_mem_limit(packed, false, LZMA_KIB)
+                    .take(most as u64)
+                    .read_to_end(bytes)?;
+            }
+            Self::Lz4 => {
+                // One byte of LZ4 stands for 255 at most.
+                let most = most.min(packed.len().saturating_mul(255));
+                bytes.extend(
+                    lz4_flex::block::decompress(packed, most).map_err(std::io::Error::other)?,
+                );
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Bytes that begin with an array and may run on past it.
@@ -66,9 +103,9 @@ impl<'a> Stream<'a> {
     /// The content of the array.
     pub(super) fn array(mut self, layout: Layout) -> Result<Cow<'a, [u8]>> {
         let first = self.size(layout)?;
-        if !layout.compressed {
+        let Some(compressor) = layout.compressor else {
             return self.take(first);
-        }
+        };
         let (block_size, _last_size) = (self.size(layout)?, self.size(layout)?);
         if first.saturating_mul(block_size.min(1 << 40)) as u64 > MAX_FILE_BYTES {
             return Err(Error::new(
@@ -80,9 +117,8 @@ impl<'a> Stream<'a> {
             .collect::<Result<Vec<_>>>()?;
         let mut bytes = Vec::new();
         for size in packed_sizes {
-            flate2::read::ZlibDecoder::new(&*self.take(size)?)
-                .take(block_size as u64)
-                .read_to_end(&mut bytes)
+            compressor
+                .unpack(&self.take(size)?, block_size, &mut bytes)
                 .map_err(|cause| Error::new(format!("bad compressed data: {cause}")))?;
         }
         Ok(Cow::Owned(bytes))

@@ -1,49 +1,70 @@
 //! Legacy `.vtk` files, versions 1 to 5.1: unstructured grids and polygonal data.
 
-use super::Grid;
+use percent_encoding::percent_decode;
+
+use super::arrays::{Arrays, Values};
+use super::{Grid, cells, pieces};
 use crate::error::Result;
 use crate::read::builder::Builder;
-use crate::read::cursor::{Cursor, Encoding, Scalar, parse_integer, text};
+use crate::read::cursor::{Cursor, Encoding, Scalar, is_padding, parse_integer, text};
 
 struct Reader<'a> {
-    cursor: Cursor<'a>,
-    /// Keywords are always text; this is how the arrays between them are stored.
-    arrays: Encoding,
+    file: Arrays<'a>,
     grid: Grid,
     /// The length of the attributes that follow, and whether they belong to cells.
     attributes: (usize, bool),
+    /// Whether the cells came in the lists of polygonal data.
+    in_lists: bool,
 }
 
-pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
+pub(super) fn parse(bytes: &[u8]) -> Result<Builder> {
     let mut cursor = Cursor::new(bytes);
-    let arrays = header(&mut cursor)?;
+    let encoding = header(&mut cursor)?;
     let mut reader = Reader {
-        cursor,
-        arrays,
+        file: Arrays { cursor, encoding },
         grid: Grid::default(),
         attributes: (0, false),
+        in_lists: false,
     };
-    let mut builder = Builder::default();
-    loop {
-        let word = reader.cursor.word();
-        if word.is_empty() {
-            break;
+    let mut note = None;
+    while !reader.file.cursor.rest().iter().copied().all(is_padding) {
+        let word = reader.file.cursor.word();
+        let keyword = word.to_ascii_uppercase();
+        if reader.section(&keyword)? {
+            continue;
         }
-        if !reader.section(&word.to_ascii_uppercase())? {
-            if reader.attributes.0 == 0 {
-                return Err(reader
-                    .cursor
-                    .unexpected("a section such as `POINTS` or `CELLS`", word));
-            }
-            builder
-                .mesh
-                .notes
-                .push(format!("attributes from `{}` on are left out", text(word)));
+        if reader.attributes.0 == 0 {
+            let cursor = &reader.file.cursor;
+            return Err(cursor.unexpected("a section such as `POINTS` or `CELLS`", word));
+        }
+        if reader.skip_attribute(&keyword).is_err() {
+            note = Some(format!("attributes from `{}` on are left out", text(word)));
             break;
         }
     }
-    reader.grid.add_to(&mut builder)?;
+    if reader.in_lists {
+        match_labels_to_lists(&mut reader.grid);
+    }
+    let mut builder = pieces::assemble(vec![reader.grid])?;
+    builder.mesh.notes.extend(note);
     Ok(builder)
+}
+
+/// The cell data of polygonal data is in the order of [`cells::LISTS`], whatever the file's.
+fn match_labels_to_lists(grid: &mut Grid) {
+    let mut order: Vec<usize> = (0..grid.types.len()).collect();
+    order.sort_by_key(|&cell| {
+        cells::LISTS
+            .iter()
+            .position(|&list| list == grid.types[cell])
+    });
+    for (_, values) in &mut grid.labels {
+        if values.len() == order.len() {
+            for (&cell, value) in order.iter().zip(values.clone()) {
+                values[cell] = value;
+            }
+        }
+    }
 }
 
 fn header(cursor: &mut Cursor) -> Result<Encoding> {
@@ -64,152 +85,125 @@ fn header(cursor: &mut Cursor) -> Result<Encoding> {
     }
 }
 
-impl<'a> Reader<'a> {
+impl Reader<'_> {
     /// Reads the section that `keyword` opens, if it is a known one.
     fn section(&mut self, keyword: &[u8]) -> Result<bool> {
+        let tuples = self.attributes.0;
         match keyword {
             b"POINTS" => {
-                let (count, scalar) = (self.count("points")?, self.scalar()?);
-                self.grid.positions = self.array(count, |cursor| cursor.point(scalar))?;
+                let (count, scalar) = (self.count("points")?, self.file.scalar()?);
+                self.grid.positions = self.file.read(count, 3, |cursor| cursor.point(scalar))?;
             }
             b"CELLS" => self.cells()?,
-            b"VERTICES" => self.poly_cells(2)?,
-            b"LINES" => self.poly_cells(4)?,
-            b"TRIANGLE_STRIPS" => self.poly_cells(6)?,
-            b"POLYGONS" => self.poly_cells(7)?,
+            b"VERTICES" => self.list(0)?,
+            b"LINES" => self.list(1)?,
+            b"POLYGONS" => self.list(2)?,
+            b"TRIANGLE_STRIPS" => self.list(3)?,
             b"CELL_TYPES" => {
                 let count = self.count("cell types")?;
-                self.grid.types = self.integers(count, Scalar::I32)?;
+                self.grid.types = self.file.integers(count, Scalar::I32)?;
             }
             b"POINT_DATA" | b"CELL_DATA" => {
-                let count = self.cursor.integer(Scalar::I64, "a count")?;
-                self.attributes = (count as usize, keyword == b"CELL_DATA");
+                self.attributes = (self.number()?, keyword == b"CELL_DATA")
             }
             b"SCALARS" => {
-                let (name, scalar) = (self.cursor.word(), self.scalar()?);
-                let components = parse_integer(self.cursor.word_in_line()).unwrap_or(1);
-                self.cursor.expect("LOOKUP_TABLE")?;
-                self.attribute(name, scalar, components as usize, self.attributes.0)?;
+                let (name, values) = (self.file.cursor.word(), self.file.values()?);
+                let components = parse_integer(self.file.cursor.word_in_line()).unwrap_or(1);
+                if self.file.cursor.accept("LOOKUP_TABLE") {
+                    self.file.cursor.word_in_line();
+                }
+                self.attribute(name, values, components as usize, tuples)?;
             }
             b"VECTORS" | b"NORMALS" | b"TENSORS" => {
-                let (name, scalar) = (self.cursor.word(), self.scalar()?);
-                let components = if keyword == b"TENSORS" { 9 } else { 3 };
-                self.attribute(name, scalar, components, self.attributes.0)?;
+                let (_name, values) = (self.file.cursor.word(), self.file.values()?);
+                self.file
+                    .skip(values, tuples, if keyword == b"TENSORS" { 9 } else { 3 })?;
             }
             b"FIELD" => self.field()?,
-            b"METADATA" => self.skip_metadata(),
             _ => return Ok(false),
         }
         Ok(true)
     }
 
-    fn count(&mut self, items: &str) -> Result<usize> {
-        self.cursor.count(Scalar::I64, items, 1)
-    }
-
-    fn scalar(&mut self) -> Result<Scalar> {
-        let name = self.cursor.word();
-        Ok(match &name.to_ascii_lowercase()[..] {
-            b"char" | b"signed_char" | b"vtktypeint8" => Scalar::I8,
-            b"unsigned_char" | b"vtktypeuint8" => Scalar::U8,
-            b"short" | b"vtktypeint16" => Scalar::I16,
-            b"unsigned_short" | b"vtktypeuint16" => Scalar::U16,
-            b"int" | b"vtkidtype" | b"vtktypeint32" => Scalar::I32,
-            b"unsigned_int" | b"vtktypeuint32" => Scalar::U32,
-            b"long" | b"unsigned_long" | b"vtktypeint64" | b"vtktypeuint64" => Scalar::I64,
-            b"float" => Scalar::F32,
-            b"double" => Scalar::F64,
-            _ => {
-                return Err(self
-                    .cursor
-                    .unexpected("a numeric type such as `double`", name));
+    /// Passes over an attribute that says nothing of shape or regions, to reach those that do.
+    fn skip_attribute(&mut self, keyword: &[u8]) -> Result<()> {
+        const COLOUR: Values = Values::Numbers(Scalar::U8);
+        let (_name, mut tuples) = (self.file.cursor.word(), self.attributes.0);
+        let (components, values) = match keyword {
+            b"GLOBAL_IDS" | b"PEDIGREE_IDS" | b"PROCESS_IDS" | b"EDGE_FLAGS" => {
+                (1, self.file.values()?)
             }
-        })
+            b"TENSORS6" => (6, self.file.values()?),
+            b"TEXTURE_COORDINATES" => (self.number()?, self.file.values()?),
+            b"COLOR_SCALARS" => (self.number()?, COLOUR),
+            b"LOOKUP_TABLE" => {
+                tuples = self.number()?;
+                (4, COLOUR)
+            }
+            _ => return Err(self.file.cursor.unexpected("an attribute", keyword)),
+        };
+        self.file.skip(values, tuples, components)
     }
 
-    /// Reads `count` items from the next line on.
-    fn array<T>(
-        &mut self,
-        count: usize,
-        item: impl Fn(&mut Cursor<'a>) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        self.cursor.line();
-        self.cursor.encoding = self.arrays;
-        let items = (0..count).map(|_| item(&mut self.cursor)).collect();
-        self.cursor.encoding = Encoding::Text;
-        items
+    fn count(&mut self, items: &str) -> Result<usize> {
+        self.file.cursor.count(Scalar::I64, items, 1)
     }
 
-    fn integers(&mut self, count: usize, scalar: Scalar) -> Result<Vec<i64>> {
-        self.array(count, |cursor| cursor.integer(scalar, "a whole number"))
-    }
-
-    fn next_is(&self, keyword: &[u8]) -> bool {
-        self.cursor.rest().trim_ascii_start().starts_with(keyword)
+    /// A count for which no memory is set aside.
+    fn number(&mut self) -> Result<usize> {
+        Ok(self.file.cursor.integer(Scalar::I64, "a count")? as usize)
     }
 
     fn cells(&mut self) -> Result<()> {
         let (count, size) = (self.count("cells")?, self.count("indices")?);
-        let header = self.cursor.mark;
-        if self.next_is(b"OFFSETS") {
-            return self.cells_with_offsets(count, size);
+        let header = self.file.cursor.mark;
+        // The layout of version 5.1.
+        if self.file.cursor.accept("OFFSETS") {
+            let scalar = self.file.scalar()?;
+            let offsets = self.file.integers(count, scalar)?;
+            self.file.cursor.expect("CONNECTIVITY")?;
+            let scalar = self.file.scalar()?;
+            let connectivity = self.file.integers(size, scalar)?;
+            self.grid
+                .append(offsets.get(1..).unwrap_or_default(), &connectivity);
+            return Ok(());
         }
-        let list = self.integers(size, Scalar::I32)?;
+        let list = self.file.integers(size, Scalar::I32)?;
+        let wrong = |cause| self.file.cursor.error_at(header, cause);
         let mut rest = list.as_slice();
         for _ in 0..count {
             let cell = rest
                 .split_first()
                 .and_then(|(&n, rest)| rest.split_at_checked(n as usize));
-            let too_few = || {
-                self.cursor
-                    .error_at(header, "the cells need more numbers than this")
-            };
-            let (nodes, after) = cell.ok_or_else(too_few)?;
-            self.grid.connectivity.extend(nodes);
-            self.grid.ends.push(self.grid.connectivity.len() as i64);
+            let (nodes, after) =
+                cell.ok_or_else(|| wrong("the cells need more numbers than this"))?;
+            self.grid.append(&[nodes.len() as i64], nodes);
             rest = after;
         }
         if rest.is_empty() {
             return Ok(());
         }
-        Err(self
-            .cursor
-            .error_at(header, "the cells need fewer numbers than this"))
+        Err(wrong("the cells need fewer numbers than this"))
     }
 
-    /// The layout of version 5.1.
-    fn cells_with_offsets(&mut self, offsets: usize, size: usize) -> Result<()> {
-        let mut array = |keyword: &str, count: usize| {
-            self.cursor.expect(keyword)?;
-            let scalar = self.scalar()?;
-            self.integers(count, scalar)
-        };
-        let (offsets, connectivity) = (array("OFFSETS", offsets)?, array("CONNECTIVITY", size)?);
-        let before = self.grid.connectivity.len() as i64;
-        self.grid
-            .ends
-            .extend(offsets.iter().skip(1).map(|end| end.saturating_add(before)));
-        self.grid.connectivity.extend(connectivity);
-        Ok(())
-    }
-
-    fn poly_cells(&mut self, cell_type: i64) -> Result<()> {
+    fn list(&mut self, list: usize) -> Result<()> {
         self.cells()?;
-        self.grid.types.resize(self.grid.ends.len(), cell_type);
+        self.grid
+            .types
+            .resize(self.grid.ends.len(), cells::LISTS[list]);
+        self.in_lists = true;
         Ok(())
     }
 
     fn field(&mut self) -> Result<()> {
-        self.cursor.word();
+        self.file.cursor.word();
         for _ in 0..self.count("arrays")? {
-            if self.next_is(b"METADATA") {
-                self.cursor.word();
-                self.skip_metadata();
+            let name = self.file.cursor.word();
+            if name != b"NULL_ARRAY" {
+                let (components, tuples) = (self.number()?, self.number()?);
+                let values = self.file.values()?;
+                self.attribute(name, values, components, tuples)?;
             }
-            let name = self.cursor.word();
-            let (components, count) = (self.count("components")?, self.count("tuples")?);
-            let scalar = self.scalar()?;
-            self.attribute(name, scalar, components, count)?;
         }
         Ok(())
     }
@@ -217,23 +211,20 @@ impl<'a> Reader<'a> {
     fn attribute(
         &mut self,
         name: &[u8],
-        scalar: Scalar,
+        values: Values,
         components: usize,
-        count: usize,
+        tuples: usize,
     ) -> Result<()> {
-        if self.attributes.1 && components == 1 && scalar.is_integer() {
-            let values = self.integers(count, scalar)?;
-            self.grid.labels.push((text(name).into_owned(), values));
-        } else {
-            let values = components.saturating_mul(count);
-            self.array(values, |cursor| cursor.real(scalar, "a number").map(drop))?;
+        match values {
+            Values::Numbers(scalar)
+                if self.attributes.1 && components == 1 && scalar.is_integer() =>
+            {
+                let labels = self.file.read(tuples, 1, |cursor| cursor.label(scalar))?;
+                let name = percent_decode(name).decode_utf8_lossy().into_owned();
+                self.grid.labels.push((name, labels));
+                Ok(())
+            }
+            _ => self.file.skip(values, tuples, components),
         }
-        Ok(())
-    }
-
-    /// Metadata ends at a blank line.
-    fn skip_metadata(&mut self) {
-        self.cursor.line();
-        while !self.cursor.line().is_empty() {}
     }
 }

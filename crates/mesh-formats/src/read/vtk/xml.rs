@@ -1,16 +1,19 @@
-//! `.vtu` files.
+//! XML files: unstructured grids and polygonal data.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use quick_xml::events::{BytesStart, Event};
 
-use super::Grid;
-use super::data::{Layout, Stream};
+use super::data::{Compressor, Layout, Stream};
+use super::{Grid, cells, pieces};
 use crate::error::{Error, Result};
 use crate::mesh::Field;
 use crate::read::builder::Builder;
 use crate::read::cursor::{Cursor, Encoding, Scalar, text};
+
+/// The elements that hold the [`cells::LISTS`] of polygonal data.
+const LISTS: [&str; 4] = ["Verts", "Lines", "Polys", "Strips"];
 
 struct Attributes(BTreeMap<Vec<u8>, String>);
 
@@ -18,18 +21,20 @@ struct Reader<'a> {
     layout: Layout,
     /// What follows the `_` of the appended section, and whether that is base64.
     appended: (&'a [u8], bool),
-    /// The name of the element that holds the current arrays.
-    section: Vec<u8>,
+    /// The names of the open elements, outermost first.
+    path: Vec<String>,
     /// The open piece's numbers of points and cells.
     promised: [usize; 2],
     /// The open array and the text inside it.
     array: Option<(Attributes, Vec<u8>)>,
     grid: Grid,
-    builder: Builder,
+    /// The offsets and the connectivity of each of the open piece's [`LISTS`].
+    lists: [[Vec<i64>; 2]; 4],
+    pieces: Vec<Grid>,
     complete: bool,
 }
 
-pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
+pub(super) fn parse(bytes: &[u8]) -> Result<Builder> {
     // Raw appended data is not XML, so the parser must stop before it.
     let (markup, appended) = bytes.split_at(find(bytes, b"<AppendedData").unwrap_or(bytes.len()));
     let (tag, data) = appended.split_at(find(appended, b"_").map_or(0, |start| start + 1));
@@ -37,14 +42,15 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
         layout: Layout {
             byte_order: Encoding::LittleEndian,
             header: Scalar::U32,
-            compressed: false,
+            compressor: None,
         },
         appended: (data, find(tag, b"base64").is_some()),
-        section: Vec::new(),
+        path: Vec::new(),
         promised: [0; 2],
         array: None,
         grid: Grid::default(),
-        builder: Builder::default(),
+        lists: Default::default(),
+        pieces: Vec::new(),
         complete: false,
     };
     let mut xml = quick_xml::Reader::from_reader(markup);
@@ -56,7 +62,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Builder> {
             .and_then(|event| reader.handle(event));
         let offset = (xml.buffer_position() as usize).min(markup.len());
         if !outcome.map_err(|error| Cursor::new(markup).error_at(offset, error))? {
-            return Ok(reader.builder);
+            return pieces::assemble(reader.pieces);
         }
     }
 }
@@ -72,69 +78,78 @@ impl Reader<'_> {
     fn handle(&mut self, event: Event) -> Result<bool> {
         match event {
             Event::Start(tag) => self.open(&tag)?,
-            Event::Text(content) => {
-                // Text after a child element, such as an information key, is not data.
-                if let Some((_, body)) = self.array.as_mut().filter(|(_, body)| body.is_empty()) {
-                    body.extend(content.trim_ascii());
-                }
-            }
-            Event::End(tag) => match tag.name().as_ref() {
-                b"DataArray" => self.close_array()?,
-                b"Piece" => self.close_piece()?,
-                b"UnstructuredGrid" => self.complete = true,
+            Event::Text(content) => self.add_text(&content),
+            Event::CData(content) => self.add_text(&content),
+            Event::End(_) => match self.path.pop().unwrap_or_default().as_str() {
+                "DataArray" => self.close_array()?,
+                "Piece" => self.close_piece()?,
+                "UnstructuredGrid" | "PolyData" => self.complete = true,
                 _ => {}
             },
             Event::Eof if self.complete => return Ok(false),
-            Event::Eof => return Err(Error::new("the file ends before `</UnstructuredGrid>`")),
+            Event::Eof => return Err(Error::new("the file ends before its data set does")),
             _ => {}
         }
         Ok(true)
     }
 
     fn open(&mut self, tag: &BytesStart) -> Result<()> {
-        let attributes = Attributes::of(tag)?;
-        match tag.name().as_ref() {
-            b"VTKFile" => self.layout = attributes.layout()?,
-            b"Piece" => {
-                self.promised = [
-                    attributes.number("NumberOfPoints")?,
-                    attributes.number("NumberOfCells")?,
-                ];
-            }
-            b"DataArray" => self.array = Some((attributes, Vec::new())),
-            name if self.array.is_none() => self.section = name.to_vec(),
+        let (name, attributes) = (text(tag.name().as_ref()).into_owned(), Attributes::of(tag)?);
+        match name.as_str() {
+            "VTKFile" => self.layout = attributes.layout()?,
+            "Piece" => self.promised = [attributes.number("NumberOfPoints")?, attributes.cells()?],
+            "DataArray" => self.array = Some((attributes, Vec::new())),
             _ => {}
         }
+        self.path.push(name);
         Ok(())
+    }
+
+    /// Text inside an array's child, such as an information key, is not data.
+    fn add_text(&mut self, content: &[u8]) {
+        let is_data = self.path.last().is_some_and(|name| name == "DataArray");
+        if let (true, Some((_, body))) = (is_data, &mut self.array) {
+            body.extend(content);
+        }
     }
 
     fn close_array(&mut self) -> Result<()> {
         let Some((array, body)) = self.array.take() else {
             return Ok(());
         };
-        let name = array.get("Name");
+        let (name, body) = (array.get("Name"), body.trim_ascii());
+        let components = array.number("NumberOfComponents").unwrap_or(1).max(1);
         let integers = || {
-            self.values(&array, &body, |cursor, scalar| {
+            self.values(&array, body, |cursor, scalar| {
                 cursor.integer(scalar, "an integer")
             })
         };
-        match (&self.section[..], name) {
-            (b"Points", _) => {
+        let section = self.path.last().map_or("", String::as_str);
+        match (
+            section,
+            name,
+            LISTS.iter().position(|&list| list == section),
+        ) {
+            ("Points", ..) => {
                 self.grid.positions =
-                    self.values(&array, &body, |cursor, scalar| cursor.point(scalar))?
+                    self.values(&array, body, |cursor, scalar| cursor.point(scalar))?
             }
-            (b"Cells", "connectivity") => self.grid.connectivity = integers()?,
-            (b"Cells", "offsets") => self.grid.ends = integers()?,
-            (b"Cells", "types") => self.grid.types = integers()?,
-            (b"CellData", _) if array.scalar("type").is_ok_and(Scalar::is_integer) => {
-                self.grid.labels.push((name.to_owned(), integers()?));
+            ("Cells", "connectivity", _) => self.grid.connectivity = integers()?,
+            ("Cells", "offsets", _) => self.grid.ends = integers()?,
+            ("Cells", "types", _) => self.grid.types = integers()?,
+            (_, "offsets", Some(list)) => self.lists[list][0] = integers()?,
+            (_, "connectivity", Some(list)) => self.lists[list][1] = integers()?,
+            ("CellData", ..)
+                if components == 1 && array.scalar("type").is_ok_and(Scalar::is_integer) =>
+            {
+                let labels = self.values(&array, body, |cursor, scalar| cursor.label(scalar))?;
+                self.grid.labels.push((name.to_owned(), labels));
             }
-            (b"PointData", _) if array.scalar("type").is_ok() => {
-                let values = self.values(&array, &body, |cursor, scalar| {
+            ("PointData", ..) if array.scalar("type").is_ok() => {
+                let values = self.values(&array, body, |cursor, scalar| {
                     cursor.real(scalar, "a number")
                 })?;
-                let components = array.number("NumberOfComponents").unwrap_or(1).max(1);
-                self.builder.mesh.fields.push(Field {
+                self.grid.fields.push(Field {
                     name: name.to_owned(),
                     components,
                     values,
@@ -146,7 +161,13 @@ impl Reader<'_> {
     }
 
     fn close_piece(&mut self) -> Result<()> {
-        let grid = std::mem::take(&mut self.grid);
+        let mut grid = std::mem::take(&mut self.grid);
+        for ([ends, connectivity], cell_type) in
+            std::mem::take(&mut self.lists).iter().zip(cells::LISTS)
+        {
+            grid.append(ends, connectivity);
+            grid.types.extend(ends.iter().map(|_| cell_type));
+        }
         let ([points, cells], found) = (self.promised, [grid.positions.len(), grid.ends.len()]);
         if found != self.promised {
             return Err(Error::new(format!(
@@ -154,7 +175,10 @@ impl Reader<'_> {
                 found[0], found[1]
             )));
         }
-        grid.add_to(&mut self.builder)
+        if found != [0, 0] {
+            self.pieces.push(grid);
+        }
+        Ok(())
     }
 
     fn values<T>(
@@ -181,6 +205,9 @@ impl Reader<'_> {
     ) -> Result<(Cow<'b, [u8]>, Encoding)> {
         let bytes = match array.get("format") {
             "ascii" => return Ok((Cow::Borrowed(body), Encoding::Text)),
+            // The arrays of an empty piece need not have even a header.
+            "binary" if body.is_empty() => Cow::default(),
+            "appended" if array.get("offset").trim().is_empty() => Cow::default(),
             "binary" => {
                 let mut encoded = body.to_vec();
                 encoded.retain(|byte| !byte.is_ascii_whitespace());
@@ -226,6 +253,16 @@ impl Attributes {
             .map_err(|_| self.wrong(key, "a whole number"))
     }
 
+    /// The number of cells in a piece, of all kinds.
+    fn cells(&self) -> Result<usize> {
+        let keys = LISTS
+            .iter()
+            .chain(&["Cells"])
+            .map(|kind| format!("NumberOf{kind}"));
+        keys.filter(|key| !self.get(key).is_empty())
+            .try_fold(0, |sum, key| Ok(self.number(&key)?.saturating_add(sum)))
+    }
+
     fn scalar(&self, key: &str) -> Result<Scalar> {
         Ok(match self.get(key) {
             "Int8" => Scalar::I8,
@@ -242,8 +279,8 @@ impl Attributes {
     }
 
     fn layout(&self) -> Result<Layout> {
-        if self.get("type") != "UnstructuredGrid" {
-            return Err(self.wrong("type", "UnstructuredGrid"));
+        if !matches!(self.get("type"), "UnstructuredGrid" | "PolyData") {
+            return Err(self.wrong("type", "UnstructuredGrid or PolyData"));
         }
         let big_endian = self.get("byte_order") == "BigEndian";
         Ok(Layout {
@@ -257,10 +294,12 @@ impl Attributes {
             } else {
                 self.scalar("header_type")?
             },
-            compressed: match self.get("compressor") {
-                "" => false,
-                "vtkZLibDataCompressor" => true,
-                _ => return Err(self.wrong("compressor", "zlib or none")),
+            compressor: match self.get("compressor") {
+                "" => None,
+                "vtkZLibDataCompressor" => Some(Compressor::Zlib),
+                "vtkLZ4DataCompressor" => Some(Compressor::Lz4),
+                "vtkLZMADataCompressor" => Some(Compressor::Lzma),
+                _ => return Err(self.wrong("compressor", "zlib, LZ4, LZMA or none")),
             },
         })
     }
