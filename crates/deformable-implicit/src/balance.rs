@@ -1,7 +1,7 @@
 //! The table of forces, each row from its own source, and whether it sums to zero.
 
 use deformable_model::internal::Details;
-use deformable_model::{BodyKind, ForceTable, Source};
+use deformable_model::{BodyKind, ForceTable, Source, StepForces};
 use glam::DVec3;
 
 use crate::applied;
@@ -17,11 +17,28 @@ const CANCELLED: f64 = 1e-4;
 /// What acted during a step.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Forces {
-    pub(crate) all: ForceTable,
-    pub(crate) friction: ForceTable,
+    pub(crate) tables: StepForces,
     /// On each vertex of the collision mesh.
     pub(crate) pressing: Vec<[f64; 3]>,
     pub(crate) rubbing: Vec<[f64; 3]>,
+}
+
+impl Forces {
+    /// Adds the forces of a part of the step, which lasted this `fraction` of it.
+    pub(crate) fn add(&mut self, part: &Self, fraction: f64) {
+        self.tables.all.add_scaled(&part.tables.all, fraction);
+        self.tables
+            .friction
+            .add_scaled(&part.tables.friction, fraction);
+        for (sums, parts) in [
+            (&mut self.pressing, &part.pressing),
+            (&mut self.rubbing, &part.rubbing),
+        ] {
+            sums.resize(parts.len(), [0.0; 3]);
+            let entries = sums.as_flattened_mut().iter_mut().zip(parts.as_flattened());
+            entries.for_each(|(sum, part)| *sum += fraction * part);
+        }
+    }
 }
 
 impl Objective {
@@ -52,8 +69,7 @@ impl Objective {
         let opposite =
             |gradient: &[[f64; 3]]| gradient.iter().map(|part| part.map(|x| 0.0 - x)).collect();
         Ok(Forces {
-            all,
-            friction,
+            tables: StepForces::new(all, friction),
             pressing: opposite(&self.contacts.gradient),
             rubbing: opposite(&self.friction.gradient),
         })

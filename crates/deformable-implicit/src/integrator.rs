@@ -1,9 +1,12 @@
 //! One time step as a minimisation: the inertial part of it.
 
+use std::f64::consts::TAU;
+
+use deformable_model::free_rotation;
 use glam::{DMat3, DQuat, DVec3};
 
 use crate::Integrator;
-use crate::linear::{Matrix, cross_matrix};
+use crate::linear::Matrix;
 use crate::nodes::{Nodes, Pose};
 
 /// Positions and velocities at one time.
@@ -43,20 +46,19 @@ struct Turning {
     inertia: DMat3,
 }
 
-/// The mean angular velocity of a free body over a step: the midpoint rule for Euler's equations,
-/// `I ω + (h/2) ω × I ω = L`, solved by Newton's method.
+/// The steady angular velocity that turns a free body as it turns in `length` seconds.
 fn free_spin(inertia: DMat3, momentum: DVec3, length: f64) -> DVec3 {
-    let first = inertia.inverse() * momentum;
-    let spin = (0..8).fold(first, |spin, _| {
-        let (own, half) = (inertia * spin, length / 2.0);
-        let slope = inertia + (cross_matrix(spin) * inertia - cross_matrix(own)) * half;
-        spin - slope.inverse() * (own + spin.cross(own) * half - momentum)
-    });
-    // A solution has no more energy than the body; a turn of many radians may defeat the search.
-    if spin.dot(inertia * spin) <= 2.0 * first.dot(momentum) {
-        spin
+    let inverse = inertia.inverse();
+    let turn = free_rotation(&inverse.to_cols_array_2d(), momentum.into(), length);
+    let turn = DQuat::from_array(turn);
+    let (axis, sine) = turn.xyz().normalize_and_length();
+    let angle = 2.0 * sine.atan2(turn.w);
+    // A quaternion does not show whole turns.
+    let turns = ((axis.dot(inverse * momentum) * length - angle) / TAU).round();
+    if sine > 0.0 {
+        axis * ((angle + TAU * turns) / length)
     } else {
-        first
+        DVec3::ZERO
     }
 }
 

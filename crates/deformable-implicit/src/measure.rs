@@ -18,7 +18,7 @@ pub(crate) fn complete(
     now: &Instant,
     forces: &Forces,
 ) -> Result<(), Failure> {
-    (frame.forces, frame.friction) = (forces.all.clone(), forces.friction.clone());
+    (frame.forces, frame.friction) = (forces.tables.all.clone(), forces.tables.friction.clone());
     add_contact(frame, objective, forces);
     // A static step of no length leaves out damping.
     objective.step = Step::new(&objective.nodes, Integrator::Static, now, None, now.time);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use contact_model::ContactModel;
 use deformable_model::internal::Details;
-use deformable_model::{Counters, Frame, Model, Setting, Solver, SolverError, State};
+use deformable_model::{Counters, Frame, Model, Setting, Solver, SolverError, State, StepForces};
 use glam::DVec3;
 
 use crate::balance::Forces;
@@ -202,7 +202,8 @@ impl ImplicitSolver {
         may_grip && self.objective.moving_bodies().any(leaps)
     }
 
-    fn attempt(&mut self, time: f64, may_halve: bool) -> Result<(), Failure> {
+    /// Takes a part of a step of `whole` seconds.
+    fn attempt(&mut self, time: f64, whole: f64, may_halve: bool) -> Result<(), Failure> {
         self.prepare(time);
         let linear = self.objective.lay_out(&mut self.linear);
         let mut newton = Newton::new(
@@ -227,17 +228,17 @@ impl ImplicitSolver {
         let before = std::mem::replace(&mut self.history.now, self.objective.step.finish(pose));
         self.history.before = Some(before).filter(|_| self.settings.integrator == Integrator::Bdf2);
         self.history.stiffnesses = self.objective.contacts.stiffnesses();
-        self.forces = forces;
+        self.forces.add(&forces, self.objective.step.length / whole);
         self.counters.steps += 1;
         Ok(())
     }
 
-    fn advance(&mut self, time: f64, halvings: u32) -> Result<(), Failure> {
-        match self.attempt(time, halvings < MOST_HALVINGS) {
+    fn advance(&mut self, time: f64, halvings: u32, whole: f64) -> Result<(), Failure> {
+        match self.attempt(time, whole, halvings < MOST_HALVINGS) {
             Err(Failure::Stalled(_)) if halvings < MOST_HALVINGS => {
                 self.counters.retries += 1;
-                self.advance(self.history.now.time.midpoint(time), halvings + 1)?;
-                self.advance(time, halvings + 1)
+                self.advance(self.history.now.time.midpoint(time), halvings + 1, whole)?;
+                self.advance(time, halvings + 1, whole)
             }
             outcome => outcome,
         }
@@ -252,10 +253,14 @@ impl Solver for ImplicitSolver {
                 "a step must end after t = {now} s, got {time}"
             )));
         }
-        let saved = (self.history.clone(), self.forces.clone(), self.counters);
-        self.advance(time, 0).map_err(|failure| {
+        let saved = (
+            self.history.clone(),
+            std::mem::take(&mut self.forces),
+            self.counters.steps,
+        );
+        self.advance(time, 0, time - now).map_err(|failure| {
             let time = self.history.now.time;
-            (self.history, self.forces, self.counters) = saved;
+            (self.history, self.forces, self.counters.steps) = saved;
             self.forget();
             SolverError::Step {
                 time,
@@ -264,7 +269,12 @@ impl Solver for ImplicitSolver {
         })
     }
 
+    fn forces(&mut self) -> Result<StepForces, SolverError> {
+        Ok(self.forces.tables.clone())
+    }
+
     fn frame(&mut self) -> Frame {
+        let had_candidates = self.objective.contacts.has_candidates();
         let mut frame = self.objective.model.frame(&self.state());
         self.objective
             .contacts
@@ -281,8 +291,16 @@ impl Solver for ImplicitSolver {
                 failure.into_reason()
             ));
         }
-        self.forget();
+        // Those of the last step still hold, and so are as they were.
+        if !had_candidates {
+            self.objective.contacts.forget();
+        }
         frame
+    }
+
+    fn checkpoint(&mut self) -> State {
+        self.forget();
+        self.state()
     }
 
     fn state(&self) -> State {

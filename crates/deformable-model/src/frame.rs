@@ -84,6 +84,18 @@ impl ForceTable {
         }
     }
 
+    /// Adds `factor` times each row of `other`.
+    pub fn add_scaled(&mut self, other: &Self, factor: f64) {
+        for (&(body, source), [force, torque]) in &other.sums {
+            self.add(
+                body,
+                source,
+                (force * factor).into(),
+                (torque * factor).into(),
+            );
+        }
+    }
+
     /// The force of `source` on `body`, in newtons.
     pub fn force(&self, body: usize, source: Source) -> [f64; 3] {
         self.sums
@@ -101,6 +113,23 @@ impl ForceTable {
                 force: force.into(),
                 torque: torque.into(),
             })
+    }
+}
+
+/// What acted during one step, each force as its mean over that step.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct StepForces {
+    /// Everything.
+    pub all: ForceTable,
+    /// The part that is friction.
+    pub friction: ForceTable,
+}
+
+impl StepForces {
+    /// From the two tables.
+    pub fn new(all: ForceTable, friction: ForceTable) -> Self {
+        Self { all, friction }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use contact_math::ForceField;
 use convex_support::Support;
 
+use crate::frame::Source;
 use crate::material::Material;
 use crate::mesh::Mesh;
 use crate::motion::{Animation, Motion, Ramp};
@@ -16,8 +17,10 @@ use crate::xpbd_material::XpbdMaterial;
 pub struct Scene {
     /// In m/s²; by default 9.81 along −y.
     pub gravity: [f64; 3],
-    /// The friction coefficient of bodies and planes that have none of their own.
+    /// The friction coefficient between surfaces of which neither has its own.
     pub friction: f64,
+    /// Coefficients that are set outright.
+    pub pairs: Vec<Pair>,
     /// In the order in which their vertices are numbered.
     pub bodies: Vec<Body>,
     /// Hard half-spaces.
@@ -34,6 +37,7 @@ impl Default for Scene {
         Self {
             gravity: [0.0, -9.81, 0.0],
             friction: 0.0,
+            pairs: Vec::new(),
             bodies: Vec::new(),
             planes: Vec::new(),
             fields: Vec::new(),
@@ -85,7 +89,7 @@ pub struct Body {
     pub xpbd_material: Option<XpbdMaterial>,
     /// Regions of another material. Where they overlap the last one counts.
     pub parts: Vec<Part>,
-    /// Replaces the scene's coefficient. A pair of bodies uses the mean of theirs.
+    /// Its own coefficient: see [`Model::friction`](crate::Model::friction).
     pub friction: Option<f64>,
     /// Whether the body collides with itself.
     pub self_contact: bool,
@@ -239,7 +243,7 @@ pub struct Plane {
     pub normal: [f64; 3],
     /// In metres times the length of `normal`.
     pub d: f64,
-    /// Replaces the scene's coefficient.
+    /// Its own coefficient: see [`Model::friction`](crate::Model::friction).
     pub friction: Option<f64>,
 }
 
@@ -251,6 +255,29 @@ impl Plane {
             normal,
             d,
             friction: None,
+        }
+    }
+}
+
+/// How a body meets one other, itself or a plane.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Pair {
+    /// An index into [`Scene::bodies`].
+    pub body: usize,
+    /// A [`Source::Body`] or a [`Source::Plane`].
+    pub other: Source,
+    /// Their coefficient, whatever their own are.
+    pub friction: f64,
+}
+
+impl Pair {
+    /// `body` and `other` with this coefficient of friction.
+    pub fn new(body: usize, other: Source, friction: f64) -> Self {
+        Self {
+            body,
+            other,
+            friction,
         }
     }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::frame::{Counters, Frame};
+use crate::frame::{Counters, Frame, StepForces};
 
 /// Steps a [`Model`](crate::Model) through time.
 pub trait Solver: Send {
     /// Takes one step, which ends at `time` seconds.
     ///
     /// # Errors
-    /// Fails if the step cannot be completed. The solver is then as it was before the call.
+    /// Fails if the step cannot be completed. The solver is then as it was before the call, but
+    /// that its [`Counters`] include the iterations and retries that were spent.
     fn step_to(&mut self, time: f64) -> Result<(), SolverError>;
 
     /// Reads the results back from a solver that works elsewhere, such as on a graphics card.
@@ -22,12 +23,27 @@ pub trait Solver: Send {
         Ok(())
     }
 
-    /// Measures the present instant. Also drops every cache that could change a later result, so
-    /// that a [`State`] taken now resumes bit for bit.
+    /// The forces of the last [`step_to`](Self::step_to), as in a [`frame`](Self::frame) but cheaper.
+    ///
+    /// # Errors
+    /// As [`fetch`](Self::fetch).
+    fn forces(&mut self) -> Result<StepForces, SolverError> {
+        self.fetch()?;
+        let frame = self.frame();
+        Ok(StepForces::new(frame.forces, frame.friction))
+    }
+
+    /// Measures the present instant. That changes no later result.
     fn frame(&mut self) -> Frame;
 
     /// The physical state.
     fn state(&self) -> State;
+
+    /// The [`state`](Self::state), after dropping every cache that steers later steps. A solver that
+    /// is [restored](Self::restore) to it goes on as this one does, bit for bit.
+    fn checkpoint(&mut self) -> State {
+        self.state()
+    }
 
     /// Goes on from `state`, which may come from another solver of the same model.
     ///

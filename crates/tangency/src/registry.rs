@@ -19,7 +19,7 @@ use crate::error::{Error, PluginError, Result};
 use crate::scene::shape::Shape;
 
 /// Builds a thing from the table at a key, passing over the listed keys.
-type Constructor<T> = Box<dyn Fn(&Document, &Key, &[&str]) -> Result<T> + Send + Sync>;
+type Constructor<T> = Arc<dyn Fn(&Document, &Key, &[&str]) -> Result<T> + Send + Sync>;
 
 pub(crate) type ContactFactory = Box<
     dyn Fn(&ContactSetup) -> std::result::Result<Box<dyn ContactModel>, PluginError> + Send + Sync,
@@ -83,7 +83,7 @@ pub(crate) struct Shelf<T> {
 /// })?;
 /// # Ok::<(), tangency::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Registry {
     pub(crate) barriers: Shelf<Arc<dyn Barrier>>,
     pub(crate) shapes: Shelf<Shape>,
@@ -206,7 +206,7 @@ impl<T> Shelf<T> {
         name: &str,
         read: impl Fn(&Document, &Key, &[&str]) -> Result<T> + Send + Sync + 'static,
     ) {
-        self.constructors.insert(name.to_owned(), Box::new(read));
+        self.constructors.insert(name.to_owned(), Arc::new(read));
     }
 
     pub(crate) fn add<P: DeserializeOwned + Serialize>(
@@ -272,6 +272,15 @@ impl Shelf<ContactFactory> {
                 Ok(Box::new(build(&parameters, setup)?))
             }))
         });
+    }
+}
+
+impl<T> Clone for Shelf<T> {
+    fn clone(&self) -> Self {
+        Self {
+            what: self.what,
+            constructors: self.constructors.clone(),
+        }
     }
 }
 

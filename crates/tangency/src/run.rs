@@ -58,6 +58,8 @@ pub fn run(
     existing: Existing,
     mut observe: impl FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Outcome> {
+    let started = crate::output::as_started(scene, folder.as_ref(), existing)?;
+    let scene = started.as_ref().unwrap_or(scene);
     run_observed(scene, folder.as_ref(), existing, &mut observe)
 }
 

@@ -6,7 +6,6 @@ use deformable_implicit::ImplicitSolver;
 use deformable_model::Solver;
 use deformable_xpbd::XpbdSolver;
 
-use crate::document::{Document, Key};
 use crate::error::{Error, Result};
 use crate::format::solver::{Integrator, SolverKind};
 use crate::inspect::Overlaps;
@@ -21,31 +20,6 @@ pub enum Device {
     Cpu,
     /// The fastest graphics card. It needs the XPBD solver, and this crate's feature `gpu`.
     Gpu,
-}
-
-/// A warning for each key that is given, but that the solver of this `kind` has no use for.
-pub(crate) fn unused_keys(document: &Document, bodies: usize, kind: SolverKind) -> Vec<String> {
-    let (keys, reason): (Vec<Key>, _) = match kind {
-        SolverKind::Xpbd => (
-            ["model", "barrier", "range", "stiffness", "esp", "ipc"]
-                .map(|key| Key::new("contact").join(key))
-                .into(),
-            "the XPBD solver, whose contact is rigid and acts at touch",
-        ),
-        SolverKind::Implicit => {
-            let keys = ["collision_radius", "iterations", "substeps"];
-            let in_material =
-                |body| keys.map(|key| Key::new("body").join(body).join("material").join(key));
-            (
-                (0..bodies).flat_map(in_material).collect(),
-                "the implicit solver",
-            )
-        }
-    };
-    let given = keys.iter().filter(|key| document.has(key));
-    given
-        .map(|key| format!("{} has no effect on {reason}", document.name(key)))
-        .collect()
 }
 
 impl Scene {

@@ -31,7 +31,7 @@ type Facet = [[f32; 4]; 4];
 impl Builder<'_> {
     /// Its contact with each object.
     pub(crate) fn obstacle(&mut self, obstacle: Obstacle) -> Result<Vec<Launch>> {
-        let (card, source, friction) = (self.card, obstacle.source, obstacle.friction);
+        let (card, source) = (self.card, obstacle.source);
         let boxed = |kind, [low, high]: [DVec3; 2], rounding: f64| Meeting {
             centre: low.midpoint(high).as_vec3().into(),
             kind,
@@ -65,8 +65,7 @@ impl Builder<'_> {
                 } else {
                     0.0
                 },
-                friction: friction.midpoint(self.model.bodies()[object.source.body].friction)
-                    as f32,
+                friction: self.model.friction(object.source.body, source) as f32,
                 ..shape
             };
             let ledger = Ledger::new(

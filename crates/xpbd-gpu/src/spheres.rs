@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use deformable_model::Source;
+use deformable_model::Source;
 use glam::DVec3;
 use wgpu::Buffer;
 
@@ -73,7 +74,7 @@ impl Builder<'_> {
                     exempt: source
                         .spheres
                         .map_or(f32::MAX, |spheres| (spheres.exempt * EXEMPT_MARGIN) as f32),
-                    friction: layout.friction as f32,
+                    friction: model.friction(source.body, Source::Body(source.body)) as f32,
                     owner,
                     padding: 0,
                 });

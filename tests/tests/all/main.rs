@@ -2,6 +2,7 @@
 
 mod agreement;
 mod folders;
+mod friction;
 mod hard_inputs;
 mod manual;
 mod measurements;
@@ -11,6 +12,8 @@ mod plane_force;
 mod plugins;
 mod scene_file;
 mod stored;
+mod tumbling;
+mod warnings;
 
 /// A soft block of 1 kg that stands on the floor.
 const BLOCK: &str = r#"

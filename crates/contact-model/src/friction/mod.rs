@@ -86,30 +86,62 @@ impl<const D: usize> Friction<D> {
                 check_length("coefficients", list.len(), mesh.vertex_count())?
             }
         }
-        loads
-            .iter()
-            .try_for_each(|load| check_load(&load, mesh.vertex_count()))?;
         let of_vertex = |vertex: u32| match coefficients {
             Coefficients::Uniform(coefficient) => coefficient,
             Coefficients::PerBody(list) => list[mesh.bodies()[vertex as usize] as usize],
             Coefficients::PerVertex(list) => list[vertex as usize],
         };
+        self.lag_with(mesh, loads, |stencil| {
+            let zero = Coefficient::default();
+            let mut sides = stencil.iter().fold(zero, |sum, &(vertex, weight)| {
+                sum.plus(of_vertex(vertex), weight.abs())
+            });
+            if other_side(stencil, 1.0).is_none() {
+                sides = sides.plus(outside.unwrap_or(sides), 1.0);
+            }
+            Ok(zero.plus(sides, 0.5))
+        })
+    }
+
+    /// Like [`Self::lag`], with the coefficient that `of_pair` gives for the two bodies of each
+    /// contact. The second is `None` if it is not in the mesh.
+    pub fn lag_by_pair(
+        &mut self,
+        mesh: &CollisionMesh<D>,
+        loads: &NormalLoads,
+        of_pair: impl Fn(u32, Option<u32>) -> f64,
+    ) -> Result<(), ContactError> {
+        self.lag_with(mesh, loads, |stencil| {
+            let body =
+                |side| other_side(stencil, side).map(|vertex| mesh.bodies()[vertex as usize]);
+            let mut bodies = [-1.0, 1.0].into_iter().filter_map(body);
+            Coefficient::new(
+                bodies
+                    .next()
+                    .map_or(0.0, |first| of_pair(first, bodies.next())),
+            )
+        })
+    }
+
+    fn lag_with(
+        &mut self,
+        mesh: &CollisionMesh<D>,
+        loads: &NormalLoads,
+        coefficient: impl Fn(&[(u32, f64)]) -> Result<Coefficient, ContactError>,
+    ) -> Result<(), ContactError> {
+        loads
+            .iter()
+            .try_for_each(|load| check_load(&load, mesh.vertex_count()))?;
         self.vertex_count = Some(mesh.vertex_count());
         self.stencils.clear();
         self.contacts.clear();
         self.duals.clear();
         for load in loads.iter() {
-            let zero = Coefficient::default();
-            let mut sides = load.stencil.iter().fold(zero, |sum, &(vertex, weight)| {
-                sum.plus(of_vertex(vertex), weight.abs())
-            });
-            if other_side(load.stencil, 1.0).is_none() {
-                sides = sides.plus(outside.unwrap_or(sides), 1.0);
-            }
-            if sides != zero {
+            let (zero, coefficient) = (Coefficient::default(), coefficient(load.stencil)?);
+            if coefficient != zero {
                 self.stencils.push(load.stencil.iter().copied());
                 self.contacts
-                    .push((load.normal.into(), zero.plus(sides, load.force / 2.0)));
+                    .push((load.normal.into(), zero.plus(coefficient, load.force)));
             }
         }
         Ok(())

@@ -1,11 +1,10 @@
 //! Friction for every barrier, with normal forces from an earlier iterate.
 
-use contact_model::{BodyForces, Coefficient, Coefficients, Friction, NormalLoads};
-use deformable_model::internal::Details;
+use contact_model::{BodyForces, Friction, NormalLoads};
 use deformable_model::{ForceTable, Model};
 use glam::DVec3;
 
-use super::{Contacts, add_blocks, add_body_rows};
+use super::{Contacts, add_blocks, add_body_rows, source_of};
 use crate::failure::Failure;
 use crate::integrator::Step;
 use crate::linear::Matrix;
@@ -13,9 +12,8 @@ use crate::nodes::Nodes;
 
 #[derive(Clone)]
 pub(crate) struct Frictions {
-    /// One for each barrier, with a plane's own coefficient; none in a frictionless scene.
-    lagged: Vec<(Friction, Option<Coefficient>)>,
-    coefficients: Vec<Coefficient>,
+    /// One for each barrier; none in a frictionless scene.
+    lagged: Vec<Friction>,
     /// The nodes when friction was lagged. They give the arms of forces on rigid bodies, whose
     /// vertices slip at `v + ω × arm`.
     pub(crate) at: Vec<DVec3>,
@@ -26,25 +24,13 @@ pub(crate) struct Frictions {
 
 impl Frictions {
     pub(crate) fn new(model: &Model, sticking_speed: f64) -> Result<Self, Failure> {
-        let bodies = model.bodies().iter().map(|body| body.friction);
-        let planes = (0..model.planes().len()).map(|plane| model.plane_friction(plane));
-        let mut lagged = Vec::new();
-        if bodies
-            .clone()
-            .chain(planes.clone())
-            .any(|coefficient| coefficient > 0.0)
-        {
-            for outside in std::iter::once(None).chain(planes.map(Some)) {
-                lagged.push((
-                    Friction::new(sticking_speed)?,
-                    outside.map(Coefficient::new).transpose()?,
-                ));
-            }
-        }
-        let coefficients = bodies.map(Coefficient::new).collect::<Result<_, _>>()?;
+        let barriers = if model.has_friction() {
+            1 + model.planes().len()
+        } else {
+            0
+        };
         Ok(Self {
-            lagged,
-            coefficients,
+            lagged: vec![Friction::new(sticking_speed)?; barriers],
             at: Vec::new(),
             velocities: Vec::new(),
             gradient: Vec::new(),
@@ -56,19 +42,21 @@ impl Frictions {
     }
 
     /// Takes the normal forces of `contacts`, which were updated at `at`.
-    pub(crate) fn lag(&mut self, contacts: &mut Contacts, at: &[DVec3]) -> Result<(), Failure> {
+    pub(crate) fn lag(
+        &mut self,
+        model: &Model,
+        contacts: &mut Contacts,
+        at: &[DVec3],
+    ) -> Result<(), Failure> {
         let mut loads = NormalLoads::default();
-        for ((friction, outside), barrier) in self.lagged.iter_mut().zip(&mut contacts.barriers) {
+        for (friction, barrier) in self.lagged.iter_mut().zip(&mut contacts.barriers) {
             loads.clear();
             barrier
                 .model
                 .add_normal_loads(&contacts.mesh, barrier.stiffness, &mut loads)?;
-            friction.lag(
-                &contacts.mesh,
-                &loads,
-                Coefficients::PerBody(&self.coefficients),
-                *outside,
-            )?;
+            friction.lag_by_pair(&contacts.mesh, &loads, |body, other| {
+                model.friction(body as usize, source_of(body, other, barrier.plane))
+            })?;
         }
         at.clone_into(&mut self.at);
         Ok(())
@@ -91,7 +79,7 @@ impl Frictions {
         self.gradient.clear();
         self.gradient.resize(self.velocities.len(), [0.0; 3]);
         let mut dissipation = 0.0;
-        for (friction, _) in &self.lagged {
+        for friction in &self.lagged {
             dissipation += friction.dissipation(&self.velocities)?;
             friction.add_gradient(&self.velocities, &mut self.gradient)?;
         }
@@ -105,7 +93,11 @@ impl Frictions {
         step: &Step,
         matrix: &mut Matrix,
     ) -> Result<(), Failure> {
-        for (friction, _) in self.lagged.iter_mut().filter(|entry| !entry.0.is_empty()) {
+        for friction in self
+            .lagged
+            .iter_mut()
+            .filter(|friction| !friction.is_empty())
+        {
             friction.newton_matrix(&self.velocities, step.lag.recip(), &mut contacts.hessian)?;
             add_blocks(
                 &contacts.hessian,
@@ -120,7 +112,7 @@ impl Frictions {
 
     pub(crate) fn rows(&self, contacts: &Contacts) -> Result<ForceTable, Failure> {
         let mut table = ForceTable::default();
-        for ((friction, _), barrier) in self.lagged.iter().zip(&contacts.barriers) {
+        for (friction, barrier) in self.lagged.iter().zip(&contacts.barriers) {
             let mut forces = BodyForces::default();
             friction.add_body_forces(
                 &contacts.mesh,

@@ -97,6 +97,10 @@ impl Contacts {
         self.barriers[0].model.range()
     }
 
+    pub(crate) fn has_candidates(&self) -> bool {
+        !self.nearby.boxes.is_empty()
+    }
+
     /// Drops whatever depends on earlier positions.
     pub(crate) fn forget(&mut self) {
         self.nearby.forget();
@@ -229,12 +233,13 @@ fn add_blocks(
 }
 
 /// What lies outside the mesh is `plane`, or else part of a plugin's model and counted as the body's own.
+fn source_of(body: u32, other: Option<u32>, plane: Option<usize>) -> Source {
+    plane.map_or(Source::Body(other.unwrap_or(body) as usize), Source::Plane)
+}
+
 fn add_body_rows(forces: &BodyForces, plane: Option<usize>, table: &mut ForceTable) {
     for row in forces.iter() {
-        let source = plane.map_or(
-            Source::Body(row.source.unwrap_or(row.body) as usize),
-            Source::Plane,
-        );
+        let source = source_of(row.body, row.source, plane);
         table.add(row.body as usize, source, row.force, row.torque);
     }
 }

@@ -66,17 +66,6 @@ pub(crate) fn shift(model: &Model, positions: &mut [DVec3], shifts: &[DVec3]) {
     }
 }
 
-fn warn_of_shifts(model: &Model, shifts: &[DVec3], when: &str, warnings: &mut Vec<String>) {
-    let moved = (model.scene().bodies.iter().zip(shifts)).filter(|entry| *entry.1 != DVec3::ZERO);
-    warnings.extend(moved.map(|(body, &shift)| {
-        format!(
-            "body {:?} was moved by {} m {when}, to open a gap for contact",
-            body.name,
-            place(shift)
-        )
-    }));
-}
-
 impl Contacts {
     /// Returns a shift for each body that opens the gaps at `start`.
     pub(crate) fn space(
@@ -98,7 +87,7 @@ impl Contacts {
             self.check_apart(model, start)?;
             return Ok(vec![DVec3::ZERO; model.bodies().len()]);
         };
-        warn_of_shifts(model, &shifts, "at the start", warnings);
+        warnings.extend(model.describe_shifts(bytemuck::cast_slice(&shifts), "at the start"));
         Ok(shifts)
     }
 
@@ -126,7 +115,7 @@ impl Contacts {
             )));
         };
         shift(model, positions, &shifts);
-        warn_of_shifts(model, &shifts, "on resuming", warnings);
+        warnings.extend(model.describe_shifts(bytemuck::cast_slice(&shifts), "on resuming"));
         Ok(())
     }
 

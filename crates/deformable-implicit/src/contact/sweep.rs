@@ -23,7 +23,7 @@ pub(super) struct Nearby {
     search: Search,
     mean_edge: f64,
     /// The candidates hold while each vertex stays in its box.
-    boxes: Vec<[DVec3; 2]>,
+    pub(super) boxes: Vec<[DVec3; 2]>,
 }
 
 impl Nearby {

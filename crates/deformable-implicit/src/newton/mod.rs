@@ -66,9 +66,11 @@ impl<'a> Newton<'a> {
     pub(crate) fn run(&mut self) -> Result<(Pose, Forces), Failure> {
         if !self.objective.friction.is_off() {
             self.objective.contacts.update(&self.pose.nodes)?;
-            self.objective
-                .friction
-                .lag(&mut self.objective.contacts, &self.pose.nodes)?;
+            self.objective.friction.lag(
+                &self.objective.model,
+                &mut self.objective.contacts,
+                &self.pose.nodes,
+            )?;
         }
         self.evaluate()?;
         self.coast()?;

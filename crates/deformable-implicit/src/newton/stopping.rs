@@ -113,7 +113,7 @@ impl Newton<'_> {
         if self.settings.tolerance.is_some()
             || self
                 .objective
-                .unbalanced(&self.pose.nodes, &forces.all)
+                .unbalanced(&self.pose.nodes, &forces.tables.all)
                 .is_none()
         {
             return Ok(true);
@@ -131,6 +131,7 @@ impl Newton<'_> {
     /// Takes friction's normal forces afresh, unless that changes too little to matter.
     pub(super) fn refresh_friction(&mut self) -> Result<bool, Failure> {
         let Objective {
+            model,
             nodes,
             contacts,
             friction,
@@ -142,7 +143,7 @@ impl Newton<'_> {
             return Ok(false);
         }
         let mut fresh = friction.clone();
-        fresh.lag(contacts, &self.pose.nodes)?;
+        fresh.lag(model, contacts, &self.pose.nodes)?;
         fresh.evaluate(contacts, nodes, step, &self.pose.nodes)?;
         let mut changes = vec![DVec3::ZERO; nodes.len()];
         for ((&vertex, &new), &old) in contacts

@@ -17,7 +17,9 @@ fn bodies_placed_flush_are_moved_apart_and_not_launched() {
         let mut solver = solver(scene);
         let warnings = solver.take_warnings();
         assert!(
-            warnings.len() == 2 && warnings[1].contains("\"upper\" was moved"),
+            warnings.len() == 1
+                && warnings[0].starts_with("2 bodies")
+                && warnings[0].contains("\"upper\" was moved"),
             "{warnings:?}"
         );
         let top = |frame: deformable_model::Frame| frame.positions.last().unwrap()[1];
@@ -90,7 +92,13 @@ fn motion_that_cannot_be_met_stops_with_names_and_keeps_the_state() {
             (0.045..=0.06).contains(&time) && reason.contains(name) && reason.contains("near ["),
             "{time} {reason}"
         );
-        assert_eq!(solver.state(), before);
+        let mut after = solver.state();
+        assert!(
+            after.counters.iterations > before.counters.iterations && after.counters.retries > 0
+        );
+        assert_eq!(after.counters.steps, before.counters.steps);
+        after.counters = before.counters;
+        assert_eq!(after, before);
     }
 }
 

@@ -38,8 +38,8 @@ fn threads_and_resumes_change_no_bit() {
                     .install(|| {
                         let mut solver = try_solver(pile(), integrator).unwrap();
                         run(&mut solver, 0.01, 6);
+                        let state = solver.checkpoint();
                         if resumes {
-                            let state = solver.state();
                             solver = try_solver(pile(), integrator).unwrap();
                             solver.restore(&state).unwrap();
                         }
@@ -64,4 +64,19 @@ fn a_state_that_does_not_fit_changes_nothing() {
         );
     }
     assert_eq!(solver.state(), good);
+}
+
+#[test]
+fn asking_for_frames_changes_no_later_result() {
+    let [watched, unwatched] = [true, false].map(|is_watched| {
+        let mut solver = solver(pile());
+        for step in 1..=8 {
+            if is_watched {
+                solver.frame();
+            }
+            solver.step_to(0.01 * f64::from(step)).unwrap();
+        }
+        solver.state()
+    });
+    assert!(watched == unwatched);
 }

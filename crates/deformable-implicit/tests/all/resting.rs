@@ -146,7 +146,7 @@ fn thin_bodies_rest_on_the_floor_and_on_each_other_at_their_thickness() {
     let mut scene = on_floor([sheet].into_iter().chain(others));
     scene.friction = 0.5;
     let mut solver = solver(scene);
-    assert_eq!(solver.take_warnings().len(), 3);
+    assert!(solver.take_warnings()[0].starts_with("3 bodies were moved"));
     let frame = run(&mut solver, 0.02, 20);
     for (vertices, height) in [(0..16, 0.01), (16..21, 0.03), (21..22, 0.03)] {
         assert_near(mean(&frame.positions[vertices]).y, height, 0.01);

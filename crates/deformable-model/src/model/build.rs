@@ -36,9 +36,7 @@ impl Model {
         let mut model = Self::default();
         for (index, body) in scene.bodies.iter().enumerate() {
             let within = |item: String| at(Some(index), format!("body {:?}{item}", body.name));
-            model
-                .add_body(body, scene.friction)
-                .map_err(within(String::new()))?;
+            model.add_body(body).map_err(within(String::new()))?;
             for pin in &body.pins {
                 model
                     .add_pin(index, pin)
@@ -67,6 +65,10 @@ impl Model {
                 .and_then(|other| model.attach(index, target, other.kind))
                 .map_err(within)?;
         }
+        for (index, pair) in scene.pairs.iter().enumerate() {
+            (model.add_pair(pair, scene.planes.len()))
+                .map_err(at(None, format!("pair {index}")))?;
+        }
         model
             .check_exempt_pairs(&scene)
             .map_err(at(None, "the exempt pairs".into()))?;
@@ -74,7 +76,7 @@ impl Model {
         Ok(model)
     }
 
-    fn add_body(&mut self, body: &Body, friction: f64) -> Result<(), Problem> {
+    fn add_body(&mut self, body: &Body) -> Result<(), Problem> {
         check_body(body)?;
         let materials = || body.parts.iter().map(|part| part.material);
         let mut layout = BodyLayout {
@@ -83,7 +85,6 @@ impl Model {
                 &mut self.materials,
                 [body.material].into_iter().chain(materials()),
             ),
-            friction: not_negative("friction", body.friction.unwrap_or(friction))?,
             ..BodyLayout::default()
         };
         for material in &self.materials[layout.materials.clone()] {
@@ -285,6 +286,7 @@ fn check_body(body: &Body) -> Result<(), Problem> {
     body.mesh.validate()?;
     finite("velocity", &body.velocity)?;
     finite("spin", &body.spin)?;
+    not_negative("friction", body.friction.unwrap_or(0.0))?;
     let (start, count) = (start_of(body), body.mesh.positions.len());
     finite("a start position", start.as_flattened())?;
     let moves = body.motion != Motion::default();

@@ -28,9 +28,6 @@ pub trait Details {
     /// The loads of all bodies.
     fn loads(&self) -> &[AppliedLoad];
 
-    /// The friction coefficient of plane number `plane`.
-    fn plane_friction(&self, plane: usize) -> f64;
-
     /// Each force field's index, once with each body that it acts on.
     fn field_targets(&self) -> impl Iterator<Item = (usize, usize)> + '_;
 
@@ -72,12 +69,6 @@ impl Details for Model {
 
     fn loads(&self) -> &[AppliedLoad] {
         &self.loads
-    }
-
-    fn plane_friction(&self, plane: usize) -> f64 {
-        self.scene.planes[plane]
-            .friction
-            .unwrap_or(self.scene.friction)
     }
 
     fn field_targets(&self) -> impl Iterator<Item = (usize, usize)> + '_ {

@@ -4,11 +4,13 @@ mod attachments;
 mod build;
 mod details;
 mod loads;
+mod pairs;
 mod pins;
 mod rigid;
 mod surface;
 mod tetrahedron;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use glam::DVec3;
@@ -49,8 +51,6 @@ pub struct BodyLayout {
     pub size: f64,
     /// How far its surface lies from its mesh, in metres: the largest over its materials.
     pub half_thickness: f64,
-    /// Its friction coefficient.
-    pub friction: f64,
 }
 
 /// A checked [`Scene`] with its rest data. Bodies follow each other in every list, and all indices
@@ -74,6 +74,8 @@ pub struct Model {
     attachments: Vec<Attachment>,
     rigid_bodies: Vec<RigidBody>,
     loads: Vec<AppliedLoad>,
+    /// The friction of each [`Pair`](crate::Pair).
+    pairs: BTreeMap<(usize, Source), f64>,
     notes: Vec<String>,
 }
 
@@ -143,6 +145,23 @@ impl Model {
             Source::Load(load) => &self.loads[load].name,
             _ => "",
         }
+    }
+
+    /// One warning for all bodies that were moved by `shifts` to open gaps, if any was.
+    pub fn describe_shifts(&self, shifts: &[[f64; 3]], when: &str) -> Option<String> {
+        let moved = || (self.scene.bodies.iter().zip(shifts)).filter(|entry| *entry.1 != [0.0; 3]);
+        let length = |shift: &[f64; 3]| DVec3::from(*shift).length();
+        let (body, [x, y, z]) = moved().max_by(|a, b| length(a.1).total_cmp(&length(b.1)))?;
+        let farthest = format!(
+            "body {:?} was moved by [{x:.2e}, {y:.2e}, {z:.2e}] m",
+            body.name
+        );
+        Some(match moved().count() {
+            1 => format!("{farthest} {when}, to open a gap for contact"),
+            count => format!(
+                "{count} bodies were moved {when}, to open gaps for contact; {farthest}, and none farther"
+            ),
+        })
     }
 
     /// The state at time 0. Held coordinates start at rest.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use contact_math::ForceField;
 use convex_support::{HalfSpace, Pose, Support};
 use deformable_model::Motion;
+use deformable_model::SurfaceFriction;
 use glam::{DMat3, DVec3};
 
 pub(crate) use geometry::{Geometry, MESH_ERROR, Solid, Surface, ball_around};
@@ -143,7 +144,7 @@ impl Body {
     /// # Errors
     /// Fails unless it is finite and not negative.
     pub fn with_friction(mut self, friction: f64) -> Result<Self, Error> {
-        self.touch.friction = not_negative("friction", friction)?;
+        self.touch.friction = SurfaceFriction::new(Some(not_negative("friction", friction)?), 0.0);
         Ok(self)
     }
 

@@ -30,6 +30,7 @@ use settling::{Effort, Settling};
 use crate::island::Stage;
 use crate::object::SelfContact;
 use crate::{Error, Party};
+use deformable_model::SurfaceFriction;
 
 /// For the contacts between bodies. A resting stack needs one or two sweeps.
 const BETWEEN_BODIES: Effort = Effort {
@@ -45,7 +46,7 @@ const CARRYING: Effort = Effort {
 /// How a thing's surface treats others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Touch {
-    pub(crate) friction: f64,
+    pub(crate) friction: SurfaceFriction,
     pub(crate) group: u64,
     pub(crate) mask: u64,
 }
@@ -53,7 +54,7 @@ pub(crate) struct Touch {
 impl Default for Touch {
     fn default() -> Self {
         Self {
-            friction: 0.5,
+            friction: SurfaceFriction::new(None, 0.5),
             group: 1,
             mask: u64::MAX,
         }
@@ -71,6 +72,8 @@ impl Touch {
 pub(crate) struct Participant {
     pub(crate) party: Party,
     pub(crate) touch: Touch,
+    /// Coefficients of friction that are set outright, sorted by the other party.
+    pub(crate) pair_frictions: Vec<(Party, f64)>,
     /// Its particles, or the vertices of its mesh if that is needed.
     pub(crate) nodes: Range<usize>,
     /// A body's place in [`Stage::movers`].
@@ -92,7 +95,13 @@ impl Participant {
     }
 
     fn friction(&self, other: &Self) -> f64 {
-        self.touch.friction.midpoint(other.touch.friction)
+        match self
+            .pair_frictions
+            .binary_search_by_key(&other.party, |pair| pair.0)
+        {
+            Ok(place) => self.pair_frictions[place].1,
+            Err(_) => self.touch.friction.against(other.touch.friction),
+        }
     }
 }
 

@@ -115,6 +115,7 @@ impl Island {
             participants.push(Participant {
                 party,
                 touch,
+                pair_frictions: state.pair_frictions(party),
                 nodes: member.particles(),
                 mover: None,
                 free: true,
@@ -152,6 +153,7 @@ impl Island {
             participants.push(Participant {
                 party,
                 touch,
+                pair_frictions: state.pair_frictions(party),
                 nodes,
                 mover,
                 free,

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{DMat3, DVec3};
+use deformable_model::free_rotation;
+use glam::{DMat3, DQuat, DVec3};
 
 use super::flight::{Moment, Probe, drag_factor};
 use crate::body::{Body, Dynamics, Geometry, Placement, Track, Twist, turned};
@@ -183,22 +184,15 @@ impl Mover {
                 self.applied[index] += Wrench::at(point.into(), impulse);
             }
         }
-        // The angular momentum is the state, and so is kept exactly; the spin is that at mid-step.
         let inverse = dynamics.inertia.inverse();
-        let after = |time: f64, placement| {
-            let angular = turned(inverse, placement) * self.angular_momentum * time;
-            self.now.moved(
-                Twist {
-                    linear: self.velocity * time,
-                    angular,
-                },
-                self.pivot,
-            )
+        let in_body = self.now.rotation.inverse() * self.angular_momentum;
+        let turn = free_rotation(&inverse.to_cols_array_2d(), in_body.into(), substep);
+        let rotation = (self.now.rotation * DQuat::from_array(turn)).normalize();
+        let swing = self.now.rotation * self.pivot - rotation * self.pivot;
+        self.now = Placement {
+            rotation,
+            translation: self.now.translation + (self.velocity * substep + swing),
         };
-        self.now = after(
-            substep,
-            after(substep / 2.0, after(substep / 2.0, self.now)),
-        );
         (self.mobility, self.inertia) = (
             turned(inverse, self.now) * factor,
             turned(dynamics.inertia, self.now),

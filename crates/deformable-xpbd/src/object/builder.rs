@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use deformable_model::{
-    BodyKind, Filling, Interior, Material, Mesh, Problem, SolverMode, XpbdMaterial,
+    BodyKind, Filling, Interior, Material, Mesh, Problem, SolverMode, SurfaceFriction, XpbdMaterial,
 };
 use glam::DVec3;
 
@@ -156,11 +156,12 @@ impl ObjectBuilder {
         }
     }
 
-    /// The coefficient of Coulomb friction, by default 0.5. A pair uses the mean of theirs.
+    /// Its own coefficient of Coulomb friction. A pair takes that of whichever has one, their mean if
+    /// both have, and 0.5 if neither has.
     pub fn friction(self, friction: f64) -> Self {
         Self {
             touch: Touch {
-                friction,
+                friction: SurfaceFriction::new(Some(friction), 0.0),
                 ..self.touch
             },
             ..self
@@ -290,7 +291,7 @@ impl ObjectBuilder {
 
     fn check(&self) -> Result<(), Error> {
         let (mesh, count) = (&self.mesh, self.mesh.positions.len());
-        not_negative("friction", self.touch.friction)?;
+        not_negative("friction", self.touch.friction.coefficient())?;
         not_negative("half_thickness", self.half_thickness.unwrap_or(0.0))?;
         if count == 0 || count > MAX_PARTICLES {
             return invalid(format!(

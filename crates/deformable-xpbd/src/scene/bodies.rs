@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use convex_support::{ConvexHull, Support};
 use deformable_model::internal::Details;
-use deformable_model::{BodyKind, Model, Motion};
+use deformable_model::{BodyKind, Model, Motion, Source};
 use glam::{DMat3, DVec3};
 
 use super::Settings;
@@ -52,8 +52,8 @@ pub(super) fn body(model: &Model, index: usize, settings: Settings) -> Result<Bo
         None => convex_mesh(&surface).filter(|_| !model.rigid_bodies().is_empty()),
     };
     let shape = shape.filter(|shape| !encloses_another(model, index, shape.as_ref(), placed));
-    let mut body = Body::new(Geometry::new(shape.map(Solid::Convex), Some(surface)))
-        .with_friction(layout.friction)?;
+    let mut body = Body::new(Geometry::new(shape.map(Solid::Convex), Some(surface)));
+    body.touch.friction = model.surface_friction(Source::Body(index));
     body.placement = placed;
     if described.motion != Motion::default() {
         body.track = Track::Motion(Arc::new(described.motion.clone()), placed);

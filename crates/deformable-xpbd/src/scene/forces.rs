@@ -2,7 +2,7 @@
 
 use contact_math::FieldPoints;
 use deformable_model::internal::{Details, RigidBody};
-use deformable_model::{ForceTable, Frame, Source, State};
+use deformable_model::{ForceTable, Frame, Source, State, StepForces};
 use glam::{DMat3, DQuat, DVec3};
 
 use super::XpbdSolver;
@@ -83,8 +83,9 @@ impl XpbdSolver {
         }
     }
 
-    pub(super) fn add_forces(&self, before: &State, frame: &mut Frame) {
-        let rate = (frame.time - before.time).recip();
+    pub(super) fn step_forces(&self, before: &State, after: &State) -> StepForces {
+        let mut forces = StepForces::default();
+        let rate = (after.time - before.time).recip();
         let body_of = |party: Party| {
             if let Source::Body(body) = self.source(party) {
                 Some(body)
@@ -98,8 +99,8 @@ impl XpbdSolver {
                     body_of(exchange.parties[own]),
                     self.source(exchange.parties[other]),
                 ) {
-                    add_row(&mut frame.forces, body, source, exchange.total * sign);
-                    add_row(&mut frame.friction, body, source, exchange.friction * sign);
+                    add_row(&mut forces.all, body, source, exchange.total * sign);
+                    add_row(&mut forces.friction, body, source, exchange.friction * sign);
                 }
             }
         }
@@ -116,7 +117,7 @@ impl XpbdSolver {
                     .filter(|&body| self.model.bodies()[body].mass > 0.0)
                 {
                     add_row(
-                        &mut frame.forces,
+                        &mut forces.all,
                         body,
                         Source::Pin(pin),
                         attachment.impulse * sign,
@@ -133,11 +134,11 @@ impl XpbdSolver {
             let (Balance(balance), applied) =
                 match (self.object(index), self.body(index).zip(rigid)) {
                     (Some(object), _) => (
-                        self.object_forces(index, object, before, frame),
+                        self.object_forces(index, object, [before, after], &mut forces.all),
                         &object.outcome.applied,
                     ),
                     (_, Some((body, rigid))) => (
-                        self.rigid_balance(body, rigid, before, frame),
+                        self.rigid_balance(body, rigid, before, after),
                         &body.applied,
                     ),
                     _ => continue,
@@ -159,9 +160,14 @@ impl XpbdSolver {
                 .chain(fields)
                 .chain(loads);
             for (source, &impulse) in sources.zip(balance.iter().chain(applied)) {
-                add_row(&mut frame.forces, index, source, impulse * rate);
+                add_row(&mut forces.all, index, source, impulse * rate);
             }
         }
+        forces
+    }
+
+    pub(super) fn add_contact_forces(&self, step: f64, frame: &mut Frame) {
+        let rate = step.recip();
         for (index, layout) in self.model.bodies().iter().enumerate() {
             let impulses = self
                 .object(index)
@@ -190,22 +196,22 @@ impl XpbdSolver {
         &self,
         index: usize,
         object: &Object,
-        before: &State,
-        frame: &mut Frame,
+        [before, after]: [&State; 2],
+        table: &mut ForceTable,
     ) -> Balance {
         let (range, mut balance) = (
             self.model.bodies()[index].vertices.clone(),
             Balance::default(),
         );
         let flight = self.flight(
-            frame.time - before.time,
+            after.time - before.time,
             object.outcome.substep,
             object.compiled().drag,
         );
         for vertex in range.clone() {
             let ends = [
                 (&before.positions, &before.velocities),
-                (&frame.positions, &frame.velocities),
+                (&after.positions, &after.velocities),
             ];
             let [from, to] = ends.map(|(positions, velocities)| {
                 [positions[vertex], velocities[vertex]].map(DVec3::from)
@@ -232,7 +238,7 @@ impl XpbdSolver {
                     .binary_search_by_key(&(vertex - range.start as u32), |entry| entry.0)
                 {
                     let point = DVec3::from(before.positions[vertex as usize])
-                        .midpoint(frame.positions[vertex as usize].into());
+                        .midpoint(after.positions[vertex as usize].into());
                     total += Wrench::at(
                         point,
                         DVec3::select(
@@ -243,7 +249,7 @@ impl XpbdSolver {
                     );
                 }
             }
-            add_row(&mut frame.forces, index, Source::Pin(number), total);
+            add_row(table, index, Source::Pin(number), total);
         }
         balance
     }
@@ -253,16 +259,16 @@ impl XpbdSolver {
         body: &Body,
         rigid: &RigidBody,
         before: &State,
-        frame: &Frame,
+        after: &State,
     ) -> Balance {
         let drag = self.model.scene().bodies[rigid.body].material.air_drag;
         let (flight, mut balance) = (
-            self.flight(frame.time - before.time, body.substep, drag),
+            self.flight(after.time - before.time, body.substep, drag),
             Balance::default(),
         );
         let ends = [
             rigid.state(&self.model, &before.positions, &before.velocities),
-            rigid.state(&self.model, &frame.positions, &frame.velocities),
+            rigid.state(&self.model, &after.positions, &after.velocities),
         ];
         let [from, to] = ends.map(|end| [end.centre, end.velocity].map(DVec3::from));
         balance.add(flight, rigid.mass, drag, from, to);

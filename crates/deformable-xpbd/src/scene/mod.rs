@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use deformable_model::internal::Details;
 use deformable_model::{
-    BodyKind, Counters, Frame, Model, Setting, Solver, SolverError, Source, State,
+    BodyKind, Counters, Frame, Model, Pair, Setting, Solver, SolverError, Source, State, StepForces,
 };
 
 use crate::{Body, Constraints, Error, Fault, Filtered, Object, Overlap, Party, World};
@@ -63,6 +63,21 @@ fn input(error: Error) -> SolverError {
     SolverError::Input(error.to_string())
 }
 
+fn friction_pairs(model: &Model, parties: &[Party]) -> Vec<([Party; 2], f64)> {
+    let both_ways = |pair: &Pair| {
+        let other = match pair.other {
+            Source::Plane(plane) => model.bodies().len() + plane,
+            Source::Body(body) => body,
+            _ => pair.body,
+        };
+        [[pair.body, other], [other, pair.body]]
+            .map(|ends| (ends.map(|end| parties[end]), pair.friction))
+    };
+    let mut pairs: Vec<_> = model.scene().pairs.iter().flat_map(both_ways).collect();
+    pairs.sort_by_key(|pair| pair.0);
+    pairs
+}
+
 impl XpbdSolver {
     /// The solver at time 0.
     ///
@@ -109,10 +124,11 @@ impl XpbdSolver {
             });
         }
         for (index, plane) in model.planes().iter().enumerate() {
-            let plane = Body::half_space(plane.normal, plane.d)
-                .and_then(|plane| plane.with_friction(model.plane_friction(index)));
-            parties.push(Party::Body(world.add_body(plane.map_err(input)?)));
+            let mut plane = Body::half_space(plane.normal, plane.d).map_err(input)?;
+            plane.touch.friction = model.surface_friction(Source::Plane(index));
+            parties.push(Party::Body(world.add_body(plane)));
         }
+        world.state.friction_pairs = friction_pairs(&model, &parties).into();
         let (attachment_pins, before, obstacle_velocities, counters, filtered, warnings, warned) =
             Default::default();
         let mut solver = Self {
@@ -172,12 +188,14 @@ impl XpbdSolver {
             .body_numbered(self.world.state.number(self.parties[body])?)
     }
 
+    /// Among `parties`, whose handles were issued in order.
+    fn place_of(&self, party: Party) -> usize {
+        self.parties
+            .partition_point(|own| own.serial() < party.serial())
+    }
+
     fn source(&self, party: Party) -> Source {
-        let place = self
-            .parties
-            .iter()
-            .position(|&own| own == party)
-            .unwrap_or_default();
+        let place = self.place_of(party);
         place
             .checked_sub(self.model.bodies().len())
             .map_or(Source::Body(place), Source::Plane)
@@ -236,11 +254,7 @@ impl XpbdSolver {
         }
         let time = self.world.time();
         if let Some(Overlap { parties, place }) = self.world.report.overlap {
-            let body = self
-                .parties
-                .iter()
-                .position(|&party| party == parties[0])
-                .unwrap_or_default();
+            let body = self.place_of(parties[0]);
             self.warn("overlap", body, |solver| {
                 format!(
                     "at t = {time} s {} overlap; if pins or obstacles leave no room, they move as prescribed and contact gives way",
@@ -271,6 +285,7 @@ impl Solver for XpbdSolver {
             .world
             .step_until(step, time)
             .map(|report| report.faults().first().cloned());
+        let has_swept = fault.is_ok();
         let reason = match fault {
             Ok(None) => {
                 self.measure_obstacles(&before);
@@ -309,15 +324,24 @@ impl Solver for XpbdSolver {
             }
             Err(error) => self.describe(error),
         };
+        before.counters.iterations += self.world.report.sweeps * u64::from(has_swept);
         self.restore(&before)?;
         Err(SolverError::Step { time: now, reason })
     }
 
+    fn forces(&mut self) -> Result<StepForces, SolverError> {
+        let forces = |before| self.step_forces(before, &self.state());
+        Ok(self.before.as_ref().map(forces).unwrap_or_default())
+    }
+
     fn frame(&mut self) -> Frame {
-        let mut frame = self.model.frame(&self.state());
+        let state = self.state();
+        let mut frame = self.model.frame(&state);
         self.add_energies(&mut frame);
         if let Some(before) = &self.before {
-            self.add_forces(before, &mut frame);
+            let forces = self.step_forces(before, &state);
+            (frame.forces, frame.friction) = (forces.all, forces.friction);
+            self.add_contact_forces(state.time - before.time, &mut frame);
         }
         frame
     }

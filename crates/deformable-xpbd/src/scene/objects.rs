@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use contact_math::ForceField;
 use deformable_model::internal::Details;
-use deformable_model::{BodyKind, Model, SolverMode};
+use deformable_model::{BodyKind, Model, SolverMode, Source};
 
 use super::Settings;
 use crate::body::BODY_SUBSTEPS;
@@ -128,7 +128,7 @@ fn structure(model: &Model, index: usize, settings: Settings) -> Structure {
             .xpbd_material
             .is_some_and(|material| material.solver_mode == SolverMode::Pbd),
         touch: Touch {
-            friction: layout.friction,
+            friction: model.surface_friction(Source::Body(index)),
             ..Touch::default()
         },
         ..Structure::default()

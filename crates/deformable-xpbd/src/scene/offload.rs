@@ -91,7 +91,6 @@ pub enum Shape {
 pub struct Obstacle {
     pub source: Source,
     pub shape: Shape,
-    pub friction: f64,
     body: Body,
 }
 
@@ -275,7 +274,6 @@ impl Offload {
         Ok(Obstacle {
             source,
             shape,
-            friction: body.touch.friction,
             body: body.clone(),
         })
     }

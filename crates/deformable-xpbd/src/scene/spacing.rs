@@ -6,7 +6,7 @@ use deformable_model::{BodyKind, Model};
 use glam::DVec3;
 
 /// The model with whole bodies shifted so that cells are `gap` apart beyond their thickness, and a
-/// warning for each; `None` if none has to move, or no small shift will do.
+/// warning; `None` if none has to move, or no small shift will do.
 ///
 /// Touching cells have no side to be pushed to, and pushing only them would set a stiff body ringing.
 pub(super) fn spaced(model: &Model, gap: f64) -> Option<(Model, Vec<String>)> {
@@ -55,17 +55,13 @@ pub(super) fn spaced(model: &Model, gap: f64) -> Option<(Model, Vec<String>)> {
         .iter_mut()
         .filter(|shift| DVec3::from(**shift).length() < gap / 100.0)
         .for_each(|shift| *shift = [0.0; 3]);
-    shifts.iter().find(|&&shift| shift != [0.0; 3])?;
-    let (mut scene, mut warnings) = (model.scene().clone(), Vec::new());
-    for (body, shift) in scene
-        .bodies
-        .iter_mut()
-        .zip(shifts)
-        .filter(|(body, shift)| *shift != [0.0; 3] && body.animation.is_none())
-    {
-        shift_body(body, shift).ok()?;
-        let [x, y, z] = shift;
-        warnings.push(format!("body {:?} was moved by [{x:.2e}, {y:.2e}, {z:.2e}] m at the start, to open a gap for contact", body.name));
+    let mut scene = model.scene().clone();
+    for (body, shift) in scene.bodies.iter_mut().zip(&mut shifts) {
+        match body.animation {
+            Some(_) => *shift = [0.0; 3],
+            None => shift_body(body, *shift).ok()?,
+        }
     }
-    Some((Model::new(scene).ok()?, warnings))
+    let warning = model.describe_shifts(&shifts, "at the start")?;
+    Some((Model::new(scene).ok()?, vec![warning]))
 }

@@ -144,12 +144,7 @@ impl XpbdSolver {
             .resting
             .iter()
             .flat_map(|&Resting { parties, wrench }| {
-                let places = parties.map(|party| {
-                    self.parties
-                        .iter()
-                        .position(|&own| own == party)
-                        .unwrap_or_default() as f64
-                });
+                let places = parties.map(|party| self.place_of(party) as f64);
                 places
                     .into_iter()
                     .chain(wrench.force.to_array())

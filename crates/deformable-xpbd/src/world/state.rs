@@ -90,11 +90,21 @@ pub(crate) struct State {
     pub(crate) resting: Vec<Resting>,
     /// Vertices that ignore each other.
     pub(crate) exempt_pairs: Arc<[[(Party, u32); 2]]>,
+    /// Coefficients of friction that are set outright, each pair both ways round; sorted.
+    pub(crate) friction_pairs: Arc<[([Party; 2], f64)]>,
     pub(crate) intersection_free: bool,
     /// Whether impulses are also kept for self-contact, and for the vertices of bodies.
     pub(crate) books_everything: bool,
-    /// Changes whenever the attachments or the last three fields do.
+    /// Changes whenever the attachments or the last four fields do.
     pub(crate) rules: u64,
+}
+
+impl Party {
+    /// Rises in the order in which things were added.
+    pub(crate) fn serial(self) -> u64 {
+        let (Self::Object(ObjectId(serial)) | Self::Body(BodyId(serial))) = self;
+        serial
+    }
 }
 
 impl State {
@@ -111,6 +121,17 @@ impl State {
             Party::Object(id) => self.objects.place(id.0),
             Party::Body(id) => Some(self.objects.len() + self.bodies.place(id.0)?),
         }
+    }
+
+    pub(crate) fn pair_frictions(&self, party: Party) -> Vec<(Party, f64)> {
+        let first = self
+            .friction_pairs
+            .partition_point(|pair| pair.0[0] < party);
+        let own = self.friction_pairs[first..]
+            .iter()
+            .take_while(|pair| pair.0[0] == party);
+        own.map(|&([_, other], friction)| (other, friction))
+            .collect()
     }
 
     pub(crate) fn body_numbered(&self, number: usize) -> Option<&Body> {

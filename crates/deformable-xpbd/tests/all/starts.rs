@@ -128,13 +128,10 @@ fn stiff_bodies_placed_flush_are_not_launched() {
             ),
             intersection_free,
         );
-        assert_eq!(
-            solver
-                .take_warnings()
-                .iter()
-                .filter(|warning| warning.contains("was moved by"))
-                .count(),
-            2
+        let warnings = solver.take_warnings();
+        assert!(
+            warnings.len() == 1 && warnings[0].starts_with("2 bodies were moved"),
+            "{warnings:?}"
         );
         for step in 1..10 {
             let frame = run_to(&mut solver, 0.01 * f64::from(step));

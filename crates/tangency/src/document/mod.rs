@@ -1,5 +1,6 @@
 //! The text of a scene file as a tree that knows where each value stands.
 
+mod explicit;
 mod key;
 mod overrides;
 mod source;
@@ -17,6 +18,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::error::{Error, Result};
+pub(crate) use explicit::Explicit;
 pub(crate) use key::Key;
 pub(crate) use source::Source;
 

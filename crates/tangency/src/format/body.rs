@@ -50,7 +50,7 @@ pub(crate) struct Body {
     /// Given by `density`, or else by `total_mass`. An obstacle has none.
     #[schemars(with = "Option<material::EitherForm>")]
     pub(crate) material: Option<Parameters>,
-    /// Replaces `contact.friction`.
+    /// Its own coefficient. That holds against any surface without one; two of them give their mean.
     pub(crate) friction: Option<NotNegative>,
     /// Whether the body collides with itself. On by default; with `total_mass`, as `self_collision`.
     pub(crate) self_contact: Option<bool>,

@@ -87,9 +87,12 @@ pub(crate) struct Contact {
     pub(crate) range: Option<Positive>,
     /// The factor on the contact potential. By default it follows from materials, weights and loads.
     pub(crate) stiffness: Option<Positive>,
-    /// The coefficient of bodies and planes without their own. A pair uses the mean.
+    /// The coefficient between two surfaces of which neither has its own.
     #[serde(default)]
     pub(crate) friction: NotNegative,
+    /// Coefficients for single pairs of surfaces, whatever their own are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) pair: Vec<Pair>,
     /// Surfaces that cross at the start are an error, unless whole bodies are shifted to `separate`
     /// them, or the cells that cross are `exempt` from contact with each other.
     #[serde(default)]
@@ -100,14 +103,24 @@ pub(crate) struct Contact {
 }
 
 impl Contact {
-    pub(crate) const KEYS: [&str; 6] = [
+    pub(crate) const KEYS: [&str; 7] = [
         "model",
         "barrier",
         "range",
         "stiffness",
         "friction",
+        "pair",
         "overlap",
     ];
+}
+
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Pair {
+    /// The names of two bodies, or of a body and a plane. One name twice is a body against itself.
+    pub(crate) between: Vec<String>,
+    /// Their coefficient.
+    pub(crate) friction: NotNegative,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -174,7 +187,7 @@ pub(crate) struct Plane {
     /// In metres, for a normal of length one.
     #[serde(default)]
     pub(crate) d: f64,
-    /// Replaces `contact.friction`.
+    /// Its own coefficient. That holds against any surface without one; two of them give their mean.
     pub(crate) friction: Option<NotNegative>,
 }
 

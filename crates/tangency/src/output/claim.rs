@@ -26,6 +26,25 @@ pub enum Existing {
     Overwrite,
 }
 
+/// `scene` under the defaults that the run in `folder` was started with, if that is to be resumed and
+/// they were others.
+pub(crate) fn as_started(
+    scene: &Scene,
+    folder: &Path,
+    existing: Existing,
+) -> Result<Option<Scene>> {
+    if existing != Existing::Resume {
+        return Ok(None);
+    }
+    let of_checkpoint = Checkpoint::read(&folder.join(names::CHECKPOINT)).ok();
+    let identity = (of_checkpoint.map(|checkpoint| checkpoint.identity))
+        .or_else(|| Earlier::read(&folder.join(names::SUMMARY)).identity);
+    let earlier = identity.filter(|identity| identity.defaults != scene.defaults);
+    earlier
+        .map(|identity| scene.under(identity.defaults))
+        .transpose()
+}
+
 /// Makes `folder` ready for frames, and puts `solver` where they begin. Nothing is removed until all
 /// checks have passed.
 pub(super) fn claim(

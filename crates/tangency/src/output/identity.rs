@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Device;
-use crate::scene::Scene;
+use crate::document::merge;
+use crate::scene::{Defaults, Scene};
 
 /// A checksum for each part of a scene, under the words that name it.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -15,6 +16,8 @@ pub(super) struct Identity {
     parts: BTreeMap<String, u32>,
     /// Of the settings that may differ. While it is the same, so are the frames.
     pub(super) stepping: u32,
+    #[serde(default)]
+    pub(super) defaults: Defaults,
 }
 
 fn checksum(value: &Value) -> u32 {
@@ -23,7 +26,12 @@ fn checksum(value: &Value) -> u32 {
 
 impl Identity {
     pub(super) fn of(scene: &Scene) -> Self {
-        let settings = &scene.settings;
+        // As they were recorded when the run began, before any key had to be made explicit.
+        let (mut recorded, mut settings) = (scene.settings.clone(), Value::Null);
+        for explicit in &scene.explicit {
+            *explicit.key.slot(&mut recorded) = explicit.recorded.clone();
+        }
+        merge(&mut settings, recorded);
         let tables = ["gravity", "contact", "plane", "force", "probe"];
         let mut parts =
             BTreeMap::from(tables.map(|key| (format!("`{key}`"), checksum(&settings[key]))));
@@ -74,11 +82,13 @@ impl Identity {
             settings["time"]["fps"],
             settings["time"]["step"],
             settings["solver"],
-            scene.device == Device::Gpu
+            scene.device == Device::Gpu,
+            Defaults::PRESENT
         ]);
         Self {
             parts,
             stepping: checksum(&stepping),
+            defaults: scene.defaults,
         }
     }
 

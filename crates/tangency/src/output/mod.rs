@@ -21,6 +21,7 @@ use crate::run::Outcome;
 use crate::scene::Scene;
 use checkpoint::Checkpoint;
 pub use claim::Existing;
+pub(crate) use claim::as_started;
 use folder::Folder;
 pub use folder::write_whole;
 use frames::FrameWriter;
@@ -98,7 +99,12 @@ impl<'a> Recorder<'a> {
     }
 
     /// Writes the frame that `solver` has just measured, after `seconds` of work.
-    pub(crate) fn add(&mut self, frame: &Frame, solver: &dyn Solver, seconds: f64) -> Result<()> {
+    pub(crate) fn add(
+        &mut self,
+        frame: &Frame,
+        solver: &mut dyn Solver,
+        seconds: f64,
+    ) -> Result<()> {
         let progress = &mut self.last.progress;
         self.frames.write(
             &self.folder.file(&names::frame(progress.frame_times.len())),
@@ -107,7 +113,7 @@ impl<'a> Recorder<'a> {
         progress.table_bytes = self.tables.add(self.scene, frame, &progress.table_bytes)?;
         progress.frame_times.push(frame.time);
         progress.solve_seconds += seconds;
-        self.last.state = solver.state();
+        self.last.state = solver.checkpoint();
         if Instant::now() >= self.next_checkpoint {
             self.save()?;
             self.describe(solver, &Status::Interrupted)?;

@@ -3,13 +3,17 @@
 mod animation;
 mod body;
 mod contact;
+mod defaults;
 pub(crate) mod geometry;
+mod pairs;
 mod placement;
 mod probe;
 mod region;
 mod remesh;
 pub(crate) mod shape;
 mod timeline;
+mod unused;
+mod warnings;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -20,8 +24,8 @@ use deformable_model::{Field, Model, Plane};
 use deformable_xpbd::Constraints;
 use serde_json::Value;
 
-use crate::document::wording::unknown;
-use crate::document::{Document, Key, Source};
+use crate::document::wording::{listed, unknown};
+use crate::document::{Document, Explicit, Key, Source};
 use crate::error::{Error, Result};
 use crate::format::Overlap;
 use crate::inspect::remedies;
@@ -29,6 +33,7 @@ use crate::registry::Registry;
 use crate::{Device, format, limits};
 use body::BodyReader;
 use contact::Contact;
+pub(crate) use defaults::Defaults;
 use geometry::Provenance;
 use probe::Probe;
 pub(crate) use timeline::Timeline;
@@ -50,7 +55,12 @@ pub struct Scene {
     pub(crate) settings: Value,
     /// The scene file and those that it names.
     pub(crate) inputs: Vec<PathBuf>,
+    pub(crate) defaults: Defaults,
+    /// The keys that stand in for those, if they are not the present ones.
+    pub(crate) explicit: Vec<Explicit>,
     warnings: Vec<String>,
+    source: Arc<Source>,
+    registry: Registry,
 }
 
 impl Scene {
@@ -67,10 +77,36 @@ impl Scene {
                 path.display()
             )));
         }
-        let source = Source::open(path, overrides)?;
-        let document = Document::new(&source)?;
+        Self::read(Source::open(path, overrides)?.into(), registry, Vec::new())
+    }
+
+    /// The same file as it was understood under `defaults`.
+    pub(crate) fn under(&self, defaults: Defaults) -> Result<Self> {
+        let document = Document::new(&self.source)?;
+        let file = document.read(&Key::default())?;
+        let explicit = defaults.explicit_keys(&document, &file, &self.settings);
+        let given = explicit
+            .iter()
+            .map(|given| format!("{} = {}", document.name(&given.key), given.value));
+        let notice = format!(
+            "the run goes on under the defaults that it was started with: {}",
+            listed(given, 12)
+        );
+        let mut scene = Self::read(Arc::clone(&self.source), &self.registry, explicit)?;
+        (scene.defaults, scene.device) = (defaults, self.device);
+        scene.warnings.push(notice);
+        Ok(scene)
+    }
+
+    fn read(source: Arc<Source>, registry: &Registry, explicit: Vec<Explicit>) -> Result<Self> {
+        let mut document = Document::new(&source)?;
         check_version(&document)?;
-        let file: format::Scene = document.read(&Key::default())?;
+        let mut file: format::Scene = document.read(&Key::default())?;
+        let unused = unused::warnings(&document, &file);
+        if !explicit.is_empty() {
+            document.make_explicit(&explicit);
+            file = document.read(&Key::default())?;
+        }
         let timeline = Timeline::new(&document, &file.time)?;
         check_names(
             &document,
@@ -96,6 +132,7 @@ impl Scene {
         let mut scene = deformable_model::Scene::default();
         (scene.gravity, scene.friction) = (file.gravity.0, file.contact.friction.0);
         scene.planes = file.plane.iter().map(plane).collect();
+        scene.pairs = pairs::read(&document, &file)?;
         scene.fields = fields(&document, &file, registry)?;
         let (mut warnings, mut provenance, mut vertices, mut elements) =
             (Vec::new(), Vec::new(), 0, 0);
@@ -141,11 +178,7 @@ impl Scene {
         }
         warnings.extend_from_slice(model.notes());
         let contact = Contact::new(&document, &file.contact, registry, &model)?;
-        warnings.extend(crate::solver::unused_keys(
-            &document,
-            file.body.len(),
-            file.solver.kind,
-        ));
+        warnings.extend(unused);
         Ok(Self {
             probes,
             constraints: constraints(&document, &file, registry, &model)?,
@@ -158,7 +191,11 @@ impl Scene {
             output: file.output,
             settings: document.settings(),
             inputs: document.inputs(),
-            warnings,
+            defaults: Defaults::PRESENT,
+            warnings: warnings::merged(&warnings),
+            registry: registry.clone(),
+            explicit,
+            source,
         })
     }
 

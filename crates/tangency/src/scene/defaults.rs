@@ -1,0 +1,95 @@
+//! A run goes on under the defaults that it was started with, as explicit keys.
+//!
+//! To change a default, add a variant to [`Defaults`], and give every older one the key that keeps
+//! its numbers.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::document::{Document, Explicit, Key};
+use crate::format;
+use crate::format::body::{Kind, Weld};
+use crate::format::solver::SolverKind;
+
+/// The sets of defaults that runs have been started with, oldest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Defaults {
+    /// Those of a checkpoint that names none.
+    #[default]
+    First,
+    OwnFriction,
+}
+
+impl Defaults {
+    pub(crate) const PRESENT: Self = Self::OwnFriction;
+
+    /// The keys under which `file` means what it did then. `settings` are its present ones.
+    pub(super) fn explicit_keys(
+        self,
+        document: &Document,
+        file: &format::Scene,
+        settings: &Value,
+    ) -> Vec<Explicit> {
+        let mut keys = Vec::new();
+        let mut set = |key: Key, value: Value, recorded: Value| {
+            let value = value.to_string();
+            keys.push(Explicit {
+                key,
+                value,
+                recorded,
+            });
+        };
+        if self == Self::PRESENT {
+            return keys;
+        }
+        for (key, value) in [
+            ("solver.implicit.integrator", json!("euler")),
+            ("solver.xpbd.intersection_free", json!(false)),
+            ("contact.model", json!("esp")),
+            ("contact.overlap", json!("refuse")),
+        ] {
+            if !document.has(&Key::new(key)) {
+                set(Key::new(key), value.clone(), value);
+            }
+        }
+        // A pair had the mean of its two coefficients, own or not.
+        let bodies = file.body.iter().map(|body| body.friction);
+        let planes = file.plane.iter().map(|plane| plane.friction);
+        if bodies
+            .clone()
+            .chain(planes.clone())
+            .any(|own| own.is_some())
+        {
+            let bodies = (0..).zip(bodies).map(|(index, own)| ("body", index, own));
+            let planes = (0..).zip(planes).map(|(index, own)| ("plane", index, own));
+            for (list, index, _) in bodies.chain(planes).filter(|surface| surface.2.is_none()) {
+                let key = Key::new(list).join(index).join("friction");
+                set(key, json!(file.contact.friction.0), Value::Null);
+            }
+        }
+        for (index, body) in file.body.iter().enumerate() {
+            let (key, used) = (Key::new("body").join(index), &settings["body"][index]);
+            // Only vertices at the very same place were welded.
+            if used["weld"] == json!(Weld::Coincident(true)) {
+                set(key.join("weld"), json!(0.0), json!(true));
+            }
+            // XPBD ran every shell as corotated.
+            if body.kind == Kind::Shell && file.solver.kind == SolverKind::Xpbd {
+                let parts = (0..body.part.len())
+                    .map(|part| (key.join("part").join(part), &used["part"][part]));
+                for (owner, used) in [(key.clone(), used)].into_iter().chain(parts) {
+                    let model = &used["material"]["model"];
+                    if model == "neo-hookean" {
+                        set(
+                            owner.join("material").join("model"),
+                            json!("corotated"),
+                            model.clone(),
+                        );
+                    }
+                }
+            }
+        }
+        keys
+    }
+}
