@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
-use deformable_model::{ForceTable, Frame, Model, Setting, Solver, SolverError, State};
+use deformable_model::{Frame, Model, Setting, Solver, SolverError, State, StepForces};
 use deformable_xpbd::Settings;
 use deformable_xpbd::internal::Offload;
 
@@ -39,10 +39,10 @@ struct Inner {
     on_card: bool,
     /// When the last step started, if the card still holds its forces.
     step_start: Option<f64>,
-    /// All forces of the last step, and the friction among them.
-    tables: [ForceTable; 2],
+    /// Of the last step.
+    tables: StepForces,
     /// The same for the step that led to the host's state, with the contact force on each vertex.
-    fetched: Option<([ForceTable; 2], Vec<[f64; 3]>)>,
+    fetched: Option<(StepForces, Vec<[f64; 3]>)>,
     /// What the host's state was read from, if from a card.
     snapshot: Option<Snapshot>,
 }
@@ -169,13 +169,18 @@ impl Solver for GpuSolver {
         (inner.fetch()).map_err(|reason| SolverError::Step { time, reason })
     }
 
+    fn forces(&mut self) -> std::result::Result<StepForces, SolverError> {
+        Ok(self.inner.get_mut().tables.clone())
+    }
+
     fn frame(&mut self) -> Frame {
         let inner = self.inner.get_mut();
         // A card that has failed says so at the next step.
         _ = inner.fetch();
         let mut frame = inner.host.solver_mut().frame();
-        if let Some(fetched) = inner.fetched.clone() {
-            ([frame.forces, frame.friction], frame.contact_forces) = fetched;
+        if let Some((tables, contacts)) = inner.fetched.clone() {
+            (frame.forces, frame.friction) = (tables.all, tables.friction);
+            frame.contact_forces = contacts;
         }
         frame
     }

@@ -2,14 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 use deformable_model::Source;
-use deformable_model::Source;
 use glam::DVec3;
 use wgpu::Buffer;
 
-use crate::card::{Card, Result};
+use crate::card::{Card, Result, saturate};
 use crate::kernel::Binding::{Read, Uniform, Write};
 use crate::kernel::{Kernels, Launch};
 use crate::ledger::Ledger;
+use crate::numbering::Object;
 use crate::shaders;
 use crate::stage::Builder;
 
@@ -24,9 +24,8 @@ struct Sphere {
     rest: [f32; 3],
     radius: f32,
     exempt: f32,
-    friction: f32,
     owner: u32,
-    padding: u32,
+    padding: [u32; 2],
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -35,7 +34,7 @@ struct Search {
     skin: f32,
     pitch: u32,
     leader: u32,
-    padding: u32,
+    owners: u32,
 }
 
 pub(crate) struct Spheres {
@@ -43,6 +42,8 @@ pub(crate) struct Spheres {
     /// The smallest radius, and the largest.
     radii: [f64; 2],
     leader: u32,
+    /// Between each object and each.
+    frictions: Vec<f32>,
     search: Buffer,
     /// The spheres, their marks, the buckets, their moves, and their ledger.
     buffers: [Buffer; 5],
@@ -74,9 +75,8 @@ impl Builder<'_> {
                     exempt: source
                         .spheres
                         .map_or(f32::MAX, |spheres| (spheres.exempt * EXEMPT_MARGIN) as f32),
-                    friction: model.friction(source.body, Source::Body(source.body)) as f32,
                     owner,
-                    padding: 0,
+                    padding: [0; 2],
                 });
             }
         }
@@ -89,7 +89,15 @@ impl Builder<'_> {
         let sources = objects
             .iter()
             .map(|object| Source::Body(object.source.body));
-        let ledger = Ledger::new(card, sources.collect(), self.numbering.vertex_of.clone())?;
+        let ledger = Ledger::new(
+            card,
+            sources.clone().collect(),
+            self.numbering.vertex_of.clone(),
+        )?;
+        let against_each = |object: &Object| {
+            let body = object.source.body;
+            (sources.clone()).map(move |other| saturate(model.friction(body, other)))
+        };
         let count = spheres.len();
         let mut made = Spheres {
             count,
@@ -98,6 +106,7 @@ impl Builder<'_> {
                 radii().fold(0.0, f64::max),
             ],
             leader: leader as u32,
+            frictions: objects.iter().flat_map(against_each).collect(),
             search: card.uniform(&[Search::default()])?,
             buffers: [
                 card.array(&spheres)?,
@@ -122,7 +131,13 @@ impl Spheres {
         kernels: &mut Kernels,
         capacity: usize,
     ) -> Result {
-        let lists = card.zeros::<u32>((1 + 2 * capacity) * self.count)?;
+        let words = (1 + 2 * capacity) * self.count;
+        let lists = card.zeros::<u32>(words + self.frictions.len())?;
+        (card.queue).write_buffer(
+            &lists,
+            4 * words as u64,
+            bytemuck::cast_slice(&self.frictions),
+        );
         let [spheres, marks, heads, moves, ledger] = &self.buffers;
         let [search, spheres, lists] =
             [Uniform(0, &self.search), Read(1, spheres), Write(2, &lists)];
@@ -148,7 +163,7 @@ impl Spheres {
             skin: skin as f32,
             pitch: ((2.0 * largest + skin) / quantum + 5.0).min(1e9) as u32,
             leader: self.leader,
-            padding: 0,
+            owners: self.frictions.len().isqrt() as u32,
         };
         card.write(&self.search, &[search]);
     }

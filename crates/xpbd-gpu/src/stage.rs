@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use deformable_model::internal::Details;
-use deformable_model::{ForceTable, Model, State};
+use deformable_model::{Model, State, StepForces};
 use deformable_xpbd::internal::{Offload, Parts};
 use wgpu::Buffer;
 
@@ -225,8 +225,8 @@ impl Stage {
         Ok(forces)
     }
 
-    /// All forces of the last step, and the friction among them.
-    pub(crate) fn tables(&self) -> Result<[ForceTable; 2]> {
+    /// Of the last step.
+    pub(crate) fn tables(&self) -> Result<StepForces> {
         (self.tally).read(&self.card, &self.numbering, self.scales.0)
     }
 

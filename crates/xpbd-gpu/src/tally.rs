@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use deformable_model::internal::Details;
-use deformable_model::{ForceTable, Source};
+use deformable_model::{Source, StepForces};
 use glam::DVec3;
 use wgpu::Buffer;
 
@@ -21,7 +21,7 @@ use crate::stage::Builder;
 const BATCH: usize = 128;
 
 /// See `booked.wgsl` and `balance.wgsl`.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Kind {
     Total,
     Friction,
@@ -212,14 +212,13 @@ impl Tally {
         card.write(&self.on_card, &batches);
     }
 
-    /// All forces, and the friction among them.
     pub(crate) fn read(
         &self,
         card: &Card,
         numbering: &Numbering,
         grid: Grid,
-    ) -> Result<[ForceTable; 2]> {
-        let mut tables = <[ForceTable; 2]>::default();
+    ) -> Result<StepForces> {
+        let mut tables = StepForces::default();
         let sums = card.read::<Batch>(&self.on_card, self.batches.0.len())?;
         for ((row, _), sum) in self.batches.0.iter().zip(sums) {
             if [sum.force, sum.torque] == [[0.0; 3]; 2] {
@@ -227,7 +226,10 @@ impl Tally {
             }
             let (body, force) = (numbering.objects[row.object].source.body, widen(sum.force));
             let torque = grid.join(sum.anchor, DVec3::ZERO).cross(force) + widen(sum.torque);
-            let table = &mut tables[usize::from(row.kind == Kind::Friction)];
+            let table = match row.kind {
+                Kind::Friction => &mut tables.friction,
+                _ => &mut tables.all,
+            };
             table.add(body, row.source, force.into(), torque.into());
             // Particles have batches of their own, and obstacles do not.
             if let Source::Body(other) = row.source

@@ -54,8 +54,7 @@ fn meet(a: u32, place: u32) -> Contact {
     let overlap = max(1 - length(start), 0.0);
     let excused = min(overlap, bitcast<f32>(lists[excuse_slot(a, place)]));
     let depth = max((overlap - excused) * reach - dot(normal, slide) * (1 - share), 0.0);
-    let friction = (spheres[a].friction + spheres[b].friction) / 2;
-    let grip = at_most(normal * dot(normal, slide) - slide, friction * depth);
+    let grip = at_most(normal * dot(normal, slide) - slide, friction_between(a, b) * depth);
     return Contact(true, normal * depth, grip, normal * (excused * reach), excused);
 }
 

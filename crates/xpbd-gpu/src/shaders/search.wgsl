@@ -66,7 +66,7 @@ fn list(@builtin(global_invocation_id) id: vec3u) {
     }
     let own = spheres[index];
     let place = marks[index].place;
-    let capacity = arrayLength(&lists) / sphere_count() / 2;
+    let capacity = first_friction() / sphere_count() / 2;
     var found = 0u;
     for (var k = 0u; k < 27; k++) {
         let bucket = bucket_of(place) + vec3u(k / 9, k / 3 % 3, k % 3) - 1;

@@ -4,6 +4,7 @@ mod acceptance;
 mod common;
 mod degenerate;
 mod failures;
+mod friction;
 mod parity;
 mod portability;
 mod precision;
