@@ -42,12 +42,18 @@ fn a_body_may_start_as_a_line_or_a_point() {
 }
 
 #[test]
-fn a_rigid_block_may_have_rows_that_no_free_particle_moves() {
+fn a_rigid_block_holds_though_pins_leave_some_rows_no_freedom() {
     let mut sheet = body!(Shell, square(), youngs_modulus: 1e5, bend_compliance: 0.0, solver_mode: SolverMode::Pbd);
     let mut block = body!(Solid, cube(), youngs_modulus: 1e5, solver_mode: SolverMode::Pbd);
     for body in [&mut sheet, &mut block] {
         pin(body, |point| point.x < 0.049 || point.z < 0.049);
-        assert_steps(body);
+        // Falling freely, the others would move by 2 mm.
+        let mut scene = scene(vec![body.clone()], 0.0);
+        scene.gravity = [G, 0.0, 0.0];
+        let positions = run(&mut gpu(&scene), 0.01, 0.02).positions;
+        for (&now, &rest) in positions.iter().zip(&body.mesh.positions) {
+            assert!(DVec3::from(now).distance(rest.into()) < 2e-4, "{now:?}");
+        }
     }
 }
 
