@@ -1,14 +1,21 @@
 use std::fmt::Display;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use serde::Serialize;
-use tangency::internal::names;
-use tangency::{ErrorKind, Existing, Registry, Report, Scene};
+use tangency::file_names as names;
+use tangency::{ErrorKind, Existing, Registry, Report, Runner, Scene};
 
 use crate::arguments::{Check, Compare, Device, Picture, Run, Threads};
 use crate::failure::{Failure, Result};
 use crate::picture::{self, Results, View};
+use crate::signals;
 use crate::terminal::{self, Progress};
+
+/// How long an interrupted comparison may take to end its step and report.
+const GRACE: Duration = Duration::from_secs(1);
 
 pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
     let device = match arguments.device {
@@ -24,13 +31,20 @@ pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
         (_, true) => Existing::Overwrite,
         _ => Existing::Refuse,
     };
+    let runner = Runner::default();
+    let (stopper, shown) = (runner.stopper(), folder.clone());
+    signals::on_stop(move || match stopper.stop() {
+        Ok(()) => interrupted(&shown),
+        Err(error) => error.into(),
+    });
     on_threads(&arguments.threads, || {
         let scene =
             load(&arguments.scene, &arguments.changes.overrides(), registry)?.with_device(device);
-        terminal::tell(tangency::internal::describe_bodies(&scene));
+        terminal::tell(tangency::describe_bodies(&scene));
         let mut progress = Progress::new();
-        let outcome = tangency::run(&scene, &folder, existing, move |event| {
-            progress.observe(event)
+        let outcome = runner.run(&scene, &folder, existing, move |event| {
+            progress.observe(event);
+            ControlFlow::Continue(())
         });
         let has_ended = outcome.as_ref().map_or_else(
             |error| error.kind() == ErrorKind::Simulation,
@@ -41,9 +55,8 @@ pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
         } else {
             Ok(())
         };
-        let kept =
-            |advice: &str| format!("The frames so far are in {}; {advice}.", folder.display());
-        let stopped = |error, advice| Failure::Stopped(format!("{error}\n{}", kept(advice)));
+        let stopped =
+            |error, advice| Failure::Stopped(format!("{error}\n{}", kept(&folder, advice)));
         let outcome = outcome.map_err(|error| match error.kind() {
             ErrorKind::Input => error.into(),
             ErrorKind::Simulation => stopped(
@@ -53,7 +66,7 @@ pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
             _ => stopped(error, "go on with --resume"),
         })?;
         if outcome.interrupted {
-            return Err(Failure::Interrupted(kept("go on with --resume")));
+            return Err(interrupted(&folder));
         }
         drawn.map_err(|cause| {
             Failure::Stopped(format!(
@@ -65,6 +78,17 @@ pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
             "{frames} frames in {} ({steps} steps, solved in {seconds:.2} s)\n",
             folder.display()
         ))
+    })
+}
+
+fn kept(folder: &Path, advice: &str) -> String {
+    format!("The frames so far are in {}; {advice}.", folder.display())
+}
+
+fn interrupted(folder: &Path) -> Failure {
+    Failure::Interrupted(match folder.join(names::CHECKPOINT).exists() {
+        true => kept(folder, "go on with --resume"),
+        false => "before the first frame".into(),
     })
 }
 
@@ -109,11 +133,23 @@ pub(crate) fn check(arguments: &Check, registry: &Registry) -> Result {
 }
 
 pub(crate) fn compare(arguments: &Compare, registry: &Registry) -> Result {
+    static STOP: AtomicBool = AtomicBool::new(false);
+    signals::on_stop(|| {
+        STOP.store(true, Ordering::Relaxed);
+        std::thread::sleep(GRACE);
+        Failure::Interrupted("in the middle of a step, with nothing to report".into())
+    });
     on_threads(&arguments.threads, || {
         let scene = load(&arguments.scene, &arguments.set, registry)?;
         scene.warnings().iter().for_each(terminal::warn);
         let mut progress = Progress::new();
-        let comparison = tangency::compare(&scene, move |event| progress.observe(event))?;
+        let comparison = tangency::compare(&scene, move |event| {
+            progress.observe(event);
+            match STOP.load(Ordering::Relaxed) {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
+        })?;
         print_report(&comparison, arguments.json)?;
         match comparison.interrupted {
             true => Err(Failure::Interrupted(format!(

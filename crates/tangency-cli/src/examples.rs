@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tangency::internal::write_whole;
+use tangency::write_whole;
 
 use crate::failure::{Failure, Result};
 use crate::terminal::print;

@@ -1,5 +1,4 @@
 use std::fmt::{self, Display};
-use std::process::ExitCode;
 
 use tangency::ErrorKind;
 
@@ -20,14 +19,13 @@ impl Failure {
         Self::BadInput(cause.to_string())
     }
 
-    pub(crate) fn report(self) -> ExitCode {
-        let (status, label) = match self {
+    /// The exit status, and the word before the message.
+    pub(crate) fn status(&self) -> (u8, &'static str) {
+        match self {
             Self::Stopped(_) => (1, "error"),
             Self::BadInput(_) => (2, "error"),
             Self::Interrupted(_) => (INTERRUPTED, "interrupted"),
-        };
-        crate::terminal::tell(format_args!("{label}: {self}"));
-        status.into()
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod commands;
 mod examples;
 mod failure;
 mod picture;
+mod signals;
 mod terminal;
 
 use std::process::ExitCode;
@@ -28,5 +29,8 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Schema => terminal::print(tangency::scene_schema()),
         Command::Completions { shell } => terminal::print(arguments::completions(shell)),
     };
-    result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    result.map_or_else(
+        |failure| terminal::report(&failure).into(),
+        |()| ExitCode::SUCCESS,
+    )
 }

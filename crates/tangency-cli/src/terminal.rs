@@ -2,14 +2,13 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use tangency::Event;
 
-use crate::failure::{Failure, INTERRUPTED, Result};
+use crate::failure::{Failure, Result};
 
 /// The length of the bar, in its own units.
 const TICKS: u64 = 1_000_000;
@@ -17,7 +16,7 @@ const TICKS: u64 = 1_000_000;
 /// How often a log that is no terminal gets a line of progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(15);
 
-static STOP: AtomicBool = AtomicBool::new(false);
+static BAR: OnceLock<ProgressBar> = OnceLock::new();
 
 pub(crate) fn print(text: impl Display) -> Result {
     match write!(io::stdout(), "{text}") {
@@ -48,7 +47,20 @@ pub(crate) fn warn(warning: impl Display) {
     tell(format_args!("warning: {warning}"));
 }
 
-/// Shows a run's progress, and stops it on Ctrl-C.
+/// Says why the command ends, and returns its exit status. Of two threads that end it, the first speaks.
+pub(crate) fn report(failure: &Failure) -> u8 {
+    static STATUS: OnceLock<u8> = OnceLock::new();
+    *STATUS.get_or_init(|| {
+        BAR.get()
+            .into_iter()
+            .for_each(ProgressBar::finish_and_clear);
+        let (status, label) = failure.status();
+        tell(format_args!("{label}: {failure}"));
+        status
+    })
+}
+
+/// Shows a run's progress.
 pub(crate) struct Progress {
     bar: ProgressBar,
     logged: Instant,
@@ -56,25 +68,16 @@ pub(crate) struct Progress {
 
 impl Progress {
     pub(crate) fn new() -> Self {
-        let handled = ctrlc::set_handler(|| {
-            if STOP.swap(true, Ordering::Relaxed) {
-                std::process::exit(INTERRUPTED.into());
-            }
-            tell("\nstopping after this step; press Ctrl-C again to stop at once");
-        });
-        if let Err(cause) = handled {
-            warn(format_args!("Ctrl-C will not write a checkpoint: {cause}"));
-        }
         let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}  {eta} left");
         let bar = ProgressBar::new(TICKS)
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         Self {
-            bar,
+            bar: BAR.get_or_init(|| bar).clone(),
             logged: Instant::now(),
         }
     }
 
-    pub(crate) fn observe(&mut self, event: Event) -> ControlFlow<()> {
+    pub(crate) fn observe(&mut self, event: Event) {
         match event {
             Event::Warning(warning) => self.bar.suspend(|| warn(warning)),
             Event::Step { time, share, .. } => {
@@ -90,11 +93,6 @@ impl Progress {
                 }
             }
             _ => {}
-        }
-        if STOP.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
         }
     }
 }

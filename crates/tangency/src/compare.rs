@@ -12,8 +12,9 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::format::solver::SolverKind;
 use crate::inspect::Overlaps;
-use crate::run::{Event, Observer, measure, next_frame};
+use crate::memory::Memory;
 use crate::scene::Scene;
+use crate::stepping::{Event, Observer, Stepper};
 
 /// How far the XPBD solver's results lie from the implicit solver's.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -93,13 +94,15 @@ pub fn compare(
 }
 
 fn compare_observed(scene: &Scene, observe: Observer) -> Result<Comparison> {
+    (Memory::default().check(scene.memory_to_compare))
+        .map_err(|cause| Error::input(format!("on both solvers at once the scene {cause}")))?;
     Overlaps::in_scene(scene)?.refuse()?;
     let on = |name: &'static str| {
         move |error: Error| Error::new(error.kind(), format!("the {name} solver: {error}"))
     };
     let start = |kind, name| -> Result<_> {
-        let mut solver = scene.solver_of_kind(kind).map_err(on(name))?;
-        Ok((measure(solver.as_mut())?, solver, Cost::default(), name))
+        let mut stepper = Stepper::new(scene.solver_of_kind(kind).map_err(on(name))?);
+        Ok((stepper.measure()?, stepper, Cost::default(), name))
     };
     let mut sides = [
         start(SolverKind::Implicit, "implicit")?,
@@ -110,14 +113,14 @@ fn compare_observed(scene: &Scene, observe: Observer) -> Result<Comparison> {
     let (mut largest, mut interrupted) = (vec![0.0_f64; model.bodies().len()], false);
     for done in 0..frames {
         let mut reached = Vec::new();
-        for (_, solver, cost, name) in &mut sides {
-            let share = |_| done as f64 / frames as f64;
-            let next = next_frame(scene, solver.as_mut(), last[0].time, observe, &share)
-                .map_err(on(name))?;
-            let Some((frame, seconds)) = next else { break };
-            cost.solve_seconds += seconds;
+        for (_, stepper, cost, name) in &mut sides {
+            let share = done as f64 / frames as f64;
+            let next =
+                next_frame(scene, stepper, last[0].time, observe, share).map_err(on(name))?;
+            let Some(frame) = next else { break };
+            cost.solve_seconds += stepper.take_seconds();
             (cost.steps, cost.iterations) = (frame.counters.steps, frame.counters.iterations);
-            cost.warnings.extend(solver.take_warnings());
+            cost.warnings.extend(stepper.solver.take_warnings());
             reached.push(frame);
         }
         let Ok(pair) = reached.try_into() else {
@@ -155,6 +158,24 @@ fn compare_observed(scene: &Scene, observe: Observer) -> Result<Comparison> {
         bodies,
         forces,
     })
+}
+
+/// Steps from the frame at `time` to the next, unless stopped.
+fn next_frame(
+    scene: &Scene,
+    stepper: &mut Stepper,
+    mut time: f64,
+    observe: Observer,
+    share: f64,
+) -> Result<Option<Frame>> {
+    for end in scene.timeline.steps_after(time) {
+        if observe(Event::Step { time, share }).is_break() {
+            return Ok(None);
+        }
+        stepper.step_to(end)?;
+        time = end;
+    }
+    stepper.measure().map(Some)
 }
 
 fn moving(model: &Model) -> impl Iterator<Item = usize> {

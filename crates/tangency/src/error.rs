@@ -23,17 +23,8 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
-    excerpt: Option<Box<Excerpt>>,
-}
-
-/// A stretch of one line of the user's text.
-#[derive(Clone, Debug)]
-pub(crate) struct Excerpt {
-    /// Such as `scene.toml:12:5`.
-    pub(crate) origin: String,
-    pub(crate) before: String,
-    pub(crate) marked: String,
-    pub(crate) after: String,
+    /// The line at fault, drawn with a mark.
+    excerpt: Option<String>,
 }
 
 impl Error {
@@ -56,8 +47,8 @@ impl Error {
         )
     }
 
-    pub(crate) fn showing(mut self, excerpt: Option<Excerpt>) -> Self {
-        self.excerpt = excerpt.map(Box::new);
+    pub(crate) fn showing(mut self, excerpt: Option<String>) -> Self {
+        self.excerpt = excerpt;
         self
     }
 
@@ -79,20 +70,6 @@ impl From<deformable_model::SolverError> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
-        let Some(Excerpt {
-            origin,
-            before,
-            marked,
-            after,
-        }) = self.excerpt.as_deref()
-        else {
-            return Ok(());
-        };
-        let indent = " ".repeat(before.chars().count());
-        let underline = "^".repeat(marked.chars().count().max(1));
-        write!(
-            f,
-            "\n --> {origin}\n  | {before}{marked}{after}\n  | {indent}{underline}"
-        )
+        (self.excerpt.iter()).try_for_each(|excerpt| write!(f, "\n{excerpt}"))
     }
 }

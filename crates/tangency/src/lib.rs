@@ -4,10 +4,12 @@ mod builtin;
 mod compare;
 mod document;
 mod error;
+mod files;
 mod format;
 mod inspect;
 mod limits;
 mod locate;
+mod memory;
 mod output;
 pub mod plugin;
 mod registry;
@@ -15,24 +17,19 @@ mod repair;
 mod run;
 mod scene;
 mod solver;
+mod stepping;
 
 pub use compare::{BodyDifference, Comparison, Cost, ForceDifference, compare};
 pub use error::{Error, ErrorKind};
+pub use files::write_whole;
 pub use format::schema::scene_schema;
-pub use inspect::{BodyReport, Report, Sizes};
-pub use output::Existing;
+pub use inspect::{BodyReport, Report, Sizes, describe_bodies};
+pub use output::{Existing, Outcome, names as file_names};
 pub use registry::Registry;
-pub use run::{Event, Outcome, run};
+pub use run::{Runner, Stopper, run};
 pub use scene::Scene;
 pub use solver::Device;
+pub use stepping::Event;
 
 /// Bodies at rest, the solver interface and its frames.
 pub use deformable_model as model;
-
-/// For Tangency's own crates; outside the stability promise.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::inspect::describe_bodies;
-    pub use crate::output::names;
-    pub use crate::output::write_whole;
-}

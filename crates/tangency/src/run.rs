@@ -2,105 +2,222 @@
 
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use deformable_model::{Frame, Solver};
+use deformable_model::Solver;
 
 use crate::document::wording::unknown;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::inspect::Overlaps;
-use crate::output::{Existing, Recorder, Status};
+use crate::output::{Existing, Outcome, Recorder, Status};
 use crate::scene::Scene;
-
-/// Something that happens during a run.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Event<'a> {
-    /// A repair or a shortfall, in words.
-    Warning(&'a str),
-    /// A step is about to be taken.
-    #[non_exhaustive]
-    Step {
-        /// The time reached, in seconds.
-        time: f64,
-        /// The share of this call's work that is done, from 0 to 1.
-        share: f64,
-    },
-}
-
-/// How a run ended, if not by an error.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// Whether the observer stopped it early.
-    pub interrupted: bool,
-    /// In the folder, frame 0 included.
-    pub frames: usize,
-    /// Since time 0.
-    pub steps: u64,
-    /// Wall time spent in the solver since time 0.
-    pub solve_seconds: f64,
-}
-
-pub(crate) type Observer<'a> = &'a mut dyn FnMut(Event) -> ControlFlow<()>;
+use crate::stepping::{Event, Observer, Stepper};
 
 /// Runs `scene` into `folder`, on the caller's rayon pool.
 ///
 /// If `observe` answers an [`Event::Step`] with a break, the run stops with a checkpoint of its last
-/// frame.
+/// frame. A [`Runner`] can also be stopped in the middle of a step.
 ///
 /// # Errors
-/// After an error of kind [`ErrorKind::Input`], the folder is as it was. After any other, it holds
-/// the frames so far and can be resumed.
+/// After an error of kind [`Input`](crate::ErrorKind::Input), the folder is as it was. After any
+/// other, it holds the frames so far and can be resumed.
 pub fn run(
     scene: &Scene,
     folder: impl AsRef<Path>,
     existing: Existing,
-    mut observe: impl FnMut(Event) -> ControlFlow<()>,
+    observe: impl FnMut(Event) -> ControlFlow<()>,
 ) -> Result<Outcome> {
-    let started = crate::output::as_started(scene, folder.as_ref(), existing)?;
-    let scene = started.as_ref().unwrap_or(scene);
-    run_observed(scene, folder.as_ref(), existing, &mut observe)
+    Runner::default().run(scene, folder, existing, observe)
 }
 
-fn run_observed(
-    scene: &Scene,
-    folder: &Path,
-    existing: Existing,
-    observe: Observer,
-) -> Result<Outcome> {
-    let overlaps = Overlaps::in_scene(scene)?;
-    let mut warnings = [scene.warnings(), &overlaps.notes].concat();
-    if let Err(refusal) = overlaps.refuse() {
-        let file = folder
-            .components()
-            .collect::<std::path::PathBuf>()
-            .with_added_extension("overlaps.obj");
-        return Err(match overlaps.faces.write(&file) {
-            Ok(true) => Error::input(format!(
-                "{refusal}\nThe faces are written to {}.",
-                file.display()
-            )),
-            _ => refusal,
-        });
+/// One run, which another thread can stop.
+#[derive(Default)]
+pub struct Runner(Arc<Shared>);
+
+/// Stops the run of a [`Runner`] from any thread.
+#[derive(Clone)]
+pub struct Stopper(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    stopping: AtomicBool,
+    /// Held for each write, and never while the solver works.
+    slot: Mutex<Slot>,
+}
+
+#[derive(Default)]
+enum Slot {
+    #[default]
+    Empty,
+    Recording(Box<Recorder>),
+    Stopped(Result<Outcome>),
+}
+
+impl Shared {
+    fn slot(&self) -> MutexGuard<'_, Slot> {
+        self.slot.lock().unwrap_or_else(PoisonError::into_inner)
     }
-    let mut solver = scene.solver_of_kind(scene.solver.kind)?;
-    check_color(scene, solver.as_mut())?;
-    let mut recorder = Recorder::open(scene, solver.as_mut(), folder, existing, &mut warnings)?;
-    let mut warn = |recorder: &mut Recorder, warnings: Vec<String>, observe: Observer| {
+
+    fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::Relaxed)
+    }
+
+    /// Does nothing once the run is stopped.
+    fn record(&self, write: impl FnOnce(&mut Recorder) -> Result<()>) -> Result<()> {
+        match &mut *self.slot() {
+            Slot::Recording(recorder) => write(recorder),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Stopper {
+    /// Leaves the folder with a checkpoint of its last frame, without waiting for the solver. The
+    /// process may then exit. Otherwise the run returns when its step ends, as interrupted.
+    ///
+    /// # Errors
+    /// Fails if the checkpoint or the summary cannot be written.
+    pub fn stop(&self) -> Result<()> {
+        self.0.stopping.store(true, Ordering::Relaxed);
+        let mut slot = self.0.slot();
+        let outcome = match std::mem::take(&mut *slot) {
+            Slot::Empty => return Ok(()),
+            Slot::Recording(mut recorder) => recorder.settle(),
+            Slot::Stopped(outcome) => outcome,
+        };
+        *slot = Slot::Stopped(outcome.clone());
+        outcome.map(drop)
+    }
+}
+
+impl Runner {
+    /// For the thread that is to stop the run.
+    pub fn stopper(&self) -> Stopper {
+        Stopper(Arc::clone(&self.0))
+    }
+
+    /// Does what [`run`] does. If stopped before it has opened the folder, it counts no frame.
+    ///
+    /// # Errors
+    /// As [`run`].
+    pub fn run(
+        self,
+        scene: &Scene,
+        folder: impl AsRef<Path>,
+        existing: Existing,
+        mut observe: impl FnMut(Event) -> ControlFlow<()>,
+    ) -> Result<Outcome> {
+        let started = crate::output::as_started(scene, folder.as_ref(), existing)?;
+        let scene = started.as_ref().unwrap_or(scene);
+        self.run_observed(scene, folder.as_ref(), existing, &mut observe)
+    }
+
+    fn run_observed(
+        &self,
+        scene: &Scene,
+        folder: &Path,
+        existing: Existing,
+        observe: Observer,
+    ) -> Result<Outcome> {
+        let overlaps = Overlaps::in_scene(scene)?;
+        let mut warnings = [scene.warnings(), &overlaps.notes].concat();
+        if let Err(refusal) = overlaps.refuse() {
+            let file = folder
+                .components()
+                .collect::<std::path::PathBuf>()
+                .with_added_extension("overlaps.obj");
+            return Err(match overlaps.faces.write(&file) {
+                Ok(true) => Error::input(format!(
+                    "{refusal}\nThe faces are written to {}.",
+                    file.display()
+                )),
+                _ => refusal,
+            });
+        }
+        let mut solver = scene.solver_of_kind(scene.solver.kind)?;
+        check_color(scene, solver.as_mut())?;
+        if self.0.is_stopping() {
+            return Ok(Outcome::NOT_BEGUN);
+        }
+        let recorder = Recorder::open(scene, solver.as_mut(), folder, existing, &mut warnings)?;
+        let time = recorder.time();
+        *self.0.slot() = Slot::Recording(Box::new(recorder));
+        self.warn(warnings, observe);
+        let mut stepper = Stepper::new(solver);
+        let ending = self.step_through(scene, &mut stepper, time, observe);
+        self.warn(stepper.solver.take_warnings(), observe);
+        let status = ending.clone().unwrap_or_else(|error| Status::Failed {
+            cause: error.to_string(),
+            counters: stepper.solver.state().counters,
+            seconds: stepper.take_seconds(),
+        });
+        let closed = self.close(scene, &status);
+        ending.and(closed)
+    }
+
+    /// From the frame at `time`, or from the start if there is none.
+    fn step_through(
+        &self,
+        scene: &Scene,
+        stepper: &mut Stepper,
+        time: Option<f64>,
+        observe: Observer,
+    ) -> Result<Status> {
+        let add_frame = |stepper: &mut Stepper| {
+            let (frame, seconds) = (stepper.measure()?, stepper.take_seconds());
+            let (state, settings) = (stepper.solver.checkpoint(), stepper.solver.settings());
+            self.0
+                .record(|recorder| recorder.add_frame(scene, &frame, state, settings, seconds))?;
+            Ok::<_, Error>(frame.time)
+        };
+        let mut time = time.map_or_else(|| add_frame(stepper), Ok)?;
+        let frames = scene.timeline.frames_after(time);
+        for done in 0..frames {
+            self.warn(stepper.solver.take_warnings(), observe);
+            let steps = scene.timeline.steps_after(time);
+            let count = steps.len() as f64;
+            for (index, end) in steps.enumerate() {
+                let share = (done as f64 + index as f64 / count) / frames as f64;
+                if observe(Event::Step { time, share }).is_break() || self.0.is_stopping() {
+                    return Ok(Status::Interrupted);
+                }
+                stepper.step_to(end)?;
+                let forces = stepper.forces(end)?;
+                self.0
+                    .record(|recorder| recorder.add_step(scene, end, &forces))?;
+                time = end;
+            }
+            time = add_frame(stepper)?;
+        }
+        Ok(Status::Done)
+    }
+
+    fn warn(&self, warnings: Vec<String>, observe: Observer) {
         for warning in warnings {
             let _ = observe(Event::Warning(&warning));
-            recorder.warn(warning);
+            if let Slot::Recording(recorder) = &mut *self.0.slot() {
+                recorder.warn(warning);
+            }
         }
-    };
-    warn(&mut recorder, warnings, observe);
-    let ending = step_through(scene, solver.as_mut(), &mut recorder, observe, &mut warn);
-    warn(&mut recorder, solver.take_warnings(), observe);
-    let status = ending
-        .clone()
-        .unwrap_or_else(|error| Status::Failed(error.to_string()));
-    let closed = recorder.close(solver.as_ref(), &status);
-    ending.and(closed)
+    }
+
+    fn close(&self, scene: &Scene, status: &Status) -> Result<Outcome> {
+        let mut slot = self.0.slot();
+        match std::mem::take(&mut *slot) {
+            Slot::Empty => Ok(Outcome::NOT_BEGUN),
+            Slot::Stopped(outcome) => outcome,
+            Slot::Recording(mut recorder) if *status == Status::Interrupted => recorder.settle(),
+            Slot::Recording(mut recorder) => {
+                let settled = recorder.settle().map(drop);
+                // Exports can take long, and a stop need not wait for them.
+                drop(slot);
+                let exported = recorder.export(scene, status);
+                let _slot = self.0.slot();
+                recorder.finish(status, settled.and(exported))
+            }
+        }
+    }
 }
 
 /// Only the solver knows which fields it measures.
@@ -125,86 +242,4 @@ fn check_color(scene: &Scene, solver: &mut dyn Solver) -> Result<()> {
         "output.color: {}",
         unknown("field", color, known)
     )))
-}
-
-fn step_through(
-    scene: &Scene,
-    solver: &mut dyn Solver,
-    recorder: &mut Recorder,
-    observe: Observer,
-    warn: &mut dyn FnMut(&mut Recorder, Vec<String>, Observer),
-) -> Result<Status> {
-    if recorder.is_empty() {
-        let frame = measure(solver)?;
-        recorder.add(&frame, solver, 0.0)?;
-    }
-    let frames = scene.timeline.frames_after(recorder.time());
-    for done in 0..frames {
-        warn(recorder, solver.take_warnings(), observe);
-        let share = |within: f64| (done as f64 + within) / frames as f64;
-        let Some((frame, seconds)) = next_frame(scene, solver, recorder.time(), observe, &share)?
-        else {
-            return Ok(Status::Interrupted);
-        };
-        recorder.add(&frame, solver, seconds)?;
-    }
-    Ok(Status::Done)
-}
-
-/// Steps from the frame at `time` to the next, unless stopped. Also gives the seconds that took.
-pub(crate) fn next_frame(
-    scene: &Scene,
-    solver: &mut dyn Solver,
-    mut time: f64,
-    observe: Observer,
-    share: &dyn Fn(f64) -> f64,
-) -> Result<Option<(Frame, f64)>> {
-    let (began, steps) = (Instant::now(), scene.timeline.steps_after(time));
-    let count = steps.len() as f64;
-    for (done, end) in steps.enumerate() {
-        if observe(Event::Step {
-            time,
-            share: share(done as f64 / count),
-        })
-        .is_break()
-        {
-            return Ok(None);
-        }
-        solver
-            .step_to(end)
-            .map_err(|cause| Error::new(ErrorKind::Simulation, cause))?;
-        time = end;
-    }
-    Ok(Some((measure(solver)?, began.elapsed().as_secs_f64())))
-}
-
-/// The solver's frame, if all of it is finite.
-pub(crate) fn measure(solver: &mut dyn Solver) -> Result<Frame> {
-    solver
-        .fetch()
-        .map_err(|cause| Error::new(ErrorKind::Simulation, cause))?;
-    let frame = solver.frame();
-    let vectors = [&frame.positions, &frame.velocities, &frame.contact_forces]
-        .into_iter()
-        .flatten()
-        .flatten();
-    let values = frame.vertex_values.iter().flat_map(|field| &field.values);
-    let forces = frame
-        .forces
-        .rows()
-        .flat_map(|row| [row.force, row.torque])
-        .flatten();
-    if vectors
-        .chain(values)
-        .copied()
-        .chain(forces)
-        .all(f64::is_finite)
-    {
-        return Ok(frame);
-    }
-    let cause = format!(
-        "at t = {} s: a result is not finite; check the scene's magnitudes and units",
-        frame.time
-    );
-    Err(Error::new(ErrorKind::Simulation, cause))
 }

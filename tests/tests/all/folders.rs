@@ -3,7 +3,7 @@
 use std::fs;
 use std::ops::ControlFlow;
 
-use tangency::{ErrorKind, Event, Existing};
+use tangency::{ErrorKind, Event, Existing, Runner};
 use tangency_tests::{Case, Output, SOLVERS, assert_mentions, files_in};
 
 use crate::BLOCK;
@@ -61,6 +61,49 @@ fn a_run_stopped_every_few_steps_equals_the_unbroken_one() {
             unbroken.summary()["iterations"]
         );
     }
+}
+
+#[test]
+fn a_stop_settles_the_folder_without_waiting_for_the_run() {
+    let (case, out, runner) = (Case::new(BLOCK), Output::default(), Runner::default());
+    let (scene, stopper, mut settled) = (case.load(&[]).unwrap(), runner.stopper(), None);
+    // Between the frames at 0.12 and 0.16 s, with one step's rows waiting.
+    let stop_within_a_frame = |event: Event| {
+        if matches!(event, Event::Step { time, .. } if time > 0.13) {
+            stopper.stop().unwrap();
+            settled = Some(files_in(&out.path()));
+        }
+        ControlFlow::Continue(())
+    };
+    let outcome = runner.run(&scene, out.path(), Existing::Refuse, stop_within_a_frame);
+    assert!(outcome.is_ok_and(|outcome| outcome.interrupted && outcome.frames == 4));
+    assert!(settled == Some(files_in(&out.path())));
+    assert!(out.summary()["frames"] == 4 && out.summary()["steps"] == 6);
+    assert_eq!(out.table("forces.csv").pop().unwrap()["time"], "0.12");
+    let kept = case.run_into(&out, Existing::Resume, "implicit", &["time.duration=0"]);
+    assert_eq!(kept.unwrap().frames, 4);
+    case.run_into(&out, Existing::Resume, "implicit", &[])
+        .unwrap();
+    assert!(out.results() == case.run("implicit", &[]).results());
+}
+
+#[test]
+fn a_failed_run_counts_its_work_and_a_resume_does_not_count_it_twice() {
+    let (case, out) = (Case::new(BLOCK), Output::default());
+    // The block is driven into the floor in the third step of the first frame.
+    let ram = "body.block.pin=[{name='ram',region='all',motion=[{time=0.04},{time=0.06,translate=[0,-0.05,0]}]}]";
+    let settings = [ram, "time.fps=5", "plane.floor.d=-0.01"];
+    let [first, second] = [(); 2].map(|()| {
+        let error = case.run_into(&out, Existing::Resume, "implicit", &settings);
+        assert_eq!(error.unwrap_err().kind(), ErrorKind::Simulation);
+        let summary = out.summary();
+        assert!(summary["status"] == "failed" && summary["solve_seconds"].as_f64() > Some(0.0));
+        ["frames", "steps", "iterations"].map(|key| summary[key].as_u64().unwrap())
+    });
+    assert!(
+        first[..2] == [1, 2] && first[2] > 0 && first == second,
+        "{first:?}, {second:?}"
+    );
 }
 
 #[test]

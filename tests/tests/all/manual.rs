@@ -65,3 +65,30 @@ fn every_link_leads_to_a_file() {
         }
     }
 }
+
+/// A program on a page is compiled only if some source file includes that page.
+#[test]
+fn every_page_with_a_program_is_under_test() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let mut pages = vec![root.join("README.md")];
+    for folder in ["docs", "crates"] {
+        pages_under(&root.join(folder), &mut pages);
+    }
+    pages.retain(|page| fs::read_to_string(page).unwrap().contains("```rust"));
+    assert!(pages.len() > 10);
+    for page in pages {
+        let name = page.file_name().unwrap().to_str().unwrap();
+        let user = match name {
+            "README.md" => page.with_file_name("src/lib.rs"),
+            "plugins.md" => root.join("crates/plugin-example/tests/plugins.rs"),
+            _ => root.join("tests/src/lib.rs"),
+        };
+        let includes = fs::read_to_string(user)
+            .unwrap()
+            .contains(&format!("/{name}\")"));
+        let skips = fs::read_to_string(&page)
+            .unwrap()
+            .contains("```rust,ignore");
+        assert!(includes && !skips, "{}", page.display());
+    }
+}

@@ -1,6 +1,6 @@
 use std::fs;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use tangency_tests::{Case, SOLVERS, assert_near, files_in, vector};
 
 use crate::{BLOCK, G};
@@ -55,6 +55,118 @@ fn a_stretched_bar_reports_its_force_motion_energy_and_probe() {
                 0.02,
                 solver,
             );
+        }
+    }
+}
+
+/// The fall and the landing both lie between two frames.
+#[test]
+fn the_rows_of_every_step_add_up_to_the_impulse() {
+    let case = Case::new(
+        &BLOCK
+            .replace("young = 1e5, air_drag = 20", "")
+            .replace("solid", "rigid"),
+    );
+    let settings = [
+        "time={ duration = 1, fps = 1, step = 0.01 }",
+        "body.block.translate=[0, 0.3, 0]",
+        "body.block.velocity=[0.2, 0, 0]",
+        "contact.friction=0.3",
+    ];
+    for solver in SOLVERS {
+        let out = case.run(solver, &settings);
+        let impulse = |table| -> DVec3 {
+            let rows = out
+                .table(table)
+                .into_iter()
+                .filter(|row| row["source"] == "floor");
+            rows.map(|row| 0.01 * vector(&row, ["fx", "fy", "fz"]))
+                .sum()
+        };
+        assert_near(impulse("forces.csv").y, G, 0.01, solver);
+        assert_near(impulse("friction.csv").x, -0.2, 0.02, solver);
+    }
+}
+
+/// Their rows come to more than a table holds in memory.
+#[test]
+fn a_frame_of_very_many_steps_loses_no_row() {
+    let name = "long ".repeat(1000);
+    let case = Case::new(&BLOCK.replace("block", &name));
+    let out = case.run("xpbd", &["time={ duration = 1, fps = 2, step = 1e-3 }"]);
+    assert!(fs::metadata(out.path().join("forces.csv")).unwrap().len() > 10 << 20);
+    let rows = out.table("forces.csv");
+    let weights = rows.iter().filter(|row| row["source_kind"] == "gravity");
+    let steps = weights.map(|row| (row["time"].parse::<f64>().unwrap() * 1e3).round() as u32);
+    assert!(steps.eq(1..=1000));
+}
+
+/// Each body is turned about z by 60° in a second, and its probe lies off its mesh.
+#[test]
+fn a_probe_is_a_material_point_in_every_kind_of_body() {
+    let turn = "motion = [{ time = 1, rotate = { axis = [0, 0, 1], degrees = 60 } }]";
+    let pin = format!("pin = [{{ name = 'all', region = 'all', {turn} }}]");
+    let (plate, sheet) = ("box.size = [1, 0.01, 1]", "sheet.size = [1, 1]");
+    let cases = [
+        ("rigid", plate, Some(""), [0.1, 0.002, 0.2]),
+        ("obstacle", "box.size = [1, 1, 1]", None, [0.1, 0.2, 0.3]),
+        (
+            "obstacle",
+            "sphere = { radius = 0.5, max_error = 0.005 }",
+            None,
+            [0.3, 0.4, 0.0],
+        ),
+        ("obstacle", sheet, None, [0.1, 0.002, 0.2]),
+        ("solid", plate, Some(", young = 1e3"), [0.1, 0.008, 0.2]),
+        (
+            "shell",
+            sheet,
+            Some(", young = 1e3, thickness = 0.1"),
+            [0.1, 0.05, 0.2],
+        ),
+        (
+            "rod",
+            "line = { length = 1, cells = 2 }",
+            Some(", young = 1e3, radius = 0.1"),
+            [0.1, 0.06, 0.08],
+        ),
+    ];
+    for (kind, shape, material, point) in cases {
+        let keys = material.map_or(turn.into(), |keys| {
+            format!("material = {{ density = 1000{keys} }}\n{pin}")
+        });
+        let case = Case::new(&format!(
+            "gravity = [0, 0, 0]
+            time = {{ duration = 0.5, fps = 2 }}
+            probe = [{{ name = 'spot', body = 'it', point = {point:?} }}]
+            [[body]]
+            name = 'it'
+            kind = '{kind}'
+            shape.{shape}
+            {keys}
+            [[body]]
+            name = 'far'
+            kind = 'particles'
+            shape.points = [[9, 9, 9]]
+            material = {{ density = 1000, radius = 0.1 }}"
+        ));
+        for solver in SOLVERS {
+            let rows = case.run(solver, &[]).table("probes.csv");
+            let (start, rate) = (DVec3::from(point), 60_f64.to_radians());
+            let end = DQuat::from_rotation_z(rate / 2.0) * start;
+            let velocity = rate * DVec3::Z.cross(end);
+            for (row, columns, expected, tolerance) in [
+                (0, ["x", "y", "z"], start, 1e-12),
+                (1, ["x", "y", "z"], end, 1e-6),
+                (1, ["dx", "dy", "dz"], end - start, 1e-6),
+                (1, ["vx", "vy", "vz"], velocity, 0.01 * velocity.length()),
+            ] {
+                let found = vector(&rows[row], columns);
+                assert!(
+                    found.abs_diff_eq(expected, tolerance),
+                    "{kind} on {solver}: {found}, not {expected}"
+                );
+            }
         }
     }
 }

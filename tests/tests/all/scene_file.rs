@@ -20,6 +20,15 @@ fn faults_are_shown_at_their_place() {
         ("[0, 0.05, 0]", "[0, 0,05, 0]".into()),
         ("\"solid\"", "\"soild\"".into()),
         ("[[plane]]", "[plane]".into()),
+        ("normal = [0, 1, 0]", String::new()),
+        ("[2, 2, 2]", "[2, 2.5, 2]".into()),
+        ("\"solid\"", "3".into()),
+        ("\"floor\"", "2026-01-01".into()),
+        (
+            "}\n\n[[plane]]",
+            pin("region = { sphere = { centre = [0, 0, 0], radius = 1 } }"),
+        ),
+        ("}\n\n[[plane]]", pin("region = { grup = \"top\" }")),
         ("[0, 1, 0]", "[0, 0, 0]".into()),
         ("box", "cube".into()),
         ("[2, 2, 2]", "[2000, 2000, 2000]".into()),
@@ -53,6 +62,24 @@ fn faults_are_shown_at_their_place() {
         writeln!(messages, "{}\n", Case::new(BLOCK).refusal(&[setting])).unwrap();
     }
     insta::assert_snapshot!(messages);
+}
+
+#[test]
+fn a_fault_in_a_long_line_of_wide_characters_is_shown() {
+    for length in (0..200).step_by(7).chain([100_000]) {
+        let name = "é漢\t🙂e\u{301}".repeat(length);
+        let text = format!(
+            "plane = [{{ name = '{name}', nrmal = 1, d = '{name}' }}]\nbody = []\ntime.duration = 0"
+        );
+        for (text, fault) in [
+            (text.clone(), "nrmal = 1"),
+            (text.replace("nrmal = 1, ", ""), "found string"),
+        ] {
+            let message = Case::new(&text).refusal(&[]);
+            assert_mentions(&message, &[fault, "scene.toml:2:"]);
+            assert!(message.lines().skip(1).all(|line| line.len() < 1000));
+        }
+    }
 }
 
 #[test]

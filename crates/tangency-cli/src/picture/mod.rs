@@ -1,6 +1,7 @@
 //! Pictures of an output folder, drawn on the CPU from its files alone.
 
 mod camera;
+mod curves;
 mod image;
 mod plot;
 mod raster;
@@ -11,7 +12,7 @@ mod stage;
 use std::path::Path;
 
 use rayon::prelude::*;
-use tangency::internal::{names, write_whole};
+use tangency::{file_names as names, write_whole};
 
 use crate::failure::{Failure, Result};
 pub(crate) use results::Results;

@@ -1,172 +1,73 @@
 //! `forces.svg`: the size of the largest forces over time.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::Deserialize;
+use plotters::prelude::*;
 
-use super::results::unreadable;
+use super::curves::{self, Curve};
 use super::shading::PALETTE;
 use super::short;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
-/// The plot's area, in pixels.
-const LEFT: f64 = 80.0;
-const RIGHT: f64 = 700.0;
-const TOP: f64 = 20.0;
-const BOTTOM: f64 = 320.0;
-
-#[derive(Deserialize)]
-struct Row {
-    time: f64,
-    body: String,
-    source_kind: String,
-    source: String,
-    fx: f64,
-    fy: f64,
-    fz: f64,
-}
-
-/// The newtons in each frame that has a row, by the frame's place in the table.
-type Curve = BTreeMap<usize, f64>;
+/// Of the chart with its axes, in pixels.
+const WIDTH: u32 = 720;
+const HEIGHT: u32 = 370;
+/// From the left edge to the axis.
+const LEFT: i32 = 80;
+/// The height of a line of the legend.
+const LINE: i32 = 18;
+/// Plotters sets text at four fifths of this size.
+const FONT: (&str, u32) = ("sans-serif", 16);
 
 pub(super) fn forces(table: &Path) -> Result<String> {
-    let (mut times, mut curves) = (Vec::new(), BTreeMap::<String, Curve>::new());
-    for row in csv::Reader::from_path(table)
-        .map_err(|cause| unreadable(table, cause))?
-        .into_deserialize()
-    {
-        let Row {
-            time,
-            body,
-            source_kind,
-            source,
-            fx,
-            fy,
-            fz,
-        } = row.map_err(|cause| unreadable(table, cause))?;
-        if times.last() != Some(&time) {
-            times.push(time);
-        }
-        // Inertia only mirrors the sum of the rest.
-        if source_kind != "inertia" {
-            let label = format!("{source_kind} {source} on {body}");
-            curves
-                .entry(label)
-                .or_default()
-                .insert(times.len() - 1, fx.hypot(fy).hypot(fz));
-        }
-    }
-    let peak = |curve: &Curve| curve.values().copied().fold(0.0, f64::max);
-    let mut curves: Vec<_> = curves
-        .into_iter()
-        .map(|(label, curve)| (peak(&curve), label, curve))
-        .collect();
-    curves.sort_by(|a, b| b.0.total_cmp(&a.0));
-    curves.truncate(PALETTE.len());
-    let across = Axis::up_to(times.last().copied().unwrap_or(0.0), [LEFT, RIGHT]);
-    let up = Axis::up_to(curves.first().map_or(0.0, |curve| curve.0), [BOTTOM, TOP]);
-
-    let mut parts = grid(&across, &up);
-    for (index, ((_, label, curve), color)) in curves.iter().zip(PALETTE).enumerate() {
-        let point = |(frame, &time)| {
-            format!(
-                "{:.1},{:.1}",
-                across.place(time),
-                up.place(curve.get(&frame).copied().unwrap_or(0.0))
-            )
-        };
-        let mut points: Vec<_> = times.iter().enumerate().map(point).collect();
-        points.dedup();
-        // Equal and opposite forces lie on each other; dashes let both show.
-        let stroke = format!(
-            r##"fill="none" stroke="#{color:06x}" stroke-width="2" stroke-dasharray="{}""##,
-            ["none", "6 5"][index % 2]
-        );
-        parts.push(format!(
-            r#"<polyline points="{}" {stroke}/>"#,
-            points.join(" ")
-        ));
-        let y = BOTTOM + 62.0 + 18.0 * index as f64;
-        parts.push(format!(r#"<path d="M{LEFT} {y}h28" {stroke}/>"#));
-        parts.push(text([LEFT + 36.0, y + 4.0], "start", label));
-    }
-    let (width, height) = (RIGHT + 24.0, BOTTOM + 62.0 + 18.0 * curves.len() as f64);
-    Ok(format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" font-family=\"sans-serif\" font-size=\"13\">\n\
-         <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{}\n</svg>\n",
-        parts.join("\n")
-    ))
+    let curves = curves::largest(table, PALETTE.len(), WIDTH as usize)?;
+    let mut svg = String::new();
+    draw(&curves, &mut svg).map_err(|cause| Failure::Stopped(format!("cannot plot: {cause}")))?;
+    Ok(svg)
 }
 
-fn grid(across: &Axis, up: &Axis) -> Vec<String> {
-    let line = |path: String| format!(r##"<path d="{path}" stroke="#ddd"/>"##);
-    let mut parts = vec![text(
-        [LEFT.midpoint(RIGHT), BOTTOM + 38.0],
-        "middle",
-        "time, s",
-    )];
-    parts.push(format!(
-        r#"<g transform="rotate(-90)">{}</g>"#,
-        text([-TOP.midpoint(BOTTOM), 18.0], "middle", "force, N")
-    ));
-    for (value, x) in across.ticks() {
-        parts.extend([
-            line(format!("M{x:.1} {TOP}V{BOTTOM}")),
-            text([x, BOTTOM + 18.0], "middle", &short(value)),
-        ]);
-    }
-    for (value, y) in up.ticks() {
-        parts.extend([
-            line(format!("M{LEFT} {y:.1}H{RIGHT}")),
-            text([LEFT - 8.0, y + 4.0], "end", &short(value)),
-        ]);
-    }
-    parts
-}
-
-fn text([x, y]: [f64; 2], anchor: &str, words: &str) -> String {
-    let words = words.replace(
-        |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'),
-        " ",
-    );
-    format!(
-        r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}">{}</text>"#,
-        quick_xml::escape::escape(&words)
-    )
-}
-
-/// From zero, in round steps.
-struct Axis {
-    step: f64,
-    steps: u32,
-    pixels: [f64; 2],
-}
-
-impl Axis {
-    fn up_to(most: f64, pixels: [f64; 2]) -> Self {
+fn draw(curves: &[Curve], svg: &mut String) -> std::result::Result<(), Box<dyn std::error::Error>> {
+    // Each axis counts in a power of ten, so that no magnitude is too large or small to draw.
+    let [(time_unit, end), (force_unit, peak)] = [0, 1].map(|axis| {
+        let points = curves.iter().flat_map(|curve| &curve.points);
+        let most = points.map(|point| point[axis]).fold(0.0, f64::max);
         let most = if most.is_normal() { most } else { 1.0 };
-        let decade = 10_f64.powf((most / 6.0).log10().floor());
-        let step = [1.0, 2.0, 5.0]
-            .map(|factor| factor * decade)
-            .into_iter()
-            .find(|step| 6.0 * step >= most)
-            .unwrap_or(10.0 * decade);
-        Self {
-            step,
-            steps: (most / step - 1e-9).ceil() as u32,
-            pixels,
-        }
+        let unit = 10_f64.powf(most.log10().floor());
+        (unit, most / unit)
+    });
+    let legend_height = LINE as u32 * (curves.len() as u32 + 1);
+    let page = SVGBackend::with_string(svg, (WIDTH, HEIGHT + legend_height)).into_drawing_area();
+    page.fill(&WHITE)?;
+    let (upper, legend) = page.split_vertically(HEIGHT);
+    let mut chart = ChartBuilder::on(&upper)
+        .margin(10)
+        .margin_right(24)
+        .x_label_area_size(42)
+        .y_label_area_size(LEFT - 10)
+        .build_cartesian_2d(0.0..end, 0.0..1.05 * peak)?;
+    chart
+        .configure_mesh()
+        .max_light_lines(0)
+        .bold_line_style(BLACK.mix(0.12))
+        .label_style(FONT)
+        .x_desc("time, s")
+        .y_desc("force, N")
+        .x_label_formatter(&|time| short(time * time_unit))
+        .y_label_formatter(&|force| short(force * force_unit))
+        .draw()?;
+    for ((index, curve), color) in (0..).zip(curves).zip(PALETTE) {
+        let [_, red, green, blue] = color.to_be_bytes();
+        // Equal and opposite forces lie on each other; two widths let both show.
+        let stroke = RGBColor(red, green, blue).stroke_width([4, 2][index as usize % 2]);
+        let points = curve.points.iter();
+        let points = points.map(|[time, force]| (time / time_unit, force / force_unit));
+        chart.draw_series(LineSeries::new(points, stroke))?;
+        let y = LINE * index + LINE / 2;
+        legend.draw(&PathElement::new([(LEFT, y), (LEFT + 28, y)], stroke))?;
+        // XML has no way to write these.
+        let unwritable = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+        let label = curve.label.replace(unwritable, " ");
+        legend.draw(&Text::new(label, (LEFT + 36, y - 5), FONT))?;
     }
-
-    fn place(&self, value: f64) -> f64 {
-        self.pixels[0]
-            + (self.pixels[1] - self.pixels[0]) * value / (self.step * f64::from(self.steps))
-    }
-
-    fn ticks(&self) -> impl Iterator<Item = (f64, f64)> {
-        (0..=self.steps)
-            .map(|tick| f64::from(tick) * self.step)
-            .map(|value| (value, self.place(value)))
-    }
+    Ok(page.present()?)
 }

@@ -7,7 +7,7 @@ use glam::DVec3;
 use mesh_formats::Mesh;
 use rayon::prelude::*;
 use serde::Deserialize;
-use tangency::internal::names;
+use tangency::file_names as names;
 
 use crate::failure::{Failure, Result};
 

@@ -18,12 +18,12 @@ fn a_run_writes_its_folder_in_the_working_directory_and_keeps_it() {
     );
     assert!(
         results["forces.csv"]
-            .starts_with(b"time,body,source_kind,source,fx,fy,fz,tx,ty,tz\n0.02,block,")
+            .starts_with(b"time,body,source_kind,source,fx,fy,fz,tx,ty,tz\n0.01,block,")
     );
     assert!(
         fs::read_to_string(desk.path("drop.out/plots/forces.svg"))
             .unwrap()
-            .contains("on cloth &lt;&amp;&gt;<")
+            .contains("on cloth &lt;&amp;&gt;")
     );
     assert_eq!(
         gif::Decoder::new(&results["preview.gif"][..])
@@ -174,7 +174,7 @@ fn compare_reports_both_solvers() {
 }
 
 #[test]
-fn every_example_is_written_whole_and_accepted() {
+fn every_example_is_written_whole_and_takes_a_step() {
     let desk = Desk::new();
     let list = desk.expect(0, "new");
     assert!(list.contains("squeeze"));
@@ -183,7 +183,8 @@ fn every_example_is_written_whole_and_accepted() {
         .filter_map(|line| line.split_whitespace().next())
     {
         desk.expect(0, &format!("new {name}"));
-        desk.expect(0, &format!("check {name}/{name}.toml"));
+        let short = "--set time.fps=1000 --set time.duration=0.001 --set output.pictures=false";
+        desk.expect(0, &format!("run {name}/{name}.toml {short}"));
     }
     fs::write(desk.path("squeeze/squeeze.toml"), "edited").unwrap();
     desk.expect(2, "new squeeze");

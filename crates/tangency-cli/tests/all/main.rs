@@ -2,6 +2,11 @@
 
 mod commands;
 mod gpu;
+mod manual;
+#[cfg(target_os = "linux")]
+mod memory;
+#[cfg(unix)]
+mod signals;
 mod stopping;
 
 use std::collections::BTreeMap;

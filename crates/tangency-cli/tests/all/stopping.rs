@@ -1,4 +1,4 @@
-//! Runs that are killed or interrupted.
+//! Runs that are killed.
 
 use std::process::{Child, Stdio};
 use std::thread::sleep;
@@ -43,30 +43,4 @@ fn a_run_killed_twenty_times_equals_the_unbroken_one() {
         desk.expect(0, &format!("{RUN} {solver} --out out --resume"));
         assert!(desk.results("out") == desk.results("unbroken"), "{solver}");
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn ctrl_c_exits_130_with_a_checkpoint_of_the_last_frame() {
-    let desk = Desk::new();
-    let mut child = run_up_to(&desk, "--set time.duration=1000", 3);
-    let interrupt = format!("kill -INT {}", child.id());
-    assert!(
-        std::process::Command::new("sh")
-            .args(["-c", &interrupt])
-            .status()
-            .unwrap()
-            .success()
-    );
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    let (summary, results) = (desk.summary("out"), desk.results("out"));
-    assert!(
-        summary["status"] == "interrupted"
-            && summary["frames"] == results.keys().filter(|name| name.ends_with(".vtu")).count()
-    );
-    desk.expect(
-        0,
-        &format!("{RUN} --out out --resume --set time.duration=0"),
-    );
-    assert!(desk.results("out") == results);
 }

@@ -7,9 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::format::values::{Fixed, Positive, Vector};
-use crate::limits;
 use crate::registry::Shelf;
-use crate::scene::shape::Shape;
+use crate::registry::shape::Shape;
 
 /// Cells that grow geometrically away from a point.
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
@@ -104,18 +103,6 @@ fn grading(grade: Option<Grade>) -> ([f64; 3], f64) {
 
 pub(super) fn register(shapes: &mut Shelf<Shape>) {
     shapes.add("box", |Cuboid { size, cells, grade }| {
-        if cells
-            .0
-            .iter()
-            .fold(6_usize, |count, cells| count.saturating_mul(cells.get()))
-            > limits::ELEMENTS
-        {
-            return Err(format!(
-                "cells give more than the limit of {} tetrahedra",
-                limits::ELEMENTS
-            )
-            .into());
-        }
         let ((towards, ratio), size) = (grading(grade), lengths(size));
         let mesh = Mesh::graded_cuboid(size, cells.0.map(usize::from), towards, ratio)?;
         Ok(Shape {

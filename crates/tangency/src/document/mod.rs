@@ -3,11 +3,13 @@
 mod explicit;
 mod key;
 mod overrides;
+mod reader;
 mod source;
 pub(crate) mod wording;
 
 use std::cell::RefCell;
 use std::fmt::Display;
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -15,11 +17,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue, ValueDeserializer};
+use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result};
 pub(crate) use explicit::Explicit;
 pub(crate) use key::Key;
+use reader::Reader;
 pub(crate) use source::Source;
 
 type Node<'a> = Spanned<DeValue<'a>>;
@@ -117,24 +120,13 @@ impl<'a> Document<'a> {
                 table.remove(other);
             }
         }
-        // A plugin's type need not deny unknown fields itself.
-        let mut ignored = None;
-        let value: T = serde_ignored::deserialize(ValueDeserializer::from(node), |path| {
-            ignored.get_or_insert(path.to_string());
-        })
-        .map_err(|error| match error.span().filter(|span| span.end > 0) {
-            Some(span) => self.error_in(span, wording::reword(error.message())),
-            None => self.error(key, wording::reword(error.message())),
+        let value: T = Reader(&node).read(PhantomData).map_err(|fault| {
+            match fault.span.clone().filter(|span| span.end > 0) {
+                Some(span) => self.error_in(span, fault),
+                None => self.error(key, fault),
+            }
         })?;
-        let used = serde_json::to_value(&value).unwrap_or_default();
-        if let Some(name) = ignored {
-            let known = used
-                .as_object()
-                .into_iter()
-                .flat_map(|table| table.keys().map(String::as_str));
-            return Err(self.error_at_key(key, &name, wording::unknown("key", &name, known)));
-        }
-        self.record(key, used);
+        self.record(key, serde_json::to_value(&value).unwrap_or_default());
         Ok(value)
     }
 

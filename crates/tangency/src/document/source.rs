@@ -4,13 +4,14 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Excerpt, Result};
+use crate::error::{Error, Result};
 use crate::limits;
 
-/// How many characters an excerpt shows of each part of a long line.
-const EXCERPT_WIDTH: usize = 70;
+/// An excerpt marks at most this many bytes, since a marked stretch is not always shortened.
+const LONGEST_MARK: usize = 100;
 
 pub(crate) struct Source {
     pub(super) path: PathBuf,
@@ -42,6 +43,7 @@ impl Source {
             )));
         }
         let text = std::fs::read_to_string(path).map_err(|cause| unreadable(&cause))?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned();
         let mut source = Self {
             path: path.to_owned(),
             file_length: text.len(),
@@ -80,30 +82,21 @@ impl Source {
         &self.text[..self.file_length]
     }
 
-    pub(super) fn excerpt(&self, span: Range<usize>) -> Option<Excerpt> {
-        let (earlier, later) = self.text.split_at_checked(span.start)?;
-        let before = earlier.rsplit('\n').next()?.trim_start_matches('\u{feff}');
-        let line = later.lines().next().unwrap_or_default();
-        let (marked, after) = line.split_at_checked(span.len().min(line.len()))?;
-        let (row, column) = (earlier.matches('\n').count(), before.chars().count());
-        let origin = match span.start > self.file_length {
-            true => "--set".to_owned(),
-            false => format!("{}:{}:{}", self.path.display(), row + 1, column + 1),
+    /// The line in which `span` begins, drawn with its place and a mark.
+    pub(super) fn excerpt(&self, span: Range<usize>) -> Option<String> {
+        let earlier = self.text.get(..span.start)?;
+        let first = earlier.rfind('\n').map_or(0, |end| end + 1);
+        let line = self.text[first..].lines().next().unwrap_or_default();
+        let [start, end] = [span.start, span.end.min(span.start + LONGEST_MARK)]
+            .map(|at| line.ceil_char_boundary(at - first));
+        let snippet = Snippet::source(line).annotation(AnnotationKind::Primary.span(start..end));
+        let snippet = match span.start > self.file_length {
+            true => snippet.path("--set"),
+            false => snippet
+                .path(self.path.to_string_lossy())
+                .line_start(earlier.matches('\n').count() + 1),
         };
-        let shown = |text: &str, skip| -> String {
-            text.chars()
-                .skip(skip)
-                .take(EXCERPT_WIDTH)
-                .map(|c| if c.is_control() { ' ' } else { c })
-                .collect()
-        };
-        let before = shown(before, column.saturating_sub(EXCERPT_WIDTH));
-        Some(Excerpt {
-            origin,
-            before,
-            marked: shown(marked, 0),
-            after: shown(after, 0),
-        })
+        Some(Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]))
     }
 }
 

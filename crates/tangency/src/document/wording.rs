@@ -1,4 +1,4 @@
-//! Turns serde's messages into the terms of a scene file.
+//! Lists and suggestions in messages.
 
 /// Says that `found` is not a known `what`, and suggests the nearest or lists them all.
 pub(crate) fn unknown<S: AsRef<str>>(
@@ -46,38 +46,4 @@ pub(crate) fn listed(items: impl ExactSizeIterator<Item = impl ToString>, most: 
     } else {
         shown
     }
-}
-
-pub(super) fn reword(message: &str) -> String {
-    let mut names = message.split('`').skip(1).step_by(2);
-    for (prefix, what) in [("unknown field", "key"), ("unknown variant", "choice")] {
-        if message.starts_with(prefix) {
-            return unknown(what, names.next().unwrap_or_default(), names);
-        }
-    }
-    if message.starts_with("missing field") {
-        return format!("the key `{}` is missing", names.next().unwrap_or_default());
-    }
-    let mismatch = message
-        .strip_prefix("invalid ")
-        .and_then(|rest| rest.split_once(": "));
-    let Some((found, expected)) = mismatch.and_then(|(_, rest)| rest.rsplit_once(", expected "))
-    else {
-        return message.to_owned();
-    };
-    let expected = match expected {
-        "f32" | "f64" => "a number",
-        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number from 0",
-        "i32" | "i64" => "a whole number",
-        "a sequence" if found == "map" => "a list, whose entries are headed with double brackets",
-        "a sequence" => "a list",
-        other if other.starts_with("struct ") || other == "a map" => "a table",
-        other => other,
-    };
-    let found = match found {
-        "map" => "a table",
-        "sequence" => "a list",
-        other => other,
-    };
-    format!("expected {expected}, found {found}")
 }

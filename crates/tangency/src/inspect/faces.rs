@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::error::Result;
-use crate::output::write_whole;
+use crate::files::write_whole;
 
 /// Offending cells, gathered to be looked at.
 #[derive(Clone, Debug, Default)]

@@ -7,9 +7,9 @@ use std::path::Path;
 use deformable_model::State;
 use serde::{Deserialize, Serialize};
 
-use super::folder::write_durably;
 use super::identity::Identity;
 use crate::error::{Error, Result};
+use crate::files::write_durably;
 
 const SIGNATURE: &str = "tangency checkpoint ";
 const VERSION: &str = "1";

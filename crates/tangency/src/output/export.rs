@@ -7,9 +7,10 @@ use std::ops::Range;
 use deformable_model::BodyKind;
 use mesh_formats::{Glb, Mesh, PointCache, write_obj};
 
-use super::folder::{Folder, write_whole};
+use super::folder::Folder;
 use super::names;
 use crate::error::{Error, Result};
+use crate::files::write_whole;
 use crate::format::Export;
 use crate::scene::Scene;
 

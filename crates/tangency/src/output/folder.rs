@@ -1,82 +1,44 @@
-//! An output folder: who holds it, what in it is ours, and files that appear whole.
+//! An output folder: who holds it, and what in it is ours.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, Write};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
+use super::lock::Lock;
 use super::names;
 use crate::error::{Error, Result};
-
-/// Writes a file that appears whole or not at all.
-///
-/// # Errors
-/// Fails if `write` or the file system does. An earlier file of that name is then unchanged.
-pub fn write_whole(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    replace(path, |out| write(out))
-}
-
-/// Like [`write_whole`], and the content is on the disk before it replaces anything.
-pub(super) fn write_durably(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    replace(path, |out| {
-        write(out)?;
-        out.flush()?;
-        out.get_ref().sync_data()
-    })
-}
-
-fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let partial = path.with_file_name(format!("{}{name}", names::PARTIAL));
-    let written = File::create(&partial).and_then(|file| {
-        let mut out = BufWriter::with_capacity(1 << 16, file);
-        write(&mut out)?;
-        out.flush()
-    });
-    written
-        .and_then(|()| fs::rename(&partial, path))
-        .map_err(|cause| {
-            let _ = fs::remove_file(&partial);
-            Error::unwritable(path, cause)
-        })
-}
+use crate::files::{make_folder, sync_folder};
 
 /// A folder that no other run writes to while this value lives.
 pub(super) struct Folder {
     pub(super) path: PathBuf,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Folder {
-    pub(super) fn lock(path: &Path) -> Result<Self> {
-        let unusable = |cause| {
-            Error::input(format!(
-                "cannot use {} as the output folder: {cause}",
-                path.display()
-            ))
-        };
-        fs::create_dir_all(path).map_err(unusable)?;
-        let lock = File::options()
-            .create(true)
-            .append(true)
-            .open(path.join(names::LOCK))
-            .map_err(unusable)?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => Err(Error::input(format!(
-                "another run is writing to {}",
-                path.display()
-            ))),
-            // Some network file systems have no locks.
-            _ => Ok(Self {
-                path: path.to_owned(),
-                _lock: lock,
-            }),
+    pub(super) fn lock(path: &Path, warnings: &mut Vec<String>) -> Result<Self> {
+        let shown = path.display();
+        let lock = make_folder(path)
+            .and_then(|()| Lock::take(path.join(names::LOCK)))
+            .map_err(|cause| {
+                Error::input(format!("cannot use {shown} as the output folder: {cause}"))
+            })?
+            .ok_or_else(|| Error::input(format!("another run is writing to {shown}")))?;
+        if !lock.is_held {
+            warnings.push(
+                "the output folder's file system has no locks, so nothing keeps a second run out"
+                    .into(),
+            );
         }
+        Ok(Self {
+            path: path.to_owned(),
+            _lock: lock,
+        })
+    }
+
+    /// Puts the names of its files on the disk.
+    pub(super) fn sync(&self) -> Result<()> {
+        sync_folder(&self.path).map_err(|cause| Error::unwritable(&self.path, cause))
     }
 
     pub(super) fn file(&self, name: &str) -> PathBuf {
@@ -100,12 +62,6 @@ impl Folder {
                 true => names::is_export(name_of(path), stems),
                 false => names::is_ours(name_of(path)) && !path.is_dir(),
             }))
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(self.file(names::LOCK));
     }
 }
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use deformable_model::{BodyKind, Frame};
 use mesh_formats::Vtu;
 
-use super::folder::write_whole;
 use crate::error::Result;
+use crate::files::write_synced;
 use crate::scene::Scene;
 
 /// What all frames of a scene share.
@@ -92,6 +92,6 @@ impl FrameWriter {
         for (field, values) in frame.vertex_values.iter().zip(&further) {
             file = file.point_field(&field.name, field.components, values);
         }
-        write_whole(path, |out| file.write(out))
+        write_synced(path, |out| file.write(out))
     }
 }

@@ -6,25 +6,25 @@ mod export;
 mod folder;
 mod frames;
 mod identity;
+mod lock;
 pub mod names;
 mod summary;
 mod tables;
 
-use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use deformable_model::{Frame, Solver};
+use deformable_model::{Counters, Frame, Setting, Solver, State, StepForces};
 
-use crate::error::{Error, Result};
-use crate::run::Outcome;
+use crate::error::Result;
+use crate::files::write_whole;
 use crate::scene::Scene;
 use checkpoint::Checkpoint;
 pub use claim::Existing;
 pub(crate) use claim::as_started;
 use folder::Folder;
-pub use folder::write_whole;
 use frames::FrameWriter;
+use summary::Summary;
 use tables::Tables;
 
 /// Checkpoints come early as long as they take less than one part in this many of the run's time.
@@ -33,62 +33,87 @@ const CHEAP_CHECKPOINT: u32 = 50;
 /// The summary keeps this many warnings.
 const MOST_WARNINGS: usize = 1000;
 
+/// How a run ended, if not by an error.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Whether it was stopped early.
+    pub interrupted: bool,
+    /// In the folder, frame 0 included.
+    pub frames: usize,
+    /// Since time 0.
+    pub steps: u64,
+    /// Wall time spent in the solver since time 0.
+    pub solve_seconds: f64,
+}
+
+impl Outcome {
+    pub(crate) const NOT_BEGUN: Self = Self {
+        interrupted: true,
+        frames: 0,
+        steps: 0,
+        solve_seconds: 0.0,
+    };
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Status {
     Done,
-    Failed(String),
+    /// With the work up to the failure, which the checkpoint leaves out since a resume repeats it.
+    Failed {
+        cause: String,
+        counters: Counters,
+        /// Since the last frame.
+        seconds: f64,
+    },
     /// Also what the summary says during the run, so that it is true after a kill.
     Interrupted,
 }
 
-pub(crate) struct Recorder<'a> {
-    scene: &'a Scene,
+/// Borrows neither the scene nor the solver, so that any thread can [`settle`](Self::settle) it.
+pub(crate) struct Recorder {
     frames: FrameWriter,
     tables: Tables,
+    summary: Summary,
     /// As of the last frame written.
     last: Checkpoint,
     /// The frames that the checkpoint on disk covers.
     saved_frames: usize,
+    checkpoint_interval: Duration,
     next_checkpoint: Instant,
     folder: Folder,
 }
 
-impl<'a> Recorder<'a> {
+impl Recorder {
     /// Puts `solver` at the checkpoint, if the run is resumed from one.
     pub(crate) fn open(
-        scene: &'a Scene,
+        scene: &Scene,
         solver: &mut dyn Solver,
         path: &Path,
         existing: Existing,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
-        let folder = Folder::lock(path)?;
+        let folder = Folder::lock(path, warnings)?;
         let last = claim::claim(scene, solver, &folder, existing, warnings)?;
-        summary::write(
-            &folder.file(names::SUMMARY),
-            scene,
-            solver.settings(),
-            &last,
-            &Status::Interrupted,
-        )?;
+        let summary = Summary::new(scene, solver.settings());
+        // This also puts the removal of an earlier checkpoint on the disk, before any new frame.
+        summary.write(&folder.file(names::SUMMARY), &last, &Status::Interrupted)?;
         Ok(Self {
-            scene,
             frames: FrameWriter::new(scene),
             tables: Tables::open(&folder, scene, &last.progress.table_bytes)?,
+            summary,
             saved_frames: last.progress.frame_times.len(),
             last,
+            checkpoint_interval: Duration::try_from_secs_f64(scene.output.checkpoint_interval.0)
+                .unwrap_or(Duration::MAX),
             next_checkpoint: Instant::now(),
             folder,
         })
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.last.progress.frame_times.is_empty()
-    }
-
-    /// Of the last frame.
-    pub(crate) fn time(&self) -> f64 {
-        self.last.state.time
+    /// Of the last frame, if there is one.
+    pub(crate) fn time(&self) -> Option<f64> {
+        self.last.progress.frame_times.last().copied()
     }
 
     pub(crate) fn warn(&mut self, warning: String) {
@@ -98,11 +123,18 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Writes the frame that `solver` has just measured, after `seconds` of work.
-    pub(crate) fn add(
+    /// Keeps the forces and friction of the step that ended at `time` until its frame is written.
+    pub(crate) fn add_step(&mut self, scene: &Scene, time: f64, forces: &StepForces) -> Result<()> {
+        self.tables.add_step(scene, time, forces)
+    }
+
+    /// Writes a frame that took `seconds` of work, with the solver's state and settings there.
+    pub(crate) fn add_frame(
         &mut self,
+        scene: &Scene,
         frame: &Frame,
-        solver: &mut dyn Solver,
+        state: State,
+        settings: Vec<(String, Setting)>,
         seconds: f64,
     ) -> Result<()> {
         let progress = &mut self.last.progress;
@@ -110,89 +142,78 @@ impl<'a> Recorder<'a> {
             &self.folder.file(&names::frame(progress.frame_times.len())),
             frame,
         )?;
-        progress.table_bytes = self.tables.add(self.scene, frame, &progress.table_bytes)?;
+        progress.table_bytes = self.tables.add_frame(scene, frame, &progress.table_bytes)?;
         progress.frame_times.push(frame.time);
         progress.solve_seconds += seconds;
-        self.last.state = solver.checkpoint();
-        if Instant::now() >= self.next_checkpoint {
-            self.save()?;
-            self.describe(solver, &Status::Interrupted)?;
+        (self.last.state, self.summary.solver_settings) = (state, settings);
+        let began = Instant::now();
+        if began >= self.next_checkpoint {
+            self.settle()?;
+            let pause = self
+                .checkpoint_interval
+                .min(began.elapsed() * CHEAP_CHECKPOINT);
+            self.next_checkpoint = Instant::now() + pause;
         }
         Ok(())
     }
 
-    /// A checkpoint reaches the disk only after all that it counts on.
+    /// Leaves the folder as an interrupted run does, as far as it can be written.
+    pub(crate) fn settle(&mut self) -> Result<Outcome> {
+        self.save().and(self.describe(&Status::Interrupted))
+    }
+
+    /// A checkpoint reaches the disk only after all that it counts on. The frames' content is there already.
     fn save(&mut self) -> Result<()> {
         let frames = self.last.progress.frame_times.len();
-        if frames == self.saved_frames {
-            return Ok(());
+        if frames > self.saved_frames {
+            self.tables.sync()?;
+            self.folder.sync()?;
+            self.last.write(&self.folder.file(names::CHECKPOINT))?;
+            self.saved_frames = frames;
         }
-        for path in (self.saved_frames..frames).map(|index| self.folder.file(&names::frame(index)))
-        {
-            let file = File::options().write(true).open(&path);
-            file.and_then(|file| file.sync_data())
-                .map_err(|cause| Error::unwritable(&path, cause))?;
-        }
-        let began = Instant::now();
-        self.tables.sync()?;
-        self.last.write(&self.folder.file(names::CHECKPOINT))?;
-        self.saved_frames = frames;
-        let interval = Duration::try_from_secs_f64(self.scene.output.checkpoint_interval.0)
-            .unwrap_or(Duration::MAX);
-        self.next_checkpoint = Instant::now() + interval.min(began.elapsed() * CHEAP_CHECKPOINT);
         Ok(())
     }
 
-    fn describe(&self, solver: &dyn Solver, status: &Status) -> Result<()> {
-        let frames = self
-            .last
-            .progress
-            .frame_times
-            .iter()
-            .enumerate()
-            .map(|(index, &time)| (time, names::frame(index)));
-        let listed = write_whole(&self.folder.file(names::FRAME_LIST), |out| {
+    fn describe(&self, status: &Status) -> Result<Outcome> {
+        let (progress, file) = (&self.last.progress, |name| self.folder.file(name));
+        let frames = progress.frame_times.iter().enumerate();
+        let frames = frames.map(|(index, &time)| (time, names::frame(index)));
+        let listed = write_whole(&file(names::FRAME_LIST), |out| {
             mesh_formats::write_pvd(out, frames)
         });
-        listed.and(summary::write(
-            &self.folder.file(names::SUMMARY),
-            self.scene,
-            solver.settings(),
-            &self.last,
-            status,
-        ))
-    }
-
-    /// Writes as much of the checkpoint, the exports and the summary as it can.
-    pub(crate) fn close(mut self, solver: &dyn Solver, status: &Status) -> Result<Outcome> {
-        let mut written = self.save();
-        let progress = &self.last.progress;
-        if *status == Status::Done {
-            // An earlier, longer run may have been killed beyond this end.
-            let later =
-                (progress.frame_times.len()..).map(|index| self.folder.file(&names::frame(index)));
-            written = written.and(
-                later
-                    .take_while(|path| path.exists())
-                    .try_for_each(|path| folder::remove(&path)),
-            );
-        }
-        if *status != Status::Interrupted {
-            written = written.and(export::write(
-                self.scene,
-                &self.folder,
-                &progress.frame_times,
-            ));
-        }
-        let described = match (&written, status) {
-            (Err(error), Status::Done) => self.describe(solver, &Status::Failed(error.to_string())),
-            _ => self.describe(solver, status),
-        };
-        written.and(described).map(|()| Outcome {
+        listed.and(
+            self.summary
+                .write(&file(names::SUMMARY), &self.last, status),
+        )?;
+        Ok(Outcome {
             interrupted: *status == Status::Interrupted,
             frames: progress.frame_times.len(),
             steps: self.last.state.counters.steps,
             solve_seconds: progress.solve_seconds,
         })
+    }
+
+    /// Writes the exports of a run that is done or has failed.
+    pub(crate) fn export(&self, scene: &Scene, status: &Status) -> Result<()> {
+        let times = &self.last.progress.frame_times;
+        // An earlier, longer run may have been killed beyond this end.
+        let removed = (times.len()..)
+            .map(|index| self.folder.file(&names::frame(index)))
+            .take_while(|path| *status == Status::Done && path.exists())
+            .try_for_each(|path| folder::remove(&path));
+        removed.and(export::write(scene, &self.folder, times))
+    }
+
+    /// Writes the last summary. A run is not done unless the rest was `written`.
+    pub(crate) fn finish(self, status: &Status, written: Result<()>) -> Result<Outcome> {
+        let described = match (&written, status) {
+            (Err(error), Status::Done) => self.describe(&Status::Failed {
+                cause: error.to_string(),
+                counters: self.last.state.counters,
+                seconds: 0.0,
+            }),
+            _ => self.describe(status),
+        };
+        written.and(described)
     }
 }

@@ -1,27 +1,38 @@
 //! The names of the files in an output folder.
-#![expect(missing_docs, reason = "the names describe themselves")]
 
+pub(super) use crate::files::PARTIAL;
+
+/// The state from which a run is resumed.
 pub const CHECKPOINT: &str = "checkpoint";
+/// How the run ended, what it cost, and every setting used.
 pub const SUMMARY: &str = "summary.json";
+/// The frames with their times, for ParaView.
 pub const FRAME_LIST: &str = "frames.pvd";
+/// Every force on every body, for each step.
 pub const FORCES: &str = "forces.csv";
+/// The part of those forces that is friction.
 pub const FRICTION: &str = "friction.csv";
+/// The motion of pins, obstacles and rigid bodies, for each frame.
 pub const MOTION: &str = "motion.csv";
+/// The energies, for each frame.
 pub const ENERGY: &str = "energy.csv";
+/// The probes, for each frame.
 pub const PROBES: &str = "probes.csv";
+/// The animation that the command draws.
 pub const PREVIEW: &str = "preview.gif";
+/// The still that the command draws.
 pub const LAST_FRAME: &str = "last_frame.png";
-/// Holds the plot, which beside the frames would pass for a mesh with tools built on meshio.
+/// The folder of the plot, which beside the frames would pass for a mesh with tools built on meshio.
 pub const PLOTS: &str = "plots";
+/// The plot that the command draws, in [`PLOTS`].
 pub const FORCE_PLOT: &str = "forces.svg";
 pub(super) const EXPORTS: &str = "export";
 pub(super) const GLTF: &str = "scene.glb";
 pub(super) const LOCK: &str = ".tangency-lock";
-/// Begins the name of a file that is still being written.
-pub(super) const PARTIAL: &str = ".tangency-partial-";
 
 pub(super) const PICTURES: [&str; 3] = [PREVIEW, LAST_FRAME, FORCE_PLOT];
 
+/// The frame with this number, from 0.
 pub fn frame(index: usize) -> String {
     format!("frame_{index:05}.vtu")
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
 
 use deformable_model::internal::Details;
-use deformable_model::{ForceTable, Frame};
-use glam::DVec3;
+use deformable_model::{ForceTable, Frame, StepForces};
+use tempfile::{SpooledData, SpooledTempFile};
 
 use super::folder::Folder;
 use super::names;
@@ -16,30 +16,44 @@ use crate::scene::Scene;
 
 const FORCE_COLUMNS: &str = "time,body,source_kind,source,fx,fy,fz,tx,ty,tz";
 
-/// Each table's name, its header and the function that gives its rows for one frame.
-type Layout = (&'static str, &'static str, fn(&Scene, &Frame) -> Vec<Row>);
+/// Of the rows that wait for their frame, a table holds this many bytes in memory. More go to a
+/// nameless file in the folder.
+const MOST_HELD: usize = 4 << 20;
+
+/// Each table's name and header, and where its rows come from.
+type Layout = (&'static str, &'static str, Rows);
+
+#[derive(Clone, Copy)]
+enum Rows {
+    EachStep(fn(&StepForces) -> &ForceTable),
+    EachFrame(fn(&Scene, &Frame) -> Vec<Row>),
+}
 
 const LAYOUTS: [Layout; 5] = [
-    (names::FORCES, FORCE_COLUMNS, |scene, frame| {
-        force_rows(scene, &frame.forces)
-    }),
-    (names::FRICTION, FORCE_COLUMNS, |scene, frame| {
-        force_rows(scene, &frame.friction)
-    }),
+    (
+        names::FORCES,
+        FORCE_COLUMNS,
+        Rows::EachStep(|step| &step.all),
+    ),
+    (
+        names::FRICTION,
+        FORCE_COLUMNS,
+        Rows::EachStep(|step| &step.friction),
+    ),
     (
         names::MOTION,
         "time,body,pin,dx,dy,dz,rx,ry,rz",
-        motion_rows,
+        Rows::EachFrame(motion_rows),
     ),
     (
         names::ENERGY,
         "time,kinetic,elastic,gravity,contact,field,total,least_gap",
-        energy_rows,
+        Rows::EachFrame(energy_rows),
     ),
     (
         names::PROBES,
         "time,probe,body,x,y,z,dx,dy,dz,vx,vy,vz,sxx,syy,szz,sxy,syz,sxz",
-        probe_rows,
+        Rows::EachFrame(probe_rows),
     ),
 ];
 
@@ -49,9 +63,12 @@ type Row = Vec<String>;
 pub(super) struct Tables(Vec<Table>);
 
 struct Table {
-    layout: Layout,
-    path: PathBuf,
+    name: &'static str,
+    rows: Rows,
+    folder: PathBuf,
     file: File,
+    /// The rows since the last frame.
+    waiting: csv::Writer<SpooledTempFile>,
 }
 
 impl Tables {
@@ -62,19 +79,12 @@ impl Tables {
         lengths: &BTreeMap<String, u64>,
     ) -> Result<Self> {
         let open = |layout @ (name, ..): Layout| {
-            let path = folder.file(name);
-            let cut = File::options()
-                .create(true)
-                .write(true)
-                .truncate(false)
-                .open(&path);
-            let cut = cut.and_then(|file| file.set_len(lengths.get(name).copied().unwrap_or(0)));
-            let file = cut.and_then(|()| File::options().append(true).open(&path));
-            Ok(Table {
+            Table::open(
+                &folder.path,
                 layout,
-                file: file.map_err(|cause| Error::unwritable(&path, cause))?,
-                path,
-            })
+                lengths.get(name).copied().unwrap_or(0),
+            )
+            .map_err(|cause| Error::unwritable(&folder.file(name), cause))
         };
         let wanted = LAYOUTS
             .into_iter()
@@ -82,20 +92,28 @@ impl Tables {
         wanted.map(open).collect::<Result<_>>().map(Self)
     }
 
-    /// Adds a frame to all tables or to none, and returns their new lengths.
-    pub(super) fn add(
+    /// The rows reach the tables with the next frame.
+    pub(super) fn add_step(&mut self, scene: &Scene, time: f64, forces: &StepForces) -> Result<()> {
+        self.0.iter_mut().try_for_each(|table| match table.rows {
+            Rows::EachStep(which) => table.hold(time, force_rows(scene, which(forces))),
+            Rows::EachFrame(_) => Ok(()),
+        })
+    }
+
+    /// Adds a frame and its steps to all tables or to none, and returns their new lengths.
+    pub(super) fn add_frame(
         &mut self,
         scene: &Scene,
         frame: &Frame,
         lengths: &BTreeMap<String, u64>,
     ) -> Result<BTreeMap<String, u64>> {
-        let length = |table: &Table| lengths.get(table.layout.0).copied().unwrap_or(0);
+        let length = |table: &Table| lengths.get(table.name).copied().unwrap_or(0);
         let grown = self.0.iter_mut().map(|table| {
-            let before = length(table);
-            let added = table
-                .append(scene, frame, before == 0)
-                .map_err(|cause| Error::unwritable(&table.path, cause))?;
-            Ok((table.layout.0.to_owned(), before + added))
+            if let Rows::EachFrame(rows) = table.rows {
+                table.hold(frame.time, rows(scene, frame))?;
+            }
+            let added = table.append().map_err(|cause| table.error(cause))?;
+            Ok((table.name.to_owned(), length(table) + added))
         });
         grown.collect::<Result<_>>().inspect_err(|_| {
             self.0
@@ -105,29 +123,67 @@ impl Tables {
     }
 
     pub(super) fn sync(&self) -> Result<()> {
-        self.0.iter().try_for_each(|table| {
-            table
-                .file
-                .sync_data()
-                .map_err(|cause| Error::unwritable(&table.path, cause))
-        })
+        (self.0.iter())
+            .try_for_each(|table| table.file.sync_data().map_err(|cause| table.error(cause)))
     }
 }
 
 impl Table {
-    /// Uses one write, so that a kill leaves whole rows.
-    fn append(&mut self, scene: &Scene, frame: &Frame, with_header: bool) -> io::Result<u64> {
-        let (_, header, rows) = self.layout;
-        let mut text = csv::Writer::from_writer(Vec::new());
-        if with_header {
-            text.write_record(header.split(','))?;
+    fn open(folder: &Path, (name, header, rows): Layout, length: u64) -> io::Result<Self> {
+        // Not for appending: Windows cannot cut such a file.
+        let mut options = File::options();
+        let mut file = options
+            .create(true)
+            .write(true)
+            .truncate(false)
+            .open(folder.join(name))?;
+        file.set_len(length)?;
+        file.seek(io::SeekFrom::End(0))?;
+        let mut waiting = spool(folder);
+        if length == 0 {
+            waiting.write_record(header.split(','))?;
         }
-        for row in rows(scene, frame) {
-            text.write_record([number(frame.time)].into_iter().chain(row))?;
-        }
-        let bytes = text.into_inner().map_err(csv::IntoInnerError::into_error)?;
-        self.file.write_all(&bytes).map(|()| bytes.len() as u64)
+        Ok(Self {
+            name,
+            rows,
+            folder: folder.to_owned(),
+            file,
+            waiting,
+        })
     }
+
+    fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::unwritable(&self.folder.join(self.name), cause)
+    }
+
+    fn hold(&mut self, time: f64, rows: Vec<Row>) -> Result<()> {
+        let time = number(time);
+        let mut write = |row: &Row| self.waiting.write_record([&time].into_iter().chain(row));
+        rows.iter()
+            .try_for_each(&mut write)
+            .map_err(|cause| self.error(cause))
+    }
+
+    /// Rows in memory go in one write, so that a kill leaves them whole.
+    fn append(&mut self) -> io::Result<u64> {
+        let waiting = std::mem::replace(&mut self.waiting, spool(&self.folder));
+        let waiting = waiting
+            .into_inner()
+            .map_err(csv::IntoInnerError::into_error)?;
+        match waiting.into_inner() {
+            SpooledData::InMemory(rows) => self
+                .file
+                .write_all(rows.get_ref())
+                .map(|()| rows.position()),
+            SpooledData::OnDisk(mut rows) => rows
+                .rewind()
+                .and_then(|()| io::copy(&mut rows, &mut self.file)),
+        }
+    }
+}
+
+fn spool(folder: &Path) -> csv::Writer<SpooledTempFile> {
+    csv::Writer::from_writer(SpooledTempFile::new_in(MOST_HELD, folder))
 }
 
 /// The shortest text that reads back exactly. Adding zero turns −0 into 0.
@@ -208,11 +264,12 @@ fn probe_rows(scene: &Scene, frame: &Frame) -> Vec<Row> {
         .iter()
         .find(|field| field.name == "stress" && field.components == 6);
     let rows = scene.probes.iter().map(|probe| {
-        let position = probe.sample(&frame.positions);
-        let moved = DVec3::from(position) - DVec3::from(probe.sample(scene.model.rest_positions()));
+        let position = probe.position(&frame.positions);
+        let moved = position - probe.position(scene.model.rest_positions());
+        let velocity = probe.velocity(&frame.positions, &frame.velocities);
         let mut row = row(
             &[&probe.name, body_name(scene, probe.body)],
-            &[position, moved.into(), probe.sample(&frame.velocities)],
+            &[position, moved, velocity].map(Into::into),
         );
         row.extend(
             stress

@@ -18,8 +18,10 @@ pub(super) struct BodyReader<'a> {
     pub(super) document: &'a Document<'a>,
     pub(super) registry: &'a Registry,
     pub(super) file: &'a crate::format::Scene,
+    pub(super) index: usize,
     pub(super) key: Key,
     pub(super) body: &'a format::Body,
+    pub(super) budget: &'a mut super::size::Budget,
     pub(super) notes: &'a mut Vec<String>,
 }
 
@@ -28,6 +30,7 @@ impl BodyReader<'_> {
         self.check_keys()?;
         let placement = Placement::new(self.document, &self.key, self.body)?;
         let geometry = self.geometry(&placement)?;
+        self.make_room_to_simulate(&geometry.mesh)?;
         let mut body = self.with_material(&geometry)?;
         body.parts = self.each("part", &self.body.part, |key, part| {
             self.part(key, part, &geometry, body.material)

@@ -82,6 +82,7 @@ impl BodyReader<'_> {
         placement
             .apply(&mut given.positions)
             .map_err(|cause| self.error("mesh", cause))?;
+        self.make_room_for(&given)?;
         std::mem::take(&mut given.notes)
             .into_iter()
             .for_each(|note| self.note(note));

@@ -10,7 +10,7 @@ mod placement;
 mod probe;
 mod region;
 mod remesh;
-pub(crate) mod shape;
+mod size;
 mod timeline;
 mod unused;
 mod warnings;
@@ -30,7 +30,7 @@ use crate::error::{Error, Result};
 use crate::format::Overlap;
 use crate::inspect::remedies;
 use crate::registry::Registry;
-use crate::{Device, format, limits};
+use crate::{Device, format};
 use body::BodyReader;
 use contact::Contact;
 pub(crate) use defaults::Defaults;
@@ -49,6 +49,8 @@ pub struct Scene {
     pub(crate) contact: Contact,
     pub(crate) output: format::Output,
     pub(crate) probes: Vec<Probe>,
+    /// The bytes of memory that a comparison needs.
+    pub(crate) memory_to_compare: f64,
     /// From plugins, each with its body.
     pub(crate) constraints: Vec<(usize, Arc<dyn Constraints>)>,
     /// Every value that was read, defaults included, in the shape of the file.
@@ -134,30 +136,21 @@ impl Scene {
         scene.planes = file.plane.iter().map(plane).collect();
         scene.pairs = pairs::read(&document, &file)?;
         scene.fields = fields(&document, &file, registry)?;
-        let (mut warnings, mut provenance, mut vertices, mut elements) =
-            (Vec::new(), Vec::new(), 0, 0);
+        let (mut warnings, mut provenance) = (Vec::new(), Vec::new());
+        let mut budget = size::Budget::forecast(&document, &file)?;
         for (index, body) in file.body.iter().enumerate() {
             let key = Key::new("body").join(index);
             let mut reader = BodyReader {
                 document: &document,
                 registry,
                 file: &file,
+                index,
                 key,
                 body,
+                budget: &mut budget,
                 notes: &mut warnings,
             };
             let (body, origin) = reader.read()?;
-            vertices += body.mesh.positions.len();
-            elements +=
-                body.mesh.tetrahedra.len() + body.mesh.triangles.len() + body.mesh.segments.len();
-            if vertices > limits::VERTICES || elements > limits::ELEMENTS {
-                let cause = format!(
-                    "a scene has at most {} vertices and {} elements",
-                    limits::VERTICES,
-                    limits::ELEMENTS
-                );
-                return Err(reader.error("mesh", cause));
-            }
             scene.bodies.push(body);
             provenance.push(origin);
         }
@@ -181,6 +174,7 @@ impl Scene {
         warnings.extend(unused);
         Ok(Self {
             probes,
+            memory_to_compare: budget.for_both_solvers(),
             constraints: constraints(&document, &file, registry, &model)?,
             model: Arc::new(model),
             provenance,

@@ -18,6 +18,9 @@ impl BodyReader<'_> {
         start: Option<&mut Vec<[f64; 3]>>,
     ) -> Result<()> {
         let spacing = self.body.spacing.map(|spacing| spacing.0);
+        if let (Kind::Solid | Kind::Shell, Some(spacing)) = (self.body.kind, spacing) {
+            self.make_room_to_remesh(mesh, spacing)?;
+        }
         match (self.body.kind, spacing) {
             (Kind::Solid, _) if !mesh.triangles.is_empty() => {
                 *mesh = self.fill(mesh, spacing)?;

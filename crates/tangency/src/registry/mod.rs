@@ -1,5 +1,7 @@
 //! What the names in a scene file stand for.
 
+pub(crate) mod shape;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -16,7 +18,7 @@ use serde::de::DeserializeOwned;
 use crate::builtin;
 use crate::document::{Document, Key, wording};
 use crate::error::{Error, PluginError, Result};
-use crate::scene::shape::Shape;
+use shape::Shape;
 
 /// Builds a thing from the table at a key, passing over the listed keys.
 type Constructor<T> = Arc<dyn Fn(&Document, &Key, &[&str]) -> Result<T> + Send + Sync>;
