@@ -4,7 +4,8 @@ use glam::DVec3;
 
 use crate::delaunay::Delaunay;
 use crate::error::{MeshError, pinched};
-use crate::surface::{Edge, Surface, edges};
+use crate::mesh::{Edge, edges};
+use crate::surface::Surface;
 use crate::tetrahedra::{NONE, Tetrahedra};
 
 /// The solid inside `surface`, which gains the vertices that this takes, with the `inner` points.
@@ -16,7 +17,6 @@ pub(crate) fn enclosed_by(
     surface.flip_flat_edges();
     surface.refine(spacing)?;
     let mut space = Delaunay::default();
-    space.mesh.given = surface.given;
     for (&point, &weight) in surface.points.iter().zip(&surface.weights) {
         space.add_point(point, weight);
     }

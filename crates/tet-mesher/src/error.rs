@@ -38,9 +38,34 @@ pub enum MeshError {
         limit: usize,
         least: f64,
     },
+    /// The surface is too tangled to be cut.
+    #[error(
+        "the surface crosses itself at more than {limit} points; unite its parts before saving it"
+    )]
+    TooManyCrossings { limit: usize },
+    /// A wall or a slit is too thin for any tetrahedra.
+    #[error(
+        "the surface all but touches itself or has no thickness near ({:.6}, {:.6}, {:.6}); weld or remesh it there",
+        near[0], near[1], near[2]
+    )]
+    Pinched { near: [f64; 3] },
     /// The surface bounds no solid, for the reason given.
     #[error("{0}")]
     NotASolid(String),
+}
+
+impl MeshError {
+    pub(crate) fn no_volume() -> Self {
+        Self::NotASolid("the surface encloses no volume; use it as a shell".into())
+    }
+}
+
+pub(crate) fn not_negative(name: &'static str, value: f64) -> Result<f64, MeshError> {
+    if value.is_finite() && value >= 0.0 {
+        return Ok(value);
+    }
+    let rule = "finite and not negative";
+    Err(MeshError::OutOfRange { name, rule, value })
 }
 
 pub(crate) fn positive(name: &'static str, value: f64) -> Result<f64, MeshError> {
@@ -51,8 +76,6 @@ pub(crate) fn positive(name: &'static str, value: f64) -> Result<f64, MeshError>
     Err(MeshError::OutOfRange { name, rule, value })
 }
 
-pub(crate) fn pinched(DVec3 { x, y, z }: DVec3) -> MeshError {
-    MeshError::NotASolid(format!(
-        "the surface all but touches itself or has no thickness near ({x:.6}, {y:.6}, {z:.6}); weld or remesh it there"
-    ))
+pub(crate) fn pinched(point: DVec3) -> MeshError {
+    MeshError::Pinched { near: point.into() }
 }

@@ -18,6 +18,7 @@ pub struct Filling {
     pub(crate) spacing: Option<f64>,
     pub(crate) max_interior: usize,
     pub(crate) interior: Interior,
+    pub(crate) rounding: f64,
 }
 
 impl Default for Filling {
@@ -27,6 +28,7 @@ impl Default for Filling {
             spacing: None,
             max_interior: 50_000,
             interior: Interior::Tetrahedra,
+            rounding: 0.0,
         }
     }
 }
@@ -48,6 +50,13 @@ impl Filling {
             max_interior,
             ..self
         }
+    }
+
+    /// Sets how far rounding may have parted faces that are meant to be flush, in metres. Parts
+    /// that near each other become one solid. By default only those that meet exactly do.
+    #[must_use]
+    pub fn with_rounding(self, rounding: f64) -> Self {
+        Self { rounding, ..self }
     }
 
     /// Chooses between tetrahedra and springs.

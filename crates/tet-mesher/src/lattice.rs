@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use broadphase_lbvh::Aabb;
 use contact_math::internal::closest::triangle_distance_squared;
-use contact_math::internal::predicates::orient_2d;
 use glam::{DVec2, DVec3};
 
-use crate::checks;
 use crate::error::MeshError;
 use crate::filling::{Filling, Interior};
 use crate::mesh::Remeshed;
+use crate::search::{height_over, tree};
 use crate::surface::{SLACK, Surface};
 
 /// Points nearer the surface than this many spacings are left out.
@@ -154,7 +153,7 @@ impl Lattice {
             .iter()
             .for_each(|&vertex| used[vertex as usize] = true);
         let reach = 3.0_f64.sqrt() * self.spacing * (1.0 + 1e-6);
-        let tree = checks::tree(points.iter().map(|&point| [point]), 0.0)?;
+        let tree = tree(points.iter().map(|&point| [point]), 0.0)?;
         for (inner, &point) in points.iter().enumerate().skip(first) {
             let tie = |other: u32| {
                 if (other as usize) < inner
@@ -191,18 +190,4 @@ fn columns_near([a, b, c]: [DVec3; 3]) -> impl Iterator<Item = (i64, i64)> {
         let (from, to) = cuts.fold((high.y, low.y), |(from, to), y| (y.min(from), y.max(to)));
         (from.floor() as i64..=to.ceil() as i64).map(move |y| (x, y))
     })
-}
-
-/// Where a column pierces a triangle. One that meets an edge counts as moved a hair along x, and
-/// less along y, so that it pierces a closed surface an even number of times.
-pub(crate) fn height_over(corners: [DVec3; 3], column: DVec2) -> Option<f64> {
-    let (mut areas, mut sides) = (DVec3::ZERO, DVec3::ZERO);
-    for corner in 0..3 {
-        let [from, to] = [1, 2].map(|step| corners[(corner + step) % 3].truncate());
-        areas[corner] = orient_2d(from.into(), to.into(), column.into());
-        let tests = [areas[corner], from.y - to.y, to.x - from.x];
-        sides[corner] = tests.into_iter().find(|&test| test != 0.0)?.signum();
-    }
-    let heights = DVec3::from(corners.map(|corner| corner.z));
-    (sides.element_sum().abs() == 3.0).then(|| areas.dot(heights) / areas.element_sum())
 }

@@ -1,7 +1,10 @@
 #![doc = include_str!("../README.md")]
 
+mod arrangement;
+mod boundary;
 mod cavity;
 mod checks;
+mod cluster;
 mod conform;
 mod delaunay;
 mod error;
@@ -9,14 +12,24 @@ mod fill;
 mod filling;
 mod improve;
 mod lattice;
+mod loosen;
+mod mend;
 mod mesh;
+mod nesting;
 mod parts;
+mod patchwork;
+mod pieces;
+mod planar;
 mod quality;
 mod resample;
+mod search;
 mod sources;
 mod surface;
+mod swell;
 mod tetrahedra;
+mod tidy;
 
+pub use boundary::{Boundary, boundary};
 pub use error::MeshError;
 pub use fill::fill;
 pub use filling::{Filling, Interior};

@@ -75,6 +75,42 @@ pub struct Remeshed {
     pub worst_quality: Option<f64>,
 }
 
+impl Remeshed {
+    pub(crate) fn solid(
+        mesh: Mesh,
+        spacing: f64,
+        sources: Vec<Option<SurfacePoint>>,
+        worst_quality: f64,
+    ) -> Self {
+        Self {
+            mesh,
+            spacing,
+            sources,
+            origins: Vec::new(),
+            worst_quality: Some(worst_quality),
+        }
+    }
+}
+
+/// In rising order.
+pub(crate) type Edge = [u32; 2];
+
+pub(crate) fn edges([a, b, c]: [u32; 3]) -> [Edge; 3] {
+    [[a, b], [b, c], [c, a]].map(|[from, to]| [from.min(to), from.max(to)])
+}
+
+pub(crate) fn corners<const N: usize>(points: &[DVec3], cell: [u32; N]) -> [DVec3; N] {
+    cell.map(|vertex| points[vertex as usize])
+}
+
+/// The lowest and the highest corner of the box round some points.
+pub(crate) fn bounds(points: impl IntoIterator<Item = DVec3>) -> [DVec3; 2] {
+    let grow = |[min, max]: [DVec3; 2], point| [min.min(point), max.max(point)];
+    points
+        .into_iter()
+        .fold([DVec3::INFINITY, DVec3::NEG_INFINITY], grow)
+}
+
 /// Normal to the triangle, and as long as its area.
 pub(crate) fn area_vector([a, b, c]: [DVec3; 3]) -> DVec3 {
     (b - a).cross(c - a) / 2.0

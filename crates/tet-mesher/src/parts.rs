@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 
-use crate::lattice::height_over;
 use crate::mesh::{Mesh, components};
+use crate::search::height_over;
 use crate::surface::Surface;
 
 /// One solid's outer wall with the walls of its cavities.
@@ -59,8 +59,8 @@ fn walls(surface: &Surface) -> Vec<Wall> {
     walls.into_values().collect()
 }
 
-/// `surface` must be closed and free of crossings.
-pub(crate) fn of(surface: &Surface) -> Vec<Part> {
+/// `surface` must be closed and free of crossings. Its first `given` vertices must stay.
+pub(crate) fn of(surface: &Surface, given: usize) -> Vec<Part> {
     let walls = walls(surface);
     let around = |inner: usize| -> Vec<usize> {
         let point = surface.corners(walls[inner].triangles[0])[0];
@@ -82,12 +82,12 @@ pub(crate) fn of(surface: &Surface) -> Vec<Part> {
     }
     solids
         .values()
-        .map(|triangles| Part::new(surface, triangles))
+        .map(|triangles| Part::new(surface, triangles, given))
         .collect()
 }
 
 impl Part {
-    fn new(surface: &Surface, triangles: &[[u32; 3]]) -> Self {
+    fn new(surface: &Surface, triangles: &[[u32; 3]], given: usize) -> Self {
         let mut vertices = triangles.as_flattened().to_vec();
         vertices.sort_unstable();
         vertices.dedup();
@@ -103,9 +103,15 @@ impl Part {
                     .map(|triangle| triangle.map(local))
                     .collect(),
             ),
-            given: local(surface.given as u32) as usize,
+            given: local(given as u32) as usize,
             vertices,
         }
+    }
+
+    /// How many of its vertices are among the first `count` of the whole surface.
+    pub(crate) fn count_below(&self, count: usize) -> usize {
+        self.vertices
+            .partition_point(|&vertex| (vertex as usize) < count)
     }
 
     /// Adds this part's solid to `whole`, which starts with all the given vertices.

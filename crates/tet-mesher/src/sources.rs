@@ -3,9 +3,9 @@
 use contact_math::internal::closest::triangle_distance_squared;
 use glam::DVec3;
 
-use crate::checks;
 use crate::error::MeshError;
 use crate::mesh::{Mesh, SurfacePoint};
+use crate::search::tree;
 use crate::surface::Surface;
 
 /// For a surface whose triangles have only been split.
@@ -30,19 +30,20 @@ pub(crate) fn of_parts(given: &Mesh, surface: &Surface) -> Vec<Option<SurfacePoi
     sources
 }
 
-/// For a solid whose boundary is within a few times `flatness` of the given surface.
+/// For a solid whose boundary is within `reach` of the given surface.
 pub(crate) fn of_boundary(
     given: &Mesh,
     solid: &Mesh,
     flatness: f64,
+    reach: f64,
 ) -> Result<Vec<Option<SurfacePoint>>, MeshError> {
     let first = given.positions.len();
-    let tree = checks::tree(
+    let tree = tree(
         given
             .triangles
             .iter()
             .map(|&triangle| given.corners(triangle)),
-        1e3 * flatness,
+        reach,
     )?;
     let mut sources = vec![None; solid.positions.len() - first];
     for vertex in solid

@@ -6,20 +6,13 @@ use glam::DVec3;
 use smallvec::SmallVec;
 
 use crate::error::MeshError;
-use crate::mesh::{Mesh, area_vector};
+use crate::mesh::{Edge, Mesh, area_vector, edges};
 
 const MAX_VERTICES: usize = 4_000_000;
 /// An edge may exceed the spacing by this factor, which is rounding.
 pub(crate) const SLACK: f64 = 1.0 + 1e-9;
 /// The largest weight of a vertex, as a share of its shortest edge squared.
 const WEIGHT: f64 = 1e-4;
-
-/// In rising order.
-pub(crate) type Edge = [u32; 2];
-
-pub(crate) fn edges([a, b, c]: [u32; 3]) -> [Edge; 3] {
-    [[a, b], [b, c], [c, a]].map(|[from, to]| [from.min(to), from.max(to)])
-}
 
 /// A number from 0 to 1 that looks random.
 pub(crate) fn scatter(index: usize) -> f64 {

@@ -33,9 +33,14 @@ pub(crate) struct Body {
     /// In metres.
     #[serde(default)]
     pub(crate) translate: Vector,
-    /// Joins vertices at the same place (`true`) or within this many metres. On by default for
-    /// files without tetrahedra, except for particles.
+    /// Joins vertices at the same place, and open seams that differ by rounding (`true`), or all
+    /// within this many metres; 0 is the very same place. On by default for files without
+    /// tetrahedra, except for particles.
     pub(crate) weld: Option<Weld>,
+    /// Whether a rigid body is the union of its file's closed parts, less their cavities. On by
+    /// default. If `false`, each part counts in full, with the sign of its winding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) unite: Option<bool>,
     /// In metres: the element size when a closed surface is filled to make a solid, or the longest
     /// edge of a shell. By default a fill follows the surface and a shell stays as it is.
     pub(crate) spacing: Option<Positive>,

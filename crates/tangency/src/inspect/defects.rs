@@ -18,11 +18,12 @@ impl Report {
             notes: given.notes.clone(),
             ..Self::default()
         };
+        let step = repair::rounding_step(&given.positions);
         let mut mesh = Mesh::volume(given.positions.clone(), given.tetrahedra.clone());
         let mut surface = Numbered::new(&mesh.boundary());
         if mesh.tetrahedra.is_empty() {
             (mesh.triangles, mesh.segments) = (given.triangles.clone(), given.segments.clone());
-            surface = report.inspect_surface(&given);
+            surface = report.inspect_surface(&given, step);
         } else {
             report.inspect_volume(&given);
         }
@@ -36,7 +37,11 @@ impl Report {
             .iter()
             .map(|group| group.name.clone())
             .collect();
-        report.sizes = Sizes::of(&mesh, &surface.cells);
+        report.sizes = Sizes::of(
+            &mesh,
+            &surface.cells,
+            repair::flush_gap(&given.positions, step),
+        );
 
         let surfaces = Surfaces::of_file(
             &given.positions,
@@ -71,8 +76,13 @@ impl Report {
     }
 
     /// Returns the surface, welded and mended.
-    fn inspect_surface(&mut self, given: &mesh_formats::Mesh) -> Numbered<3> {
-        let representatives = repair::representatives(&[&given.positions], &used(given), 0.0);
+    fn inspect_surface(&mut self, given: &mesh_formats::Mesh, step: f64) -> Numbered<3> {
+        let representatives = repair::seams(
+            &[&given.positions],
+            &used(given),
+            (&given.triangles, &given.segments),
+            step,
+        );
         let copies = (0..)
             .zip(&representatives)
             .filter(|&(own, &kept)| own != kept);
@@ -86,7 +96,7 @@ impl Report {
         );
         surface.weld(&representatives);
         segments.weld(&representatives);
-        for (what, _, triangles) in surface.mend(&given.positions) {
+        for (what, _, triangles) in surface.mend(&given.positions, true) {
             triangles.iter().for_each(|&triangle| {
                 self.faces
                     .add(&given.positions, &given.triangles[triangle as usize])

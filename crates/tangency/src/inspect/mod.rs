@@ -33,11 +33,11 @@ pub struct Report {
     pub bodies: Vec<BodyReport>,
     /// The named parts of a mesh.
     pub groups: Vec<String>,
-    /// What is wrong with a mesh, or what was repaired in a scene.
+    /// What is wrong with a mesh file.
     pub defects: Vec<String>,
     /// Surfaces that cross, and bodies inside others.
     pub overlaps: Vec<String>,
-    /// Anything else worth knowing.
+    /// What was repaired in a scene, and anything else worth knowing.
     pub notes: Vec<String>,
     /// Why a scene would not run.
     pub refusal: Option<String>,
@@ -74,7 +74,7 @@ pub struct Sizes {
     pub tetrahedra: usize,
     /// Of the surface.
     pub area: f64,
-    /// Of the tetrahedra, or else inside the surface; 0 if that is open.
+    /// Of the tetrahedra, or else of the solid that the surface stands for; 0 if that is open.
     pub volume: f64,
     /// The lowest corner of the bounding box.
     pub min: [f64; 3],
@@ -83,8 +83,8 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    /// `mended` is the surface with seams welded and one winding.
-    fn of(mesh: &Mesh, mended: &[[u32; 3]]) -> Self {
+    /// `mended` is the surface with seams welded and one winding. Parts within `gap` are flush.
+    fn of(mesh: &Mesh, mended: &[[u32; 3]], gap: f64) -> Self {
         let (positions, surface) = (&mesh.positions, mesh.boundary());
         let mut edges = [
             distinct_edges(&mesh.tetrahedra),
@@ -99,7 +99,9 @@ impl Sizes {
             .map(|&cell| corners(positions, cell))
             .map(|[a, b, c]| (b - a).cross(c - a).length());
         let volume = match mesh.tetrahedra.is_empty() && EdgeTable::new(mended).is_closed() {
-            true => repair::enclosed(positions, mended).abs(),
+            true => tet_mesher::boundary(positions, mended, gap).map_or(0.0, |outer| {
+                repair::enclosed(&outer.mesh.positions, &outer.mesh.triangles)
+            }),
             false => mesh
                 .tetrahedra
                 .iter()
@@ -164,7 +166,7 @@ impl Report {
                     name: body.name.clone(),
                     kind,
                     mass: layout.mass,
-                    sizes: Sizes::of(&body.mesh, enclosing),
+                    sizes: Sizes::of(&body.mesh, enclosing, 0.0),
                 }
             });
         let bodies: Vec<_> = bodies.collect();
@@ -181,9 +183,9 @@ impl Report {
                 .unwrap_or_default(),
             bodies,
             groups: Vec::new(),
-            defects: scene.warnings().to_vec(),
+            defects: Vec::new(),
             overlaps: overlaps.found,
-            notes: overlaps.notes,
+            notes: [scene.warnings(), &overlaps.notes].concat(),
             refusal: started.err().map(|error| error.to_string()),
             faces: overlaps.faces,
         })

@@ -1,5 +1,6 @@
 //! The `.vtu` file of each frame.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use deformable_model::{BodyKind, Frame};
@@ -8,11 +9,14 @@ use mesh_formats::Vtu;
 use crate::error::Result;
 use crate::files::write_synced;
 use crate::scene::Scene;
+use crate::scene::buried::Buried;
 
 /// What all frames of a scene share.
 pub(super) struct FrameWriter {
     /// For each vertex, the one whose values it shows: itself, or the one it is welded to.
     sources: Vec<usize>,
+    /// Each with the first vertex of its body.
+    buried: Vec<(usize, Buried)>,
     bodies: Vec<i32>,
     tetrahedra: Vec<[u32; 4]>,
     triangles: Vec<[u32; 3]>,
@@ -46,8 +50,13 @@ impl FrameWriter {
                 _ => triangles.extend_from_slice(&model.triangles()[layout.triangles.clone()]),
             }
         }
+        let bodies = model.bodies().iter().zip(&scene.provenance);
+        let buried = bodies.flat_map(|(layout, provenance)| {
+            (provenance.buried.iter()).map(|buried| (layout.vertices.start, buried.clone()))
+        });
         Self {
             sources,
+            buried: buried.collect(),
             bodies: model
                 .vertex_bodies()
                 .iter()
@@ -65,6 +74,16 @@ impl FrameWriter {
     }
 
     fn gather(&self, components: usize, values: &[f64]) -> Vec<f64> {
+        let mut values = Cow::Borrowed(values);
+        for (first, buried) in &self.buried {
+            for k in 0..components {
+                let at = |vertex: u32| components * (first + vertex as usize) + k;
+                let shares = buried
+                    .carriers
+                    .map(|(vertex, weight)| weight * values[at(vertex)]);
+                values.to_mut()[at(buried.vertex)] = shares.iter().sum();
+            }
+        }
         self.sources
             .iter()
             .flat_map(|&source| &values[components * source..][..components])

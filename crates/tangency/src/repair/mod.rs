@@ -1,12 +1,14 @@
 //! Mends what ordinary mesh files get wrong. Vertices are never renumbered.
 
+mod rounding;
 mod surface;
 mod volume;
 mod weld;
 
+pub(crate) use rounding::rounding_step;
 pub(crate) use surface::{EdgeTable, Surface, enclosed};
 pub(crate) use volume::{TetrahedronFaults, signed_volume, tetrahedron_name};
-pub(crate) use weld::representatives;
+pub(crate) use weld::{flush_gap, representatives, seams};
 
 use glam::DVec3;
 

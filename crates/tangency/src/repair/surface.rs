@@ -71,10 +71,11 @@ fn flat(positions: &[[f64; 3]], [a, b, c]: [u32; 3]) -> Option<[u32; 3]> {
 
 impl Surface {
     /// Makes every repair. For each, returns the defect, what was done, and the triangles' numbers
-    /// in the file.
+    /// in the file. With `encloses`, flush parts keep the faces that they share.
     pub(crate) fn mend(
         &mut self,
         positions: &[[f64; 3]],
+        encloses: bool,
     ) -> [(&'static str, &'static str, Vec<u32>); 4] {
         [
             (
@@ -82,7 +83,11 @@ impl Surface {
                 "removed",
                 self.remove_collapsed(),
             ),
-            ("duplicate faces", "removed", self.remove_duplicates()),
+            (
+                "duplicate faces",
+                "removed",
+                self.remove_spare_faces(encloses),
+            ),
             ("faces without area", "removed", self.remove_flat(positions)),
             (
                 "faces wound against their neighbours",
@@ -90,6 +95,16 @@ impl Surface {
                 self.unify_winding(),
             ),
         ]
+    }
+
+    fn remove_spare_faces(&mut self, encloses: bool) -> Vec<u32> {
+        let (before, removed) = (self.clone(), self.remove_duplicates());
+        let is_closed = |surface: &Self| EdgeTable::new(&surface.cells).is_closed();
+        if encloses && !removed.is_empty() && is_closed(&before) && !is_closed(self) {
+            *self = before;
+            return Vec::new();
+        }
+        removed
     }
 
     /// Removes triangles without area. The neighbours across a flat triangle's longest side are

@@ -74,6 +74,10 @@ impl Defaults {
             if used["weld"] == json!(Weld::Coincident(true)) {
                 set(key.join("weld"), json!(0.0), json!(true));
             }
+            // A rigid body's parts counted as they were wound.
+            if body.kind == Kind::Rigid && body.mesh.is_some() && body.unite.is_none() {
+                set(key.join("unite"), json!(false), Value::Null);
+            }
             // XPBD ran every shell as corotated.
             if body.kind == Kind::Shell && file.solver.kind == SolverKind::Xpbd {
                 let parts = (0..body.part.len())

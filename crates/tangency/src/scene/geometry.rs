@@ -5,11 +5,13 @@ use std::sync::Arc;
 use convex_support::Support;
 use deformable_model::{Animation, Mesh};
 
+use super::buried::Buried;
 use super::placement::Placement;
 use super::{BodyReader, animation};
 use crate::document::wording::{listed, unknown};
 use crate::error::Result;
 use crate::format::body::{Kind, Weld};
+use crate::format::values::NotNegative;
 use crate::repair::{self, EdgeTable, Numbered, Surface, TetrahedronFaults};
 
 /// How a simulated mesh relates to what the user gave.
@@ -19,6 +21,8 @@ pub(crate) struct Provenance {
     pub(crate) given: mesh_formats::Mesh,
     /// For each given vertex, the one that stands for it in cells.
     pub(crate) representatives: Vec<u32>,
+    /// The given vertices that a union left out.
+    pub(crate) buried: Vec<Buried>,
     /// The number in `given` of each simulated element, unless the elements were generated.
     pub(crate) origins: Option<Vec<u32>>,
     /// Whether it was given with an inside: as tetrahedra or as a convex shape.
@@ -79,10 +83,14 @@ impl Provenance {
 impl BodyReader<'_> {
     pub(super) fn geometry(&mut self, placement: &Placement) -> Result<Geometry> {
         let (mut given, convex) = self.given()?;
+        let saved = repair::rounding_step(&given.positions) * placement.stretch();
         placement
             .apply(&mut given.positions)
             .map_err(|cause| self.error("mesh", cause))?;
         self.make_room_for(&given)?;
+        let largest =
+            (given.positions.as_flattened().iter()).fold(0.0, |most, x| x.abs().max(most));
+        let step = saved.max(16.0 * f64::EPSILON * largest);
         std::mem::take(&mut given.notes)
             .into_iter()
             .for_each(|note| self.note(note));
@@ -108,11 +116,15 @@ impl BodyReader<'_> {
             .iter()
             .for_each(|pose| checksum.update(bytemuck::cast_slice(pose)));
         provenance.poses_checksum = checksum.finalize();
-        provenance.representatives = self.weld(&poses, &mut cells);
+        provenance.representatives = self.weld(&poses, step, &mut cells);
         self.mend(&provenance.given, &mut cells, placement.mirrors());
         self.check_tetrahedra(&provenance.given, &cells.tetrahedra)?;
         let mut mesh = self.assemble(&mut provenance, cells)?;
-        self.remesh(&mut mesh, &mut provenance, start.as_mut())?;
+        let gap = match self.body.weld {
+            Some(Weld::Coincident(false) | Weld::Within(NotNegative(0.0))) => 0.0,
+            _ => repair::flush_gap(&mesh.positions, step),
+        };
+        self.remesh(&mut mesh, &mut provenance, start.as_mut(), gap)?;
         let animation = frames
             .map(|(poses, fps)| Animation::new(poses, fps))
             .transpose();
@@ -272,7 +284,8 @@ impl BodyReader<'_> {
         Ok(cells)
     }
 
-    fn weld(&mut self, poses: &[&[[f64; 3]]], cells: &mut Cells) -> Vec<u32> {
+    /// The coordinates have been rounded to `step`.
+    fn weld(&mut self, poses: &[&[[f64; 3]]], step: f64, cells: &mut Cells) -> Vec<u32> {
         let usual = self.body.shape.is_none()
             && cells.tetrahedra.cells.is_empty()
             && self.body.kind != Kind::Particles;
@@ -289,12 +302,16 @@ impl BodyReader<'_> {
                 "vertices that no element uses, and that take no part: {unused}"
             ));
         }
-        let distance = match weld {
+        let representatives = match weld {
             Weld::Coincident(false) => return (0..used.len() as u32).collect(),
-            Weld::Coincident(true) => 0.0,
-            Weld::Within(distance) => distance.0,
+            Weld::Coincident(true) => repair::seams(
+                poses,
+                &used,
+                (&cells.triangles.cells, &cells.segments.cells),
+                step,
+            ),
+            Weld::Within(distance) => repair::representatives(poses, &used, distance.0),
         };
-        let representatives = repair::representatives(poses, &used, distance);
         let welded = representatives
             .iter()
             .zip(0..)
@@ -311,7 +328,8 @@ impl BodyReader<'_> {
 
     fn mend(&mut self, given: &mesh_formats::Mesh, cells: &mut Cells, mirrored: bool) {
         if self.body.shape.is_none() {
-            for (what, done, triangles) in cells.triangles.mend(&given.positions) {
+            let encloses = matches!(self.body.kind, Kind::Solid | Kind::Rigid);
+            for (what, done, triangles) in cells.triangles.mend(&given.positions, encloses) {
                 self.report(
                     &format!("{what}, {done}"),
                     triangles

@@ -2,6 +2,7 @@
 
 mod animation;
 mod body;
+pub(crate) mod buried;
 mod contact;
 mod defaults;
 pub(crate) mod geometry;

@@ -56,6 +56,11 @@ impl Placement {
         .filter(|_| self.scale == DVec3::ONE)
     }
 
+    /// The most that a length can grow by.
+    pub(super) fn stretch(&self) -> f64 {
+        self.convert.x_axis.length() * self.scale.abs().max_element()
+    }
+
     pub(super) fn mirrors(&self) -> bool {
         self.scale.signum().element_product() < 0.0
     }

@@ -32,7 +32,10 @@ impl Geometry {
         };
         let vertices = match region {
             Region::Vertices(vertices) => {
-                vertices.iter().map(represent).collect::<Result<_, _>>()?
+                let simulated = vertices
+                    .iter()
+                    .map(|vertex| represent(vertex).map(|vertex| self.stand_in(vertex)));
+                simulated.collect::<Result<_, _>>()?
             }
             Region::Group(name) => {
                 let group = self.provenance.group(&name.to_string(), kind)?;
@@ -51,6 +54,29 @@ impl Geometry {
             _ => points_in(region, &self.mesh),
         };
         self.unless_empty(vertices, "vertex")
+    }
+
+    /// The vertex itself or, if it is buried, the nearest one that is simulated.
+    fn stand_in(&self, vertex: u32) -> u32 {
+        let (mesh, buried) = (&self.mesh, &self.provenance.buried);
+        if buried
+            .binary_search_by_key(&vertex, |buried| buried.vertex)
+            .is_err()
+        {
+            return vertex;
+        }
+        let distance = |other: &u32| {
+            let [a, b] = corners(&mesh.positions, [vertex, *other]);
+            a.distance(b)
+        };
+        let used = mesh
+            .tetrahedra
+            .as_flattened()
+            .iter()
+            .chain(mesh.triangles.as_flattened());
+        used.copied()
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+            .unwrap_or(vertex)
     }
 
     /// The generated vertices that lie on the triangles of a group.

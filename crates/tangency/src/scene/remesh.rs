@@ -1,31 +1,43 @@
-//! Fills a solid that was given as a surface, and refines a shell.
+//! Fills a solid that was given as a surface, unites a rigid body's parts, and refines a shell.
 
 use deformable_model::{Filling, Mesh, SurfacePoint};
 use glam::DVec3;
 
-use super::BodyReader;
 use super::geometry::Provenance;
+use super::{BodyReader, buried};
 use crate::error::Result;
 use crate::format::body::Kind;
 use crate::repair::corners;
 
 impl BodyReader<'_> {
-    /// Generated vertices follow the given ones, in `start` too.
+    /// Generated vertices follow the given ones, in `start` too. Parts within `gap` are flush.
     pub(super) fn remesh(
         &mut self,
         mesh: &mut Mesh,
         provenance: &mut Provenance,
         start: Option<&mut Vec<[f64; 3]>>,
+        gap: f64,
     ) -> Result<()> {
         let spacing = self.body.spacing.map(|spacing| spacing.0);
         if let (Kind::Solid | Kind::Shell, Some(spacing)) = (self.body.kind, spacing) {
             self.make_room_to_remesh(mesh, spacing)?;
         }
+        if self.body.kind != Kind::Rigid {
+            self.refuse(&["unite"], "this applies only to a rigid body")?;
+        }
         match (self.body.kind, spacing) {
             (Kind::Solid, _) if !mesh.triangles.is_empty() => {
-                *mesh = self.fill(mesh, spacing)?;
+                let solid = self.fill(mesh, spacing, gap)?;
+                self.replace(mesh, solid, provenance);
                 provenance.origins = None;
                 Ok(())
+            }
+            (Kind::Rigid, None)
+                if self.body.mesh.is_some()
+                    && !mesh.triangles.is_empty()
+                    && self.body.unite != Some(false) =>
+            {
+                self.unite(mesh, provenance, gap)
             }
             (Kind::Shell, Some(spacing)) => self.refine(mesh, spacing, provenance, start),
             _ => self.refuse(
@@ -35,7 +47,37 @@ impl BodyReader<'_> {
         }
     }
 
-    fn fill(&mut self, surface: &Mesh, spacing: Option<f64>) -> Result<Mesh> {
+    fn replace(&mut self, mesh: &mut Mesh, made: Mesh, provenance: &mut Provenance) {
+        provenance.buried = buried::find(&mesh.triangles, &made);
+        if !provenance.buried.is_empty() {
+            self.note(format!(
+                "vertices that are buried or crowded where the surface meets itself, and that only follow the body: {}",
+                provenance.buried.len()
+            ));
+        }
+        *mesh = made;
+    }
+
+    fn unite(&mut self, mesh: &mut Mesh, provenance: &mut Provenance, gap: f64) -> Result<()> {
+        let outer = tet_mesher::boundary(&mesh.positions, &mesh.triangles, gap)
+            .map_err(|cause| self.error("mesh", cause))?;
+        if outer.is_united {
+            self.note("the surface meets itself, and the body is the union of its parts");
+        } else if outer.mesh.triangles != mesh.triangles {
+            self.note("some closed parts were turned, so that one inside another bounds a cavity");
+        }
+        if let Some(origins) = &mut provenance.origins {
+            *origins = (outer.origins.iter().map(|&own| origins[own as usize])).collect();
+        }
+        self.replace(
+            mesh,
+            Mesh::surface(outer.mesh.positions, outer.mesh.triangles),
+            provenance,
+        );
+        Ok(())
+    }
+
+    fn fill(&mut self, surface: &Mesh, spacing: Option<f64>, gap: f64) -> Result<Mesh> {
         self.refuse(
             &["start"],
             "a surface does not say where the inside starts; give both files as volume meshes",
@@ -44,7 +86,7 @@ impl BodyReader<'_> {
             Filling::default().with_spacing(spacing)
         });
         let key = if spacing.is_some() { "spacing" } else { "mesh" };
-        let filled = (surface.filled(filling))
+        let filled = (surface.filled(filling.with_rounding(gap)))
             .map_err(|cause| self.error(key, format!("the surface cannot be filled: {cause}")))?;
         self.document
             .record(&self.key.join("spacing"), filled.spacing);

@@ -42,6 +42,20 @@ pub(crate) fn check_surface(given: &Mesh, made: &Remeshed) {
 pub(crate) fn check_fill(given: &Mesh, filling: Filling, volume: f64) -> Vec<f64> {
     let made = filled(given, filling).unwrap();
     check_surface(given, &made);
+    let used: BTreeSet<_> = made.mesh.tetrahedra.as_flattened().iter().collect();
+    assert!(
+        given
+            .triangles
+            .as_flattened()
+            .iter()
+            .all(|vertex| used.contains(vertex))
+    );
+    check_cells(given, &made, volume, 1e-5)
+}
+
+/// Checks that the cells fit together and tile `volume`. Returns the sorted qualities.
+#[track_caller]
+pub(crate) fn check_cells(given: &Mesh, made: &Remeshed, volume: f64, tolerance: f64) -> Vec<f64> {
     let mesh = &made.mesh;
     let (mut total, mut qualities, mut faces) = (0.0, Vec::new(), BTreeMap::new());
     let mut count_face = |[a, b, c]: [u32; 3]| {
@@ -65,13 +79,9 @@ pub(crate) fn check_fill(given: &Mesh, filling: Filling, volume: f64) -> Vec<f64
             .all(|(&[a, b, c], &uses)| uses == 1 && faces.contains_key(&[a, c, b]))
     );
     let used: BTreeSet<_> = mesh.tetrahedra.as_flattened().iter().copied().collect();
-    let generated = given.positions.len() as u32..mesh.positions.len() as u32;
-    assert!(
-        generated
-            .chain(given.triangles.as_flattened().iter().copied())
-            .all(|vertex| used.contains(&vertex))
-    );
-    assert_close(total, volume, 1e-5);
+    let mut generated = given.positions.len() as u32..mesh.positions.len() as u32;
+    assert!(generated.all(|vertex| used.contains(&vertex)));
+    assert_close(total, volume, tolerance);
     qualities.sort_by(f64::total_cmp);
     assert!(qualities[0] > 0.0);
     assert_close(made.worst_quality.unwrap(), qualities[0], 1e-6);

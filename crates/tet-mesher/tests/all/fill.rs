@@ -244,7 +244,6 @@ fn what_cannot_be_filled_is_refused_with_its_cause() {
         edit(&mut mesh);
         mesh
     };
-    let beside = |offset| joined(cube.clone(), moved(cube.clone(), offset));
     let pillow = surface(cube.positions.clone(), vec![[0, 1, 2], [2, 1, 0]]);
     for (given, filling, cause) in [
         (
@@ -275,15 +274,9 @@ fn what_cannot_be_filled_is_refused_with_its_cause() {
         (
             edited(|mesh| mesh.positions.fill([0.0; 3])),
             default,
-            "are in the same place",
+            "encloses no volume",
         ),
-        (
-            beside([0.3, 0.2, 0.1]),
-            default,
-            "crosses or touches itself at triangles",
-        ),
-        (beside([1.0, 0.0, 0.0]), default, "touches itself"),
-        (pillow, default, "is there twice"),
+        (pillow, default, "encloses no volume"),
         (mapped(cube.clone(), |point| point * 1e200), default, "size"),
         (
             cube.clone(),

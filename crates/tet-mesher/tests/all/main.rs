@@ -3,3 +3,4 @@
 mod checks;
 mod fill;
 mod shapes;
+mod union;

@@ -1,6 +1,7 @@
 //! Ordinary but awkward inputs, as scene files. The syntax of mesh files is tested in
 //! `mesh-formats`; contact geometry and library calls in the crates that they concern.
 
+mod closed_parts;
 mod driving;
 mod numbers;
 mod places;
