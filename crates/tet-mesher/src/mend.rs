@@ -167,19 +167,18 @@ impl Mender<'_> {
                 .map(move |other| [face, other].map(|face| face - first as u32))
         });
         let walls = components(skin.faces.len() - first, links);
-        let mut excess = BTreeMap::<_, f64>::new();
-        let mut volumes = excess.clone();
+        let mut sizes = BTreeMap::<_, (f64, f64)>::new();
         for &face in &faces {
             let wall = walls[face as usize - first];
             let corners = skin.place(skin.face(face).corners);
             let apex = skin.place(skin.face(wall + first as u32).corners)[0];
-            *volumes.entry(wall).or_default() += area_vector(corners).dot(corners[0] - apex) / 3.0;
-            *excess.entry(wall).or_default() +=
-                area_vector(corners).length() * self.tolerance / 2.0;
+            let (area, volume) = sizes.entry(wall).or_default();
+            *area += area_vector(corners).length();
+            *volume += area_vector(corners).dot(corners[0] - apex) / 3.0;
         }
         for face in faces {
-            let wall = walls[face as usize - first];
-            if volumes[&wall].abs() <= excess[&wall] {
+            let (area, volume) = sizes[&walls[face as usize - first]];
+            if volume.abs() <= area * self.tolerance / 2.0 {
                 skin.remove(face);
             }
         }

@@ -19,7 +19,7 @@ pub(crate) struct Pieces {
     pub(crate) triangles: Vec<[u32; 3]>,
     /// For each triangle, the given one that it is or is a part of.
     pub(crate) origins: Vec<u32>,
-    /// For each triangle, its piece.
+    /// For each triangle, its piece; `u32::MAX` if that was left out.
     pub(crate) owners: Vec<u32>,
     /// For each piece, its triangles.
     pub(crate) members: Vec<Vec<u32>>,
@@ -105,17 +105,17 @@ impl Pieces {
 
     /// Gives each fan of triangles a vertex of its own.
     fn part_vertices(&mut self, twins: &[usize]) {
-        let links = twins.iter().enumerate().map(|(side, &twin)| {
+        let next = |side: usize| side - side % 3 + (side + 1) % 3;
+        let links = twins.iter().enumerate().flat_map(|(side, &twin)| {
             let alike = ends(&self.triangles, side) == ends(&self.triangles, twin);
-            let corner = twin - twin % 3 + (twin + usize::from(!alike)) % 3;
-            [side as u32, corner as u32]
+            let [start, end] = if alike {
+                [twin, next(twin)]
+            } else {
+                [next(twin), twin]
+            };
+            [[side, start], [next(side), end]].map(|link| link.map(|corner| corner as u32))
         });
-        let second_ends = twins.iter().enumerate().filter_map(|(side, &twin)| {
-            let next = |side: usize| (side - side % 3 + (side + 1) % 3) as u32;
-            (ends(&self.triangles, side) == ends(&self.triangles, twin))
-                .then(|| [next(side), next(twin)])
-        });
-        let fans = components(twins.len(), links.chain(second_ends));
+        let fans = components(twins.len(), links);
         let mut taken = vec![false; self.points.len()];
         let corners = self.triangles.as_flattened_mut();
         for (corner, &fan) in fans.iter().enumerate() {
