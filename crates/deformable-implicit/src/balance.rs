@@ -1,17 +1,14 @@
 //! The table of forces, each row from its own source, and whether it sums to zero.
 
-use deformable_model::internal::Details;
 use deformable_model::{BodyKind, ForceTable, Source, StepForces};
 use glam::DVec3;
 
-use crate::applied;
-use crate::failure::Failure;
-use crate::nodes::spin_per_turn;
 use crate::objective::Objective;
+use deformable_system::Failure;
 
-/// A body's rows sum to less than this share of the largest,
+/// A body's rows sum to less than this fraction of the largest,
 const IMBALANCE: f64 = 1e-3;
-/// or of this share of the forces on its nodes, where those cancel.
+/// or of this fraction of the forces on its nodes, where those cancel.
 const CANCELLED: f64 = 1e-4;
 
 /// What acted during a step.
@@ -19,8 +16,8 @@ const CANCELLED: f64 = 1e-4;
 pub(crate) struct Forces {
     pub(crate) tables: StepForces,
     /// On each vertex of the collision mesh.
-    pub(crate) pressing: Vec<[f64; 3]>,
-    pub(crate) rubbing: Vec<[f64; 3]>,
+    pub(crate) normal: Vec<[f64; 3]>,
+    pub(crate) tangential: Vec<[f64; 3]>,
 }
 
 impl Forces {
@@ -31,8 +28,8 @@ impl Forces {
             .friction
             .add_scaled(&part.tables.friction, fraction);
         for (sums, parts) in [
-            (&mut self.pressing, &part.pressing),
-            (&mut self.rubbing, &part.rubbing),
+            (&mut self.normal, &part.normal),
+            (&mut self.tangential, &part.tangential),
         ] {
             sums.resize(parts.len(), [0.0; 3]);
             let entries = sums.as_flattened_mut().iter_mut().zip(parts.as_flattened());
@@ -46,15 +43,12 @@ impl Objective {
     pub(crate) fn forces(&mut self, at: &[DVec3]) -> Result<Forces, Failure> {
         let friction = self.friction.rows(&self.contacts)?;
         let mut all = friction.clone();
-        self.contacts.add_rows(&self.model, &mut all)?;
-        applied::add_rows(&self.model, &self.nodes, &self.step, at, &mut all)?;
-        self.ties.add_rows(&self.model, at, &self.targets, &mut all);
         for (index, pin) in self.model.pins().iter().enumerate() {
             let reaction = |&(vertex, axes): &(u32, [bool; 3])| {
                 let held = DVec3::from(axes.map(f64::from));
                 (
                     at[vertex as usize].into(),
-                    (self.gradient[vertex as usize] * held).into(),
+                    (self.gradient.values[vertex as usize] * held).into(),
                 )
             };
             all.add_at_points(
@@ -63,49 +57,14 @@ impl Objective {
                 pin.vertices.iter().map(reaction),
             );
         }
-        if !self.step.is_static {
-            self.add_inertial_rows(at, &mut all);
-        }
+        self.add_rows(at, &mut all)?;
         let opposite =
             |gradient: &[[f64; 3]]| gradient.iter().map(|part| part.map(|x| 0.0 - x)).collect();
         Ok(Forces {
             tables: StepForces::new(all, friction),
-            pressing: opposite(&self.contacts.gradient),
-            rubbing: opposite(&self.friction.gradient),
+            normal: opposite(&self.contacts.gradient),
+            tangential: opposite(&self.friction.gradient),
         })
-    }
-
-    /// A body on which nothing acts gets none, since its inertia would be rounding error alone.
-    fn add_inertial_rows(&self, at: &[DVec3], table: &mut ForceTable) {
-        let mut is_acted_on = vec![false; self.model.bodies().len()];
-        table.rows().for_each(|row| is_acted_on[row.body] = true);
-        let inertia = self.step.inertia(at);
-        for body in self.moving_bodies() {
-            let points = self.nodes.mass_points(&self.model, body);
-            let mut add = |source, force: &dyn Fn(usize) -> DVec3| {
-                table.add_at_points(
-                    body,
-                    source,
-                    points
-                        .clone()
-                        .map(|node| (at[node].into(), force(node).into())),
-                );
-                if let Some(rigid) = self.nodes.rigid(&self.model, body) {
-                    let torque = spin_per_turn(at[rigid.centre + 1]).transpose().inverse()
-                        * force(rigid.centre + 1);
-                    table.add(body, source, [0.0; 3], torque.into());
-                }
-            };
-            let has_drag = self.nodes.air_drag[points.clone()]
-                .iter()
-                .any(|&drag| drag > 0.0);
-            if has_drag {
-                add(Source::Drag, &|node| self.resistance[node] - inertia[node]);
-            }
-            if has_drag || is_acted_on[body] {
-                add(Source::Inertia, &|node| inertia[node]);
-            }
-        }
     }
 
     pub(crate) fn moving_bodies(&self) -> impl Iterator<Item = usize> + '_ {
@@ -116,6 +75,7 @@ impl Objective {
     /// A body whose forces or torques do not cancel, if there is one.
     pub(crate) fn unbalanced(&self, at: &[DVec3], table: &ForceTable) -> Option<usize> {
         let mut largest: Vec<_> = self
+            .gradient
             .gross_forces
             .iter()
             .map(|gross| CANCELLED * gross)
@@ -124,9 +84,9 @@ impl Objective {
             largest[row.body] = DVec3::from(row.force).length().max(largest[row.body])
         });
         self.moving_bodies().find(|&body| {
-            let points = self.nodes.mass_points(&self.model, body);
-            let residual = |node: usize| self.gradient[node] * self.nodes.free[node];
-            let torque = match self.nodes.rigid(&self.model, body) {
+            let points = self.dofs.mass_points(&self.model, body);
+            let residual = |node: usize| self.gradient.values[node] * self.dofs.free[node];
+            let torque = match self.dofs.rigid(&self.model, body) {
                 Some(rigid) => residual(rigid.centre + 1),
                 None => points
                     .clone()

@@ -1,27 +1,28 @@
 //! All that carries over from step to step, and its form in a checkpoint.
 
-use deformable_model::internal::Details;
-use deformable_model::{Counters, State};
+use deformable_model::{Counters, Model, State};
 use glam::{DQuat, DVec3};
 
-use crate::integrator::Instant;
-use crate::nodes::{Nodes, Pose};
-use crate::objective::Objective;
+use crate::integrator::Kinematics;
+use deformable_system::{Configuration, Dofs};
 
 const STIFFNESSES: &str = "implicit.contact_stiffness";
 const RIGID: &str = "implicit.rigid";
+const MULTIPLIERS: &str = "implicit.multipliers";
 const BEFORE: &str = "implicit.before";
 
 #[derive(Clone, Debug)]
 pub(crate) struct History {
-    pub(crate) now: Instant,
+    pub(crate) now: Kinematics,
     /// One step earlier, for BDF2.
-    pub(crate) before: Option<Instant>,
+    pub(crate) before: Option<Kinematics>,
     /// Of the contact model, then of each plane.
     pub(crate) stiffnesses: Vec<f64>,
+    /// Of the constraints.
+    pub(crate) multipliers: Vec<f64>,
 }
 
-impl Instant {
+impl Kinematics {
     /// The time, the nodes from `first` on with their velocities, and the rotations.
     fn pack(&self, first: usize) -> Vec<f64> {
         let vectors = self.pose.nodes[first..]
@@ -56,25 +57,26 @@ impl Instant {
 }
 
 impl History {
-    /// What `state` lacks follows from its vertices, or stays as in `objective`.
-    pub(crate) fn from_state(objective: &Objective, state: &State) -> Self {
-        let Objective {
-            model,
-            nodes,
-            contacts,
-            ..
-        } = objective;
+    /// What `state` lacks follows from its vertices. Failing that, contact has the stiffnesses `own`,
+    /// and the `row_count` constraints carry no force.
+    pub(crate) fn from_state(
+        model: &Model,
+        dofs: &Dofs,
+        state: &State,
+        own: Vec<f64>,
+        row_count: usize,
+    ) -> Self {
         let vectors = |list: &[[f64; 3]]| bytemuck::cast_slice(list).to_vec();
-        let pose = Pose {
+        let pose = Configuration {
             nodes: vectors(&state.positions),
             rotations: Vec::new(),
         };
-        let mut now = Instant {
+        let mut now = Kinematics {
             time: state.time,
             pose,
             velocities: vectors(&state.velocities),
         };
-        for (rigid, described) in nodes.rigids.iter().zip(model.rigid_bodies()) {
+        for (rigid, described) in dofs.rigids.iter().zip(model.rigid_bodies()) {
             let shown = described.state(model, &state.positions, &state.velocities);
             let rotation = DQuat::from_array(shown.rotation);
             now.pose.nodes.extend([shown.centre.into(), DVec3::ZERO]);
@@ -85,19 +87,22 @@ impl History {
             ]);
         }
         let stored = |key: &str, first: usize| now.unpack(first, state.extra.get(key)?);
-        let before = stored(BEFORE, 0);
+        let before = stored(BEFORE, 0).filter(|before| before.time < state.time);
         // Digits that the vertices cannot show count only if they describe the same pose.
-        let exact = stored(RIGID, nodes.vertex_count()).filter(|exact| {
+        let exact = stored(RIGID, dofs.vertex_count()).filter(|exact| {
             let mut carried = exact.pose.clone();
-            nodes.carry(&mut carried);
-            carried.nodes == exact.pose.nodes && exact.vertex_velocities(nodes) == state.velocities
+            dofs.carry(&mut carried);
+            carried.nodes == exact.pose.nodes && exact.vertex_velocities(dofs) == state.velocities
         });
-        let mut now = exact.map_or(now, |exact| Instant {
+        let mut now = exact.map_or(now, |exact| Kinematics {
             time: state.time,
             ..exact
         });
-        nodes.carry(&mut now.pose);
-        let own = contacts.stiffnesses();
+        dofs.carry(&mut now.pose);
+        let multipliers = state
+            .extra
+            .get(MULTIPLIERS)
+            .filter(|list| list.len() == row_count);
         let stored = state
             .extra
             .get(STIFFNESSES)
@@ -106,22 +111,28 @@ impl History {
             now,
             before,
             stiffnesses: stored.cloned().unwrap_or(own),
+            multipliers: multipliers.cloned().unwrap_or_else(|| vec![0.0; row_count]),
         }
     }
 
-    pub(crate) fn to_state(&self, nodes: &Nodes, counters: Counters) -> State {
+    pub(crate) fn to_state(&self, dofs: &Dofs, counters: Counters) -> State {
         let mut state = State::default();
         (state.time, state.counters) = (self.now.time, counters);
         state.positions =
-            bytemuck::cast_slice(&self.now.pose.nodes[..nodes.vertex_count()]).to_vec();
-        state.velocities = self.now.vertex_velocities(nodes);
+            bytemuck::cast_slice(&self.now.pose.nodes[..dofs.vertex_count()]).to_vec();
+        state.velocities = self.now.vertex_velocities(dofs);
         state
             .extra
             .insert(STIFFNESSES.into(), self.stiffnesses.clone());
-        if !nodes.rigids.is_empty() {
+        if !self.multipliers.is_empty() {
             state
                 .extra
-                .insert(RIGID.into(), self.now.pack(nodes.vertex_count()));
+                .insert(MULTIPLIERS.into(), self.multipliers.clone());
+        }
+        if !dofs.rigids.is_empty() {
+            state
+                .extra
+                .insert(RIGID.into(), self.now.pack(dofs.vertex_count()));
         }
         state.extra.extend(
             self.before
@@ -132,14 +143,14 @@ impl History {
     }
 }
 
-impl Instant {
-    fn vertex_velocities(&self, nodes: &Nodes) -> Vec<[f64; 3]> {
+impl Kinematics {
+    fn vertex_velocities(&self, dofs: &Dofs) -> Vec<[f64; 3]> {
         let mut velocities = self.velocities.clone();
-        for (rigid, &rotation) in nodes.rigids.iter().zip(&self.pose.rotations) {
+        for (rigid, &rotation) in dofs.rigids.iter().zip(&self.pose.rotations) {
             velocities[rigid.centre + 1] =
                 rigid.inertia(rotation).inverse() * velocities[rigid.centre + 1];
         }
-        nodes.spread(&self.pose.nodes, &mut velocities);
-        bytemuck::cast_slice(&velocities[..nodes.vertex_count()]).to_vec()
+        dofs.spread(&self.pose.nodes, &mut velocities);
+        bytemuck::cast_slice(&velocities[..dofs.vertex_count()]).to_vec()
     }
 }

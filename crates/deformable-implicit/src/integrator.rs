@@ -1,44 +1,56 @@
-//! One time step as a minimisation: the inertial part of it.
+//! One time step as a minimisation, and its inertial term.
 
 use std::f64::consts::TAU;
 
-use deformable_model::free_rotation;
+use contact_math::Projection;
+use deformable_model::{BodyKind, Controls, ForceTable, Model, Source, free_rotation};
+use deformable_system::{
+    Configuration, Dofs, Energy, Failure, Gradient, Hessian, Instant, Term, left_jacobian,
+};
 use glam::{DMat3, DQuat, DVec3};
 
-use crate::Integrator;
-use crate::linear::Matrix;
-use crate::nodes::{Nodes, Pose};
+use crate::settings::Integrator;
 
 /// Positions and velocities at one time.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Instant {
+pub(crate) struct Kinematics {
     pub(crate) time: f64,
-    pub(crate) pose: Pose,
-    /// For a turn, the angular momentum: carrying that over is what conserves it.
+    pub(crate) pose: Configuration,
+    /// For a rotation vector, the angular momentum: carrying that over is what conserves it.
     pub(crate) velocities: Vec<DVec3>,
 }
 
-/// Inertia and air drag act on a node with `−weight (x − predicted)`.
+/// The formula `v = (x − origin) / τ` and `a = (v − base velocity) / τ` of one step.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Step {
     /// When the step ends.
     pub(crate) time: f64,
     pub(crate) length: f64,
-    /// `τ` in `v = (x − origin) / τ` and `a = (v − base_velocity) / τ`.
-    pub(crate) lag: f64,
+    /// `τ`.
+    pub(crate) effective_step: f64,
     pub(crate) is_static: bool,
-    origin: Vec<DVec3>,
+    /// The origin mixes the present positions with this weight of the previous ones.
+    pub(crate) previous_weight: f64,
+    pub(crate) origin: Vec<DVec3>,
+}
+
+/// Inertia and air drag, which act on a node with `−weight · mass · (x − predicted)`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inertia {
     base_velocity: Vec<DVec3>,
-    /// Per unit of `masses`, or of `turning`.
     weights: Vec<f64>,
-    masses: Vec<f64>,
-    turning: Vec<Turning>,
+    rotors: Vec<Rotor>,
     pub(crate) predicted: Vec<DVec3>,
+    /// More weight for each body, in the Hessian alone.
+    pub(crate) regularization: Vec<f64>,
+    /// Where the gradient was last taken, and the forces there.
+    reference: Vec<DVec3>,
+    forces: Vec<DVec3>,
 }
 
 /// How a rigid body would turn in the step if no torque acted.
 #[derive(Clone, Copy, Debug)]
-struct Turning {
+struct Rotor {
     node: usize,
     momentum: DVec3,
     half_turn: DQuat,
@@ -62,109 +74,122 @@ fn free_spin(inertia: DMat3, momentum: DVec3, length: f64) -> DVec3 {
     }
 }
 
-/// BDF2 starts each quantity from this mix of its present and its previous value.
-pub(crate) const BDF2_WEIGHTS: [f64; 2] = [4.0 / 3.0, -1.0 / 3.0];
-
-impl Step {
-    /// The step from `now` to `time`: BDF2 if the state one equal step `before` is given.
-    pub(crate) fn new(
-        nodes: &Nodes,
-        integrator: Integrator,
-        now: &Instant,
-        before: Option<&Instant>,
-        time: f64,
-    ) -> Self {
-        let length = time - now.time;
-        let mix = |list: fn(&Instant) -> &Vec<DVec3>| match before {
-            Some(before) => list(now)
-                .iter()
-                .zip(list(before))
-                .map(|(a, b)| a + (b - a) * BDF2_WEIGHTS[1])
-                .collect(),
-            None => list(now).clone(),
-        };
-        let (mut origin, mut base_velocity) = (
-            mix(|state| &state.pose.nodes),
-            mix(|state| &state.velocities),
-        );
-        let lag = if before.is_some() {
-            2.0 * length / 3.0
-        } else {
-            length
-        };
-        let mut turning = Vec::new();
-        for (rigid, &rotation) in nodes.rigids.iter().zip(&now.pose.rotations) {
-            let (node, momentum) = (rigid.centre + 1, base_velocity[rigid.centre + 1]);
-            let spin = free_spin(rigid.inertia(rotation), momentum, length);
-            let half_turn = DQuat::from_scaled_axis(spin * (length / 2.0));
-            (origin[node], base_velocity[node]) = (spin * (length - lag), spin);
-            turning.push(Turning {
-                node,
-                momentum,
-                half_turn,
-                inertia: rigid.inertia(half_turn * rotation),
-            });
-        }
-        let is_static = integrator == Integrator::Static;
-        let (weights, predicted) = (0..origin.len())
-            .map(|node| {
-                let drag = nodes.air_drag[node] * lag;
-                // Euler integrates drag exactly: v = e^(−ch) v₀ + h φ f/m, with φ = (1 − e^(−ch))/(ch).
-                let (kept, mobility) = match before {
-                    _ if drag == 0.0 => (1.0, 1.0),
-                    None => ((-drag).exp(), -(-drag).exp_m1() / drag),
-                    Some(_) => ((1.0 + drag).recip(), (1.0 + drag).recip()),
-                };
-                let weight = if is_static {
-                    0.0
-                } else {
-                    (lag * lag * mobility).recip()
-                };
-                (weight, origin[node] + base_velocity[node] * (lag * kept))
-            })
-            .unzip();
-        let masses = nodes.masses.clone();
-        Self {
+/// The step from `now` to `time`: backward Euler, or BDF2 if the state `before` is given.
+///
+/// For a step `r` times as long as the last, BDF2 has `τ = h (1 + r) / (1 + 2r)`, and weighs the
+/// previous state by `−r² / (1 + 2r)` (Hairer, Nørsett and Wanner 1993, section III.5).
+pub(crate) fn begin_step(
+    dofs: &Dofs,
+    integrator: Integrator,
+    now: &Kinematics,
+    before: Option<&Kinematics>,
+    time: f64,
+) -> (Step, Inertia) {
+    let length = time - now.time;
+    let ratio = before.map_or(0.0, |before| length / (now.time - before.time));
+    let (tau, previous_weight) = (
+        length * (1.0 + ratio) / (1.0 + 2.0 * ratio),
+        -ratio * ratio / (1.0 + 2.0 * ratio),
+    );
+    let mix = |list: fn(&Kinematics) -> &Vec<DVec3>| -> Vec<DVec3> {
+        let pairs = list(now).iter().zip(list(before.unwrap_or(now)));
+        pairs
+            .map(|(now, before)| now + (before - now) * previous_weight)
+            .collect()
+    };
+    let (mut origin, mut base_velocity) = (
+        mix(|state| &state.pose.nodes),
+        mix(|state| &state.velocities),
+    );
+    let mut rotors = Vec::new();
+    for (rigid, &rotation) in dofs.rigids.iter().zip(&now.pose.rotations) {
+        let (node, momentum) = (rigid.centre + 1, base_velocity[rigid.centre + 1]);
+        let spin = free_spin(rigid.inertia(rotation), momentum, length);
+        let half_turn = DQuat::from_scaled_axis(spin * (length / 2.0));
+        (origin[node], base_velocity[node]) = (spin * (length - tau), spin);
+        rotors.push(Rotor {
+            node,
+            momentum,
+            half_turn,
+            inertia: rigid.inertia(half_turn * rotation),
+        });
+    }
+    let is_static = integrator == Integrator::Static;
+    let (weights, predicted) = (0..origin.len())
+        .map(|node| {
+            let drag = dofs.air_drag[node] * tau;
+            // Euler integrates drag exactly: v = e^(−ch) v₀ + h φ f/m, with φ = (1 − e^(−ch))/(ch).
+            let (kept, mobility) = match before {
+                _ if drag == 0.0 => (1.0, 1.0),
+                None => ((-drag).exp(), -(-drag).exp_m1() / drag),
+                Some(_) => ((1.0 + drag).recip(), (1.0 + drag).recip()),
+            };
+            let weight = if is_static {
+                0.0
+            } else {
+                (tau * tau * mobility).recip()
+            };
+            (weight, origin[node] + base_velocity[node] * (tau * kept))
+        })
+        .unzip();
+    (
+        Step {
             time,
             length,
-            lag,
+            effective_step: tau,
             is_static,
+            previous_weight,
             origin,
+        },
+        Inertia {
             base_velocity,
             weights,
-            masses,
-            turning,
+            rotors,
             predicted,
+            ..Inertia::default()
+        },
+    )
+}
+
+impl Step {
+    pub(crate) fn instant<'a>(
+        &'a self,
+        (model, dofs, controls): (&'a Model, &'a Dofs, &'a Controls),
+        positions: &'a [DVec3],
+    ) -> Instant<'a> {
+        let Self {
+            time,
+            effective_step,
+            is_static,
+            ref origin,
+            ..
+        } = *self;
+        Instant {
+            model,
+            dofs,
+            controls,
+            time,
+            positions,
+            origin,
+            effective_step,
+            is_static,
         }
     }
+}
 
-    /// `1/τ` for damping, which a static step has none of.
-    pub(crate) fn damping_rate(&self) -> f64 {
-        if self.is_static {
-            0.0
-        } else {
-            self.lag.recip()
-        }
-    }
-
-    /// For a turn, the angular velocity.
-    pub(crate) fn velocities(&self, nodes: &[DVec3]) -> Vec<DVec3> {
-        nodes
-            .iter()
-            .zip(&self.origin)
-            .map(|(x, origin)| (x - origin) / self.lag)
-            .collect()
-    }
-
-    /// The state in which the step ends at `pose`.
-    pub(crate) fn finish(&self, mut pose: Pose) -> Instant {
-        let mut velocities = self.velocities(&pose.nodes);
-        for &Turning {
+impl Inertia {
+    /// The state in which `step` ends at `pose`.
+    pub(crate) fn finish(&self, step: &Step, mut pose: Configuration) -> Kinematics {
+        let moves = pose.nodes.iter().zip(&step.origin);
+        let mut velocities: Vec<_> = moves
+            .map(|(x, origin)| (x - origin) / step.effective_step)
+            .collect();
+        for &Rotor {
             node,
             momentum,
             half_turn,
             inertia,
-        } in &self.turning
+        } in &self.rotors
         {
             // The momentum stays with the body where that turns otherwise than it would freely.
             // Else a slender body would be left spinning about its length.
@@ -173,57 +198,107 @@ impl Step {
             velocities[node] =
                 (turn * (half_turn * half_turn).inverse()).normalize() * (momentum + impulse);
         }
-        if self.is_static {
+        if step.is_static {
             velocities.fill(DVec3::ZERO);
         }
-        Instant {
-            time: self.time,
+        Kinematics {
+            time: step.time,
             pose,
             velocities,
         }
     }
 
-    /// Replaces `product` by the mass matrix times `value` of each node.
-    fn weigh(&self, value: impl Fn(usize) -> DVec3, product: &mut Vec<DVec3>) {
-        product.clear();
-        product.extend(
-            self.masses
-                .iter()
-                .enumerate()
-                .map(|(node, mass)| value(node) * mass),
-        );
-        self.turning
-            .iter()
-            .for_each(|&Turning { node, inertia, .. }| product[node] = inertia * value(node));
+    /// The mass matrix times `value` of each node.
+    fn weigh(&self, dofs: &Dofs, value: impl Fn(usize) -> DVec3) -> Vec<DVec3> {
+        let mut product: Vec<_> = (dofs.masses.iter().enumerate())
+            .map(|(node, mass)| value(node) * mass)
+            .collect();
+        (self.rotors.iter())
+            .for_each(|&Rotor { node, inertia, .. }| product[node] = inertia * value(node));
+        product
     }
 
-    /// Inertia and drag together. They are linear in `nodes`.
-    pub(crate) fn resistance(&self, nodes: &[DVec3], forces: &mut Vec<DVec3>) {
-        self.weigh(
-            |node| (self.predicted[node] - nodes[node]) * self.weights[node],
-            forces,
-        );
+    fn forces_at(&self, at: &Instant) -> Vec<DVec3> {
+        self.weigh(at.dofs, |node| {
+            (self.predicted[node] - at.positions[node]) * self.weights[node]
+        })
+    }
+}
+
+impl Term for Inertia {
+    /// The forces are linear, so the trapezoidal rule gives their work.
+    fn energy(&mut self, at: &Instant) -> Result<Energy, Failure> {
+        let forces = self.forces_at(at);
+        let work = |node: usize| {
+            (self.forces[node] + forces[node]).dot(at.positions[node] - self.reference[node]) / 2.0
+        };
+        Ok(Energy {
+            work: (0..self.reference.len()).map(work).sum(),
+            ..Energy::default()
+        })
     }
 
-    /// `−m a`.
-    pub(crate) fn inertia(&self, nodes: &[DVec3]) -> Vec<DVec3> {
-        let mut forces = Vec::new();
+    fn add_gradient(&mut self, at: &Instant, gradient: &mut Gradient) -> Result<(), Failure> {
+        at.positions.clone_into(&mut self.reference);
+        self.forces = self.forces_at(at);
+        gradient.add_forces(at.dofs, &self.forces);
+        Ok(())
+    }
+
+    fn add_hessian(
+        &mut self,
+        at: &Instant,
+        _: Projection,
+        hessian: &mut Hessian,
+    ) -> Result<(), Failure> {
+        let weight =
+            |node: usize| self.weights[node] + self.regularization[at.dofs.bodies[node] as usize];
+        for (node, mass) in at.dofs.masses.iter().enumerate() {
+            hessian.add_to_slot(node as u32, &(DMat3::IDENTITY * (mass * weight(node))));
+        }
+        for &Rotor { node, inertia, .. } in &self.rotors {
+            hessian.add_to_slot(node as u32, &(inertia * weight(node)));
+        }
+        Ok(())
+    }
+
+    /// A body on which nothing acts gets none, since its inertia would be rounding error alone.
+    fn add_rows(&mut self, at: &Instant, ledger: &mut ForceTable) -> Result<(), Failure> {
+        let &Instant {
+            model,
+            dofs,
+            positions,
+            effective_step: tau,
+            ..
+        } = at;
+        let mut is_acted_on = vec![false; model.bodies().len()];
+        ledger.rows().for_each(|row| is_acted_on[row.body] = true);
         let behind =
-            |node: usize| self.origin[node] + self.base_velocity[node] * self.lag - nodes[node];
-        self.weigh(|node| behind(node) / (self.lag * self.lag), &mut forces);
-        forces
-    }
-
-    /// Adds the stiffness of inertia and drag, and that of `extra` more per unit of mass.
-    pub(crate) fn add_hessian(&self, extra: impl Fn(usize) -> f64, matrix: &mut Matrix) {
-        for (node, mass) in self.masses.iter().enumerate() {
-            matrix.add_to_slot(
-                node as u32,
-                &(DMat3::IDENTITY * (mass * (self.weights[node] + extra(node)))),
-            );
+            |node: usize| at.origin[node] + self.base_velocity[node] * tau - positions[node];
+        let inertia = self.weigh(dofs, |node| behind(node) / (tau * tau));
+        for (body, described) in model.scene().bodies.iter().enumerate() {
+            if at.is_static || described.kind == BodyKind::Obstacle {
+                continue;
+            }
+            let points = dofs.mass_points(model, body);
+            let mut add = |source, force: &dyn Fn(usize) -> DVec3| {
+                let forces = points
+                    .clone()
+                    .map(|node| (positions[node].into(), force(node).into()));
+                ledger.add_at_points(body, source, forces);
+                if let Some(node) = dofs.rigid(model, body).map(|rigid| rigid.centre + 1) {
+                    let torque = left_jacobian(positions[node]).transpose().inverse() * force(node);
+                    ledger.add(body, source, [0.0; 3], torque.into());
+                }
+            };
+            let has_drag = dofs.air_drag[points.clone()].iter().any(|&drag| drag > 0.0);
+            if has_drag {
+                add(Source::Drag, &|node| self.forces[node] - inertia[node]);
+            }
+            if has_drag || is_acted_on[body] {
+                add(Source::Inertia, &|node| inertia[node]);
+            }
         }
-        for &Turning { node, inertia, .. } in &self.turning {
-            matrix.add_to_slot(node as u32, &(inertia * (self.weights[node] + extra(node))));
-        }
+        Ok(())
     }
 }

@@ -9,8 +9,7 @@ pub enum Integrator {
     /// Implicit Euler: first order, and strongly damped.
     #[default]
     Euler,
-    /// The second-order backward difference formula. It starts with one Euler step, and again
-    /// whenever the step changes.
+    /// The second-order backward difference formula, on steps of any length. It starts with one Euler step.
     Bdf2,
     /// Equilibrium at each step, without inertia, damping or drag.
     Static,
@@ -42,7 +41,7 @@ pub struct Settings {
     /// slowly. By default 5e-5 of the diagonal of the smallest body per second.
     pub sticking_speed: Option<f64>,
     /// Friction uses the normal forces of an earlier iterate. They are refreshed until that changes
-    /// a body's friction by less than this share of the forces on it.
+    /// a body's friction by less than this fraction of the forces on it.
     pub friction_tolerance: f64,
     /// The most such refreshes in one step.
     pub friction_iterations: u32,

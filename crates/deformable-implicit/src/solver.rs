@@ -4,23 +4,24 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use contact_model::ContactModel;
-use deformable_model::internal::Details;
-use deformable_model::{Counters, Frame, Model, Setting, Solver, SolverError, State, StepForces};
+use deformable_model::{
+    Controls, Counters, Frame, Model, Setting, Solver, SolverError, State, StepForces,
+};
 use glam::DVec3;
 
 use crate::balance::Forces;
 use crate::contact::{Contacts, Frictions, shift};
-use crate::failure::Failure;
 use crate::history::History;
-use crate::integrator::{BDF2_WEIGHTS, Step};
 use crate::linear::LinearSolver;
+use crate::measure;
 use crate::newton::Newton;
 use crate::objective::Objective;
-use crate::{Integrator, Settings, measure};
+use crate::settings::{Integrator, Settings};
+use deformable_system::{Failure, System};
 
 /// A step that fails is halved at most this many times.
 const MOST_HALVINGS: u32 = 5;
-/// The share of its size by which a body may swerve in one step, where there is friction.
+/// The fraction of its size by which a body may swerve in one step, where there is friction.
 const LEAP: f64 = 0.25;
 
 /// Steps a [`Model`] by Newton's method, so that no surfaces ever cross.
@@ -50,7 +51,7 @@ impl std::fmt::Debug for ImplicitSolver {
 }
 
 fn refusal(failure: Failure) -> SolverError {
-    SolverError::Input(failure.into_reason())
+    SolverError::Input(failure.to_string())
 }
 
 impl ImplicitSolver {
@@ -66,7 +67,20 @@ impl ImplicitSolver {
         settings: Settings,
         contact: Box<dyn ContactModel<3>>,
     ) -> Result<Self, SolverError> {
+        Self::from_system(model.into(), settings, contact)
+    }
+
+    /// For a model's system, to which loads and constraints may have been added.
+    ///
+    /// # Errors
+    /// As [`Self::new`].
+    pub fn from_system(
+        mut system: System,
+        settings: Settings,
+        contact: Box<dyn ContactModel<3>>,
+    ) -> Result<Self, SolverError> {
         settings.validate()?;
+        let model = Arc::clone(&system.model);
         for body in &model.scene().bodies {
             if let Some(what) = body.beyond_physical_constants() {
                 return Err(SolverError::Input(format!(
@@ -85,8 +99,9 @@ impl ImplicitSolver {
         shift(&model, positions, &shifts);
         let friction =
             Frictions::new(&model, settings.sticking_speed_for(&model)).map_err(refusal)?;
-        let objective = Objective::new(model, contacts, friction);
-        let history = History::from_state(&objective, &start);
+        system.restart_constraints(bytemuck::cast_slice(&shifts));
+        let objective = Objective::new(system, contacts, friction);
+        let history = objective.history_at(&start);
         let (linear, forces, counters, shortfalls) = Default::default();
         let mut solver = Self {
             objective,
@@ -129,55 +144,17 @@ impl ImplicitSolver {
 
     /// Sets the objective up for the step to `time`.
     fn prepare(&mut self, time: f64) {
-        let (
-            objective,
-            History {
-                now,
-                before,
-                stiffnesses,
-            },
-        ) = (&mut self.objective, &self.history);
-        let is_even = |before: &&crate::integrator::Instant| {
-            ((time - now.time) / (now.time - before.time) - 1.0).abs() < 1e-6
-        };
-        let before = before
-            .as_ref()
-            .filter(|_| self.settings.integrator == Integrator::Bdf2)
-            .filter(is_even);
-        objective.step = Step::new(
-            &objective.nodes,
-            self.settings.integrator,
-            now,
-            before,
-            time,
-        );
-        objective.contacts.set_stiffnesses(stiffnesses);
-        let model = Arc::clone(&objective.model);
-        objective.targets = vec![DVec3::ZERO; objective.nodes.vertex_count()];
-        model.prescribe(time, bytemuck::cast_slice_mut(&mut objective.targets));
-        shift(&model, &mut objective.targets, &self.shifts);
-        if model
-            .materials()
-            .iter()
-            .any(|material| material.damping > 0.0)
-        {
-            let weights = if before.is_some() {
-                BDF2_WEIGHTS
-            } else {
-                [1.0, 0.0]
-            };
-            for ((instant, keep), weight) in std::iter::once(now)
-                .chain(before)
-                .zip([0.0, 1.0])
-                .zip(weights)
-            {
-                objective.deform(&instant.pose.nodes);
-                objective
-                    .elements
-                    .iter_mut()
-                    .for_each(|elements| elements.anchor(keep, weight));
-            }
-        }
+        self.objective
+            .begin_step(self.settings.integrator, &self.history, time);
+        let Objective {
+            model,
+            controls,
+            targets,
+            ..
+        } = &mut self.objective;
+        *targets = vec![DVec3::ZERO; model.masses().len()];
+        model.prescribe(controls, time, bytemuck::cast_slice_mut(targets));
+        shift(model, targets, &self.shifts);
     }
 
     /// Whether a free body has left its coasting path by much of its size. A step that long can have
@@ -186,14 +163,15 @@ impl ImplicitSolver {
         let Objective {
             model,
             step,
+            inertia,
             friction,
             ..
         } = &self.objective;
         let leaps = |body: usize| {
-            let points = self.objective.nodes.mass_points(model, body);
+            let points = self.objective.dofs.mass_points(model, body);
             let swerve: DVec3 = points
                 .clone()
-                .map(|node| nodes[node] - step.predicted[node])
+                .map(|node| nodes[node] - inertia.predicted[node])
                 .sum();
             model.scene().bodies[body].pins.is_empty()
                 && swerve.length() > LEAP * model.bodies()[body].size * points.len() as f64
@@ -225,9 +203,15 @@ impl ImplicitSolver {
                     .push(format!("{shortfall}, first at t = {time} s"));
             }
         }
-        let before = std::mem::replace(&mut self.history.now, self.objective.step.finish(pose));
+        let before = std::mem::replace(
+            &mut self.history.now,
+            self.objective.inertia.finish(&self.objective.step, pose),
+        );
         self.history.before = Some(before).filter(|_| self.settings.integrator == Integrator::Bdf2);
         self.history.stiffnesses = self.objective.contacts.stiffnesses();
+        self.history
+            .multipliers
+            .clone_from(&self.objective.constraints.multipliers);
         self.forces.add(&forces, self.objective.step.length / whole);
         self.counters.steps += 1;
         Ok(())
@@ -258,15 +242,20 @@ impl Solver for ImplicitSolver {
             std::mem::take(&mut self.forces),
             self.counters.steps,
         );
+        self.objective.controls.begin_step(now, time);
         self.advance(time, 0, time - now).map_err(|failure| {
             let time = self.history.now.time;
             (self.history, self.forces, self.counters.steps) = saved;
             self.forget();
             SolverError::Step {
                 time,
-                reason: failure.into_reason(),
+                reason: failure.to_string(),
             }
         })
+    }
+
+    fn controls_mut(&mut self) -> &mut Controls {
+        &mut self.objective.controls
     }
 
     fn forces(&mut self) -> Result<StepForces, SolverError> {
@@ -275,7 +264,10 @@ impl Solver for ImplicitSolver {
 
     fn frame(&mut self) -> Frame {
         let had_candidates = self.objective.contacts.has_candidates();
-        let mut frame = self.objective.model.frame(&self.state());
+        let mut frame = self
+            .objective
+            .model
+            .frame(&self.objective.controls, &self.state());
         self.objective
             .contacts
             .set_stiffnesses(&self.history.stiffnesses);
@@ -287,8 +279,7 @@ impl Solver for ImplicitSolver {
         ) {
             self.warnings.push(format!(
                 "the frame at t = {} s lacks some energies: {}",
-                frame.time,
-                failure.into_reason()
+                frame.time, failure
             ));
         }
         // Those of the last step still hold, and so are as they were.
@@ -304,12 +295,15 @@ impl Solver for ImplicitSolver {
     }
 
     fn state(&self) -> State {
-        self.history.to_state(&self.objective.nodes, self.counters)
+        let mut state = self.history.to_state(&self.objective.dofs, self.counters);
+        self.objective.controls.store(&mut state);
+        state
     }
 
     fn restore(&mut self, state: &State) -> Result<(), SolverError> {
-        state.check(self.objective.nodes.vertex_count())?;
+        state.check(self.objective.dofs.vertex_count())?;
         self.check_upright(&state.positions)?;
+        let controls = self.objective.controls.restored(state)?;
         let (
             mut state,
             Objective {
@@ -318,7 +312,8 @@ impl Solver for ImplicitSolver {
         ) = (state.clone(), &mut self.objective);
         let positions = bytemuck::cast_slice_mut(&mut state.positions);
         (contacts.reopen(model, positions, &mut self.warnings)).map_err(refusal)?;
-        let history = History::from_state(&self.objective, &state);
+        let history = self.objective.history_at(&state);
+        self.objective.controls = controls;
         (self.history, self.forces, self.counters) = (history, Forces::default(), state.counters);
         self.forget();
         Ok(())

@@ -3,19 +3,9 @@
 use std::f64::consts::PI;
 
 use crate::error::{Problem, not_negative, positive, require};
+use crate::laws::ElasticModel;
 use crate::rest::{plate_bending_modulus, rod_bending_stiffness};
 use crate::scene::BodyKind;
-
-/// The stored energy per rest volume, in terms of the Lamé constants `μ` and `λ`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ElasticModel {
-    /// `μ |S − I|² + λ/2 tr²(S − I)`, where `F = R S`.
-    #[default]
-    Corotated,
-    /// `μ/2 (|F|² − 3) − μ ln J + λ/2 ln² J`, where `J = det F`.
-    NeoHookean,
-}
 
 /// A material that means the same on every solver.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +60,16 @@ impl Material {
             damping: 0.0,
             air_drag: 0.0,
             average_volume: true,
+        }
+    }
+
+    /// An undamped material of a law whose own constants fix its shear modulus `G`. They also fix
+    /// `young`, as `2 G (1 + ν)`.
+    pub fn hyperelastic(density: f64, model: ElasticModel, poisson: f64) -> Self {
+        let young = 2.0 * model.shear_modulus().unwrap_or(0.0) * (1.0 + poisson);
+        Self {
+            model,
+            ..Self::new(density, young, poisson)
         }
     }
 
@@ -140,8 +140,14 @@ impl Material {
             not_negative("young", self.young)?;
             return Ok(());
         }
-        positive("young", self.young)?;
         let holds = self.poisson > -1.0 && self.poisson < 0.5;
-        require("poisson", self.poisson, holds, "above -1 and below 0.5").map(drop)
+        require("poisson", self.poisson, holds, "above -1 and below 0.5")?;
+        positive("young", self.young)?;
+        if kind == BodyKind::Rod && self.model.shear_modulus().is_some() {
+            return Err(Problem::Invalid(
+                "model is for solids and shells; a rod takes `young`".into(),
+            ));
+        }
+        self.model.check_modulus("young", self.young, self.poisson)
     }
 }

@@ -1,6 +1,6 @@
 //! Things prescribed over time: rigid motions, vertex animations and load factors.
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DQuat, DVec3};
 
 use crate::error::{Problem, direction, finite, not_negative, positive, require};
 
@@ -142,7 +142,41 @@ pub struct Movement {
     rotation: DVec3,
 }
 
+impl Default for Movement {
+    /// The placed pose.
+    fn default() -> Self {
+        Self::new([DVec3::ZERO; 3])
+    }
+}
+
 impl Movement {
+    /// From its [parts](Self::parts).
+    pub(crate) fn new([rotation, about, translation]: [DVec3; 3]) -> Self {
+        let turn = DMat3::from_quat(DQuat::from_scaled_axis(rotation)) - DMat3::IDENTITY;
+        Self {
+            turn,
+            about,
+            translation,
+            rotation,
+        }
+    }
+
+    /// The rotation vector, a point on its axis, and the translation.
+    pub(crate) fn parts(&self) -> [DVec3; 3] {
+        [self.rotation, self.about, self.translation]
+    }
+
+    /// A `fraction` of the way to `other`, with `centre` on a straight line and the shorter turn.
+    pub(crate) fn towards(&self, other: &Self, centre: DVec3, fraction: f64) -> Self {
+        let [from, to] = [self, other].map(|pose| DVec3::from(pose.apply(centre.into())) - centre);
+        let [first, last] = [self, other].map(|pose| DQuat::from_scaled_axis(pose.rotation));
+        let rotation = match self.rotation == other.rotation {
+            true => self.rotation,
+            false => first.slerp(last, fraction).to_scaled_axis(),
+        };
+        Self::new([rotation, centre, from.lerp(to, fraction)])
+    }
+
     /// Where the point placed at `point` now is.
     pub fn apply(&self, point: [f64; 3]) -> [f64; 3] {
         let point = DVec3::from(point);

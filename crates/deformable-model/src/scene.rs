@@ -130,6 +130,24 @@ impl Body {
     pub fn obstacle(name: impl Into<String>, mesh: Mesh) -> Self {
         Self::new(name, BodyKind::Obstacle, mesh, Material::default())
     }
+
+    /// Translates its mesh, start and convex shape. An animation or a motion stays as it is.
+    ///
+    /// # Errors
+    /// Fails if `offset` is not finite.
+    pub fn shift(&mut self, offset: [f64; 3]) -> Result<(), convex_support::Error> {
+        let moved = |point: [f64; 3]| std::array::from_fn(|k| point[k] + offset[k]);
+        if let Some(Convex { pose, .. }) = &mut self.convex {
+            *pose = convex_support::Pose::new(pose.rotation(), moved(pose.translation()))?;
+        }
+        let points = self
+            .mesh
+            .positions
+            .iter_mut()
+            .chain(self.start.iter_mut().flatten());
+        points.for_each(|point| *point = moved(*point));
+        Ok(())
+    }
 }
 
 /// A convex shape, placed where a body's mesh is at rest.

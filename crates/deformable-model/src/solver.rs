@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::controls::Controls;
 use crate::frame::{Counters, Frame, StepForces};
 
 /// Steps a [`Model`](crate::Model) through time.
@@ -12,6 +13,10 @@ pub trait Solver: Send {
     /// Fails if the step cannot be completed. The solver is then as it was before the call, but
     /// that its [`Counters`] include the iterations and retries that were spent.
     fn step_to(&mut self, time: f64) -> Result<(), SolverError>;
+
+    /// The loads, pins and obstacles, to be changed between steps. That rebuilds nothing, and a
+    /// [`State`] holds them.
+    fn controls_mut(&mut self) -> &mut Controls;
 
     /// Reads the results back from a solver that works elsewhere, such as on a graphics card.
     /// [`frame`](Self::frame) and [`state`](Self::state) do so too, but cannot report a failure:
@@ -99,7 +104,8 @@ pub struct State {
     pub positions: Vec<[f64; 3]>,
     /// In m/s.
     pub velocities: Vec<[f64; 3]>,
-    /// A solver's further unknowns and history, by name. Other solvers pass over them.
+    /// The controls, and a solver's further unknowns and history, by name. A solver passes over
+    /// those of another.
     pub extra: BTreeMap<String, Vec<f64>>,
     /// Work done so far.
     pub counters: Counters,

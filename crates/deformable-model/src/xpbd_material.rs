@@ -3,7 +3,8 @@
 use std::f64::consts::PI;
 
 use crate::error::{Problem, finite, not_negative, positive, require};
-use crate::material::{ElasticModel, Material};
+use crate::laws::ElasticModel;
+use crate::material::Material;
 use crate::mesh::{Mesh, area_vector};
 use crate::rest::distinct_edges;
 use crate::scene::{Body, BodyKind};
@@ -68,7 +69,7 @@ pub struct XpbdMaterial {
     /// Whether the particles collide with each other, except those that overlap at rest.
     /// Default off.
     pub self_collision: bool,
-    /// The law of a solid. Default [`ElasticModel::Corotated`].
+    /// The law of a solid or a membrane. Default [`ElasticModel::Corotated`].
     pub model: ElasticModel,
     /// Whether a solid above a Poisson ratio of 0.3 averages its volume change around particles,
     /// so as not to lock. Default on.
@@ -124,6 +125,8 @@ impl XpbdMaterial {
             holds,
             "above -1 and below 0.5",
         )?;
+        self.model
+            .check_modulus("youngs_modulus", self.youngs_modulus, self.poisson_ratio)?;
         positive("thickness", self.thickness)?;
         not_negative("damping", self.damping)?;
         not_negative("air_drag", self.air_drag)?;

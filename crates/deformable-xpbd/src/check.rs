@@ -1,8 +1,8 @@
 //! Tests of a user's constraints against the contract of [`Constraints`].
 
-use crate::Constraints;
-use crate::elastic::MAX_ARITY;
-use crate::error::{Error, all_finite, distinct, invalid, not_negative, positive};
+use deformable_system::constraints::{Constraints, compliances};
+
+use crate::error::{Error, all_finite, invalid, positive};
 
 /// Tests that constraints are well formed, and that at `positions` their gradients match central
 /// differences to one part in 10⁵.
@@ -50,30 +50,6 @@ pub fn check_constraints(
         }
     }
     Ok(())
-}
-
-/// The compliance of each constraint, if the set is well formed on `count` particles.
-pub(crate) fn compliances(constraints: &dyn Constraints, count: usize) -> Result<Vec<f64>, Error> {
-    let (arity, particles, name) = (
-        constraints.arity(),
-        constraints.particles(),
-        constraints.name(),
-    );
-    if !(1..=MAX_ARITY).contains(&arity) || particles.len() % arity != 0 {
-        return invalid(format!(
-            "`{name}` needs an arity from 1 to {MAX_ARITY} that divides its {} particles, got {arity}",
-            particles.len()
-        ));
-    }
-    distinct(
-        &format!("`{name}`: constraint"),
-        particles.chunks(arity),
-        count,
-    )?;
-    not_negative("damping", constraints.damping())?;
-    (0..particles.len() / arity)
-        .map(|index| not_negative("compliance", constraints.compliance(index as u32)))
-        .collect()
 }
 
 #[cfg(test)]

@@ -2,7 +2,6 @@
 
 mod body;
 mod check;
-mod constraints;
 mod contact;
 mod elastic;
 mod error;
@@ -17,12 +16,13 @@ mod world;
 
 pub use body::Body;
 pub use check::check_constraints;
-pub use constraints::Constraints;
 pub use contact::{Filtered, Overlap};
 pub use deformable_model::{
-    ElasticModel, Filling, Interior, Material as PhysicalMaterial, Mesh, Problem, Remeshed,
-    SolverMode, XpbdMaterial as Material, plate_bending_modulus, rod_bending_stiffness,
+    ElasticModel, Filling, Interior, Material as PhysicalMaterial, Mesh, MooneyRivlin, Ogden,
+    Problem, Remeshed, SolverMode, XpbdMaterial as Material, Yeoh, plate_bending_modulus,
+    rod_bending_stiffness,
 };
+pub use deformable_system::constraints::Constraints;
 pub use elastic::ConstraintCounts;
 pub use error::{Error, Fault};
 pub use object::{Bending, Object, ObjectBuilder, Stiffness};
@@ -33,11 +33,15 @@ pub use contact_math::{FieldError, FieldPoints, ForceField, check_force_field};
 /// The shapes and poses of bodies.
 pub use convex_support as convex;
 
-/// For Tangency's own crates; outside the stability promise.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::elastic::{Blocks, Kind, LONGEST_SPAN, Spectrum};
+/// What a back end needs to take the solver's steps elsewhere, such as on a GPU.
+///
+/// An [`Offload`](backend::Offload) lists the bodies, loads and constraint blocks of a system,
+/// chooses the substeps, and makes frames and checkpoints of the states that come back.
+pub mod backend {
+    pub use crate::elastic::{
+        Blocks, Equivalent, Hyperelastic, Kind, LONGEST_SPAN, Spectrum, hardening,
+    };
     pub use crate::island::drag_factor;
     pub use crate::scene::offload::{Deformable, Obstacle, Offload, Parts, Shape, Spheres};
-    pub use crate::scene::state::TILTS;
+    pub use crate::scene::state::TILTS as EDGE_ROTATIONS;
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::ControlFlow;
 
-use deformable_model::internal::Details;
 use deformable_model::{BodyKind, Frame, Model, Source};
 use glam::DVec3;
 use serde::Serialize;

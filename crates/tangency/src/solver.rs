@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use deformable_implicit::ImplicitSolver;
 use deformable_model::Solver;
+use deformable_system::System;
+use deformable_system::constraints::{ConstraintSet, compliances};
 use deformable_xpbd::XpbdSolver;
 
 use crate::error::{Error, Result};
@@ -51,19 +53,14 @@ impl Scene {
         }
     }
 
-    fn refuse_constraints(&self, needed: &str) -> Result<()> {
-        let Some((body, constraints)) = self.constraints.first() else {
-            return Ok(());
-        };
-        let (body, name) = (&self.model.scene().bodies[*body].name, constraints.name());
-        Err(Error::input(format!(
-            "body {body:?}: `constraint` ({name}) needs {needed}"
-        )))
-    }
-
     #[cfg(feature = "gpu")]
     fn xpbd_on_gpu(&self) -> Result<Box<dyn Solver>> {
-        self.refuse_constraints("the CPU")?;
+        if let Some((body, constraints)) = self.constraints.first() {
+            let (body, name) = (&self.model.scene().bodies[*body].name, constraints.name());
+            return Err(Error::input(format!(
+                "body {body:?}: `constraint` ({name}) needs the CPU"
+            )));
+        }
         let model = Arc::clone(&self.model);
         Ok(Box::new(xpbd_gpu::GpuSolver::new(
             model,
@@ -79,9 +76,28 @@ impl Scene {
     }
 
     fn implicit(&self) -> Result<ImplicitSolver> {
-        self.refuse_constraints("the XPBD solver")?;
-        Ok(ImplicitSolver::new(
-            Arc::clone(&self.model),
+        let mut system = System::from(Arc::clone(&self.model));
+        for (body, constraints) in &self.constraints {
+            let (name, vertices) = (
+                &self.model.scene().bodies[*body].name,
+                &self.model.bodies()[*body].vertices,
+            );
+            let refuse = |cause: String| Error::input(format!("body {name:?}: {cause}"));
+            let compliances = compliances(&**constraints, vertices.len())
+                .map_err(|cause| refuse(cause.to_string()))?;
+            // One that acts on one side only says so by a kink, which no multiplier can sit on.
+            if compliances.contains(&0.0) {
+                let name = constraints.name();
+                return Err(refuse(format!(
+                    "`constraint` ({name}) needs the XPBD solver, or a compliance above zero"
+                )));
+            }
+            system
+                .constraints
+                .push(ConstraintSet::of_user(constraints, vertices.start as u32));
+        }
+        Ok(ImplicitSolver::from_system(
+            system,
             self.implicit_settings(),
             self.contact.model()?,
         )?)

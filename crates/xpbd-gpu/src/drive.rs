@@ -1,22 +1,21 @@
-//! What is done to the particles in free flight: pins that move, loads, and plane force fields.
+//! What acts on the predicted positions: pins that move, loads, and plane force fields.
 
 use bytemuck::{Pod, Zeroable};
-use deformable_model::internal::{AppliedLoad, Details, HeldPin};
-use deformable_model::{LoadKind, Model, Motion, Ramp, Source};
+use deformable_model::{Controls, LoadKind, Model, Path, Source};
 use glam::{DAffine3, DQuat, DVec3};
 use plane_forcefield::{DampingLaw, PlaneForceField};
 
-use crate::card::{Result, saturate};
+use crate::builder::Builder;
+use crate::device::{Device, Result, saturate};
 use crate::grid::{Chunk, Track};
 use crate::kernel::Binding::{Read, Uniform, Write};
-use crate::kernel::{CHUNK, Launch};
+use crate::kernel::Launch;
 use crate::ledger::Ledger;
-use crate::shaders;
-use crate::stage::Builder;
+use crate::shaders::{self, CHUNK};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Guided {
+struct Prescribed {
     place: [f32; 3],
     node: u32,
     axes: [u32; 4],
@@ -26,7 +25,7 @@ struct Guided {
 #[repr(C)]
 struct Loaded {
     node: u32,
-    share: f32,
+    weight: f32,
     fans: [u32; 2],
 }
 
@@ -40,118 +39,140 @@ struct Plane {
     bilateral: u32,
 }
 
-/// A load's size, which the card is told chunk by chunk.
+/// A load's size, which the device is told chunk by chunk.
 pub(crate) struct Amounts {
-    kind: LoadKind,
-    ramp: Ramp,
+    source: Source,
+    is_pressure: bool,
     buffer: wgpu::Buffer,
 }
 
 impl Amounts {
-    pub(crate) fn send(&self, card: &crate::card::Card, chunk: Chunk<'_>) {
-        let full = match self.kind {
-            LoadKind::Force(force) => DVec3::from(force).extend(0.0),
-            LoadKind::Pressure(pressure) => DVec3::ZERO.extend(pressure),
-            _ => unreachable!("both crates have one version"),
-        };
+    pub(crate) fn send(&self, device: &Device, chunk: Chunk<'_>) {
         let at = |&time| {
-            let amount = full * self.ramp.factor(time) * chunk.substep.powi(2);
-            amount.to_array().map(saturate)
+            let [x, y, z] = chunk.controls.value(self.source, time);
+            let amount = if self.is_pressure {
+                [0.0, 0.0, 0.0, x]
+            } else {
+                [x, y, z, 0.0]
+            };
+            amount.map(|number| saturate(number * chunk.substep.powi(2)))
         };
         let amounts: Vec<_> = chunk.times[1..].iter().map(at).collect();
-        card.write(&self.buffer, &amounts);
+        device.write(&self.buffer, &amounts);
+    }
+}
+
+/// What moves a pin's vertices.
+pub(crate) struct PrescribedMotion {
+    source: Source,
+    /// Whether some are free along an axis, so that iterations move them.
+    pub(crate) has_rollers: bool,
+    pub(crate) track: Track,
+    pub(crate) launch: Launch,
+}
+
+impl PrescribedMotion {
+    /// Whether it has work in the step that `controls` have laid out.
+    pub(crate) fn is_needed(&self, controls: &Controls) -> bool {
+        self.has_rollers || !controls.path(self.source).is_none_or(Path::is_still)
     }
 }
 
 impl Builder<'_> {
-    /// What moves a pin's vertices, if anything has to, and whether some are rollers.
-    pub(crate) fn guide(
-        &mut self,
-        pin: &HeldPin,
-        start: &[[f64; 3]],
-    ) -> Result<Option<(Launch, bool)>> {
+    /// For the model's pin of this index, if it holds a vertex.
+    pub(crate) fn prescribed_motion(&mut self, index: usize) -> Result<Option<PrescribedMotion>> {
+        let (pin, source) = (&self.model.pins()[index], Source::Pin(index));
+        let start = self.model.start_positions();
         let is_roller =
             |&(vertex, _): &(u32, _)| self.model.held_axes()[vertex as usize] != [true; 3];
-        let rolls = pin.vertices.iter().any(is_roller);
-        let Some(&(first, _)) = pin
-            .vertices
-            .first()
-            .filter(|_| rolls || pin.motion != Motion::default())
-        else {
+        let Some(&(first, _)) = pin.vertices.first() else {
             return Ok(None);
         };
-        let (centre, motion) = (start[first as usize], pin.motion.clone());
-        let track = Track::new(self.card, move |time, _| {
-            let pose = motion.pose(time);
-            let turn = DQuat::from_scaled_axis(pose.rotation_vector().into());
-            DAffine3::from_rotation_translation(turn, pose.apply(centre).into())
+        let centre = start[first as usize];
+        let track = Track::new(self.device, move |controls, time, _| {
+            let pose = controls.pose(source, time);
+            let rotation = DQuat::from_scaled_axis(pose.rotation_vector().into());
+            DAffine3::from_rotation_translation(rotation, pose.apply(centre).into())
         })?;
-        let guided = |&(vertex, [x, y, z]): &(u32, [bool; 3])| Guided {
+        let prescribed = |&(vertex, [x, y, z]): &(u32, [bool; 3])| Prescribed {
             place: (DVec3::from(start[vertex as usize]) - DVec3::from(centre))
                 .as_vec3()
                 .into(),
             node: self.numbering.node_of[vertex as usize],
             axes: [x, y, z, false].map(u32::from),
         };
-        let guided: Vec<_> = pin.vertices.iter().map(guided).collect();
+        let prescribed: Vec<_> = pin.vertices.iter().map(prescribed).collect();
         let launch = self.kernels.launch(
-            self.card,
-            (shaders::GUIDE, "follow"),
+            self.device,
+            (shaders::PRESCRIBED, "follow"),
             &[
                 Uniform(0, &track.moments),
-                Read(1, &self.card.array(&guided)?),
+                Read(1, &self.device.array(&prescribed)?),
             ],
-            [guided.len(), 96],
+            [prescribed.len(), 96],
         );
-        self.tracks.push(track);
-        Ok(Some((launch, rolls)))
+        Ok(Some(PrescribedMotion {
+            source,
+            has_rollers: pin.vertices.iter().any(is_roller),
+            track,
+            launch,
+        }))
     }
 
-    pub(crate) fn load(&mut self, index: usize, load: &AppliedLoad) -> Result<(Launch, Amounts)> {
-        let (card, node) = (self.card, |vertex: u32| {
+    pub(crate) fn load(&mut self, index: usize) -> Result<(Vec<Launch>, Amounts)> {
+        let (load, source) = (&self.model.loads()[index], Source::Load(index));
+        let is_pressure = matches!(load.kind, LoadKind::Pressure(_));
+        let (device, node) = (self.device, |vertex: u32| {
             self.numbering.node_of[vertex as usize]
         });
-        let turns = |&[a, b, c]: &[u32; 3]| [[a, b, c], [b, c, a], [c, a, b]];
-        let pressed =
-            (load.triangles.iter()).filter(|_| matches!(load.kind, LoadKind::Pressure(_)));
-        let mut corners: Vec<_> = pressed.flat_map(turns).collect();
+        let rotations = |&[a, b, c]: &[u32; 3]| [[a, b, c], [b, c, a], [c, a, b]];
+        let pressed = load.triangles.iter().filter(|_| is_pressure);
+        let mut corners: Vec<_> = pressed.flat_map(rotations).collect();
         corners.sort_unstable();
-        let loaded = |&(vertex, share): &(u32, f64)| Loaded {
+        let loaded = |&(vertex, weight): &(u32, f64)| Loaded {
             node: node(vertex),
-            share: share as f32,
+            weight: weight as f32,
             fans: [vertex, vertex + 1]
                 .map(|end| corners.partition_point(|corner| corner[0] < end) as u32),
         };
-        let loaded: Vec<_> = load.shares.iter().map(loaded).collect();
+        let loaded: Vec<_> = load.weights.iter().map(loaded).collect();
         let fans: Vec<_> = corners
             .iter()
             .map(|&[_, b, c]| [node(b), node(c)])
             .collect();
-        let vertices = load.shares.iter().map(|share| share.0 as usize).collect();
-        let ledger = Ledger::new(card, vec![Source::Load(index)], vertices)?;
+        let vertices = load.weights.iter().map(|entry| entry.0 as usize).collect();
+        let ledger = Ledger::new(device, vec![source], vertices)?;
         let amounts = Amounts {
-            kind: load.kind,
-            ramp: load.ramp.clone(),
-            buffer: card.uniform(&[[0.0_f32; 4]; CHUNK])?,
+            source,
+            is_pressure,
+            buffer: device.uniform(&[[0.0_f32; 4]; CHUNK])?,
         };
         let bindings = [
             Uniform(0, &amounts.buffer),
-            Read(1, &card.array(&loaded)?),
-            Read(2, &card.array(&fans)?),
+            Read(1, &device.array(&loaded)?),
+            Read(2, &device.array(&fans)?),
             Write(3, &ledger.entries),
+            Write(4, &device.zeros::<[f32; 4]>(loaded.len())?),
         ];
-        let launch = (self.kernels).launch(
-            card,
-            (shaders::LOAD, "press"),
-            &bindings,
-            [loaded.len(), 96],
-        );
+        let entries = is_pressure
+            .then_some("measure")
+            .into_iter()
+            .chain(["press"]);
+        let launch = |entry| {
+            (self.kernels).launch(
+                device,
+                (shaders::LOAD, entry),
+                &bindings,
+                [loaded.len(), 96],
+            )
+        };
+        let launches = entries.map(launch).collect();
         self.ledgers.push(ledger);
-        Ok((launch, amounts))
+        Ok((launches, amounts))
     }
 
     pub(crate) fn field(&mut self, index: usize, body: usize) -> Result<Launch> {
-        let (card, field) = (self.card, plane_of(self.model, index)?);
+        let (device, field) = (self.device, plane_of(self.model, index)?);
         let all = self.model.bodies()[body].vertices.clone();
         let mut vertices: Vec<_> = (field.local_range(all.len()).map(|own| all.start + own))
             .filter(|&vertex| self.model.masses()[vertex] > 0.0)
@@ -173,23 +194,27 @@ impl Builder<'_> {
             limit: saturate(field.max_force().unwrap_or(f64::INFINITY)),
             bilateral: field.bilateral().into(),
         };
-        let track = Track::on_plane(card, field.normal().into(), field.d())?;
-        let ledger = Ledger::new(card, vec![Source::Field(index)], vertices)?;
+        let track = Track::on_plane(device, field.normal().into(), field.d())?;
+        let ledger = Ledger::new(device, vec![Source::Field(index)], vertices)?;
         let bindings = [
-            Uniform(0, &card.uniform(&[plane])?),
+            Uniform(0, &device.uniform(&[plane])?),
             Uniform(1, &track.moments),
-            Read(2, &card.array(&felt)?),
+            Read(2, &device.array(&felt)?),
             Write(3, &ledger.entries),
         ];
-        let launch =
-            (self.kernels).launch(card, (shaders::FIELD, "feel"), &bindings, [felt.len(), 36]);
+        let launch = (self.kernels).launch(
+            device,
+            (shaders::FIELD, "feel"),
+            &bindings,
+            [felt.len(), 36],
+        );
         self.tracks.push(track);
         self.ledgers.push(ledger);
         Ok(launch)
     }
 }
 
-/// The scene's field of this index, if the card knows its kind.
+/// The scene's field of this index, if the device knows its kind.
 pub(crate) fn plane_of(model: &Model, index: usize) -> Result<&PlaneForceField> {
     let field = &model.scene().fields[index];
     let plane = field.force.as_any().and_then(|force| force.downcast_ref());

@@ -1,19 +1,21 @@
 //! An object's constraints, as tables by colour.
 
 use bytemuck::{Pod, Zeroable};
-use deformable_xpbd::internal::{Blocks, Kind, Spectrum};
+use deformable_model::laws::Dilation;
+use deformable_xpbd::backend::{Blocks, Kind, Spectrum};
 use wgpu::Buffer;
 
-use crate::card::{Card, Result, saturate};
+use crate::device::{Device, Result, saturate};
 use crate::kernel::Binding::{Read, Uniform, Write};
 use crate::kernel::{Kernels, Launch, Pass, Tick};
+use crate::laws;
 use crate::numbering::Object;
 use crate::shaders::{self, Shader};
 
 /// Reading a node, and writing its offset back.
 const NODE_BYTES: usize = 48;
-/// See `tilt_index` in `plate.wgsl`.
-const TILT_MARK: u32 = 1 << 30;
+/// See `edge_rotation_index` in `plate.wgsl`.
+const EDGE_ROTATION_MARK: u32 = 1 << 30;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -43,48 +45,49 @@ pub(crate) struct Family {
     damping: Option<f64>,
     /// If the blocks may skip substeps.
     pacing: Option<Spectrum>,
-    sweep: Vec<Launch>,
+    /// Whether their stiffness depends on their strain.
+    pub(crate) is_nonlinear: bool,
+    launches: Vec<Launch>,
     /// What damps rigid blocks.
     pub(crate) rate_removal: Vec<Launch>,
 }
 
 /// The shader, the rows of a block, and the constants and variant of its law.
-fn describe(kind: &Kind) -> (Shader, usize, [f64; 4], bool) {
+fn describe(kind: &Kind) -> (Shader, usize, [f64; 2], u32) {
     match *kind {
-        Kind::Spring { fixed, per_length } => {
-            (shaders::SPRING, 1, [fixed, per_length, 0.0, 0.0], false)
-        }
-        Kind::Rod => (shaders::ROD, 3, [0.0; 4], false),
-        Kind::Membrane { direct, lateral } => {
-            (shaders::MEMBRANE, 3, [direct, lateral, 0.0, 0.0], false)
-        }
-        Kind::Plate => (shaders::PLATE, 3, [0.0; 4], false),
+        Kind::Spring { fixed, per_length } => (shaders::SPRING, 1, [fixed, per_length], 0),
+        Kind::Rod => (shaders::ROD, 3, [0.0; 2], 0),
+        Kind::Membrane {
+            direct,
+            lateral,
+            law,
+        } => (laws::membrane(law), 3, [direct, lateral], 0),
+        Kind::Plate => (shaders::PLATE, 3, [0.0; 2], 0),
         Kind::Solid {
             direct,
             lateral,
-            mu,
-            lambda,
-            neo_hookean,
-        } => (
-            shaders::SOLID,
-            6,
-            [direct, lateral, mu, lambda],
-            neo_hookean,
-        ),
+            law,
+        } => (laws::solid(law), 6, [direct, lateral], 0),
         Kind::Volume {
-            lambda,
-            neo_hookean,
-            ..
-        } => (shaders::VOLUME, 0, [lambda, 0.0, 0.0, 0.0], neo_hookean),
+            lambda, dilation, ..
+        } => {
+            let variant = match dilation {
+                Dilation::Trace => 0,
+                Dilation::Logarithm => 1,
+                Dilation::Volume => 2,
+            };
+            (shaders::VOLUME, 0, [lambda, 0.0], variant)
+        }
     }
 }
 
 /// A block's nodes and coefficients, as its shader reads them.
 fn words(object: &Object, blocks: &Blocks, block: u32, words: &mut Vec<u32>) {
     let (stencil, count) = (blocks.stencil(block), object.nodes.len() as u32);
-    let (particles, tilts) = stencil.split_at(stencil.len().min(6));
+    let (particles, edge_rotations) = stencil.split_at(stencil.len().min(6));
     let number = |value: f64| saturate(value).to_bits();
-    let inertia = |&tilt: &u32| number(object.source.inverse_masses[tilt as usize]);
+    let inertia =
+        |&edge_rotation: &u32| number(object.source.inverse_masses[edge_rotation as usize]);
     words.clear();
     words.extend(
         particles
@@ -92,11 +95,11 @@ fn words(object: &Object, blocks: &Blocks, block: u32, words: &mut Vec<u32>) {
             .map(|node| object.nodes.start as u32 + node),
     );
     words.extend(blocks.coefficients(block).iter().copied().map(number));
-    words.extend(tilts.iter().map(inertia));
+    words.extend(edge_rotations.iter().map(inertia));
     words.extend(
-        tilts
+        edge_rotations
             .iter()
-            .map(|tilt| tilt.saturating_sub(count) | TILT_MARK),
+            .map(|edge_rotation| edge_rotation.saturating_sub(count) | EDGE_ROTATION_MARK),
     );
 }
 
@@ -115,26 +118,31 @@ fn table(object: &Object, blocks: &Blocks, chosen: &[u32]) -> Vec<u32> {
 
 impl Family {
     pub(crate) fn new(
-        (card, kernels): (&Card, &mut Kernels),
+        (device, kernels): (&Device, &mut Kernels),
         object: &Object,
-        tilts: &Buffer,
+        edge_rotations: &Buffer,
         blocks: &Blocks,
     ) -> Result<Self> {
-        let (shader, rows, constants, variant) = describe(&blocks.kind);
+        let (shader, rows, [first, second], variant) = describe(&blocks.kind);
         let law = Law {
-            constants: constants.map(saturate),
-            variant: variant.into(),
+            constants: [first, second, 0.0, 0.0].map(saturate),
+            variant,
             ..Law::default()
         };
         let mut family = Self {
-            law: (law, card.uniform(&[law])?),
+            law: (law, device.uniform(&[law])?),
             damping: (!blocks.rigid).then_some(blocks.damping),
             pacing: blocks.pacing,
-            sweep: Vec::new(),
+            is_nonlinear: !blocks.rigid
+                && matches!(
+                    blocks.kind,
+                    Kind::Solid { law: Some(_), .. } | Kind::Membrane { law: Some(_), .. }
+                ),
+            launches: Vec::new(),
             rate_removal: Vec::new(),
         };
         if let Kind::Volume { rows, .. } = &blocks.kind {
-            family.sweep = family.averaging((card, kernels), shader, object, blocks, rows)?;
+            family.launches = family.averaging((device, kernels), shader, object, blocks, rows)?;
             return Ok(family);
         }
         let kept_rows = if object.source.iterations > 1 {
@@ -146,19 +154,23 @@ impl Family {
             let (table, count) = (table(object, blocks, &colour), colour.len());
             let particles = blocks.stencil(colour[0]).len().min(6);
             let work = [count, 4 * table.len() / count + NODE_BYTES * particles];
-            let (table, memory) = (card.array(&table)?, card.zeros::<f32>(kept_rows * count)?);
+            let (table, memory) = (
+                device.array(&table)?,
+                device.zeros::<f32>(kept_rows * count)?,
+            );
             let mut bindings = vec![
                 Uniform(0, &family.law.1),
                 Read(1, &table),
                 Write(2, &memory),
             ];
-            let mut entry = "sweep";
+            let mut entry = "iterate";
             if matches!(blocks.kind, Kind::Plate) {
-                bindings.push(Write(3, tilts));
-                entry = "sweep_with_tilts";
+                bindings.push(Write(3, edge_rotations));
+                entry = "iterate_with_edge_rotations";
             }
-            let mut launch = |entry| kernels.launch(card, (shader, entry), &bindings, work);
-            family.sweep.push(launch(entry));
+            let mut launch =
+                |entry| kernels.launch(device, (shader.clone(), entry), &bindings, work);
+            family.launches.push(launch(entry));
             if blocks.rigid && blocks.damping > 0.0 {
                 family.rate_removal.push(launch("remove_rates"));
             }
@@ -169,7 +181,7 @@ impl Family {
     /// `rows` are each particle's volume and diagonal.
     fn averaging(
         &self,
-        (card, kernels): (&Card, &mut Kernels),
+        (device, kernels): (&Device, &mut Kernels),
         shader: Shader,
         object: &Object,
         blocks: &Blocks,
@@ -196,48 +208,60 @@ impl Family {
         }
         let incident: Vec<_> = corners.iter().map(|corner| corner.1).collect();
         let buffers = [
-            card.array(&table(object, blocks, &cells))?,
-            card.array(&incident)?,
-            card.array(&volume_rows)?,
-            card.zeros::<[f32; 4]>(5 * cells.len())?,
-            card.zeros::<f32>(object.nodes.end)?,
+            device.array(&table(object, blocks, &cells))?,
+            device.array(&incident)?,
+            device.array(&volume_rows)?,
+            device.zeros::<[f32; 4]>(5 * cells.len())?,
+            device.zeros::<f32>(object.nodes.end)?,
         ];
-        let [table, incident, volume_rows_on_card, shares, pressures] = &buffers;
+        let [
+            table,
+            incident,
+            volume_rows_on_device,
+            contributions,
+            pressures,
+        ] = &buffers;
         let (law, table, incident) = (Uniform(0, &self.law.1), Read(1, table), Read(2, incident));
-        let (rows, shares, pressures) = (
-            Write(3, volume_rows_on_card),
-            Write(4, shares),
+        let (rows, contributions, pressures) = (
+            Write(3, volume_rows_on_device),
+            Write(4, contributions),
             Write(5, pressures),
         );
         let (cells, nodes) = (cells.len(), volume_rows.len());
         let around = 4 * cells / nodes;
         let passes: [(_, &[_], _); 4] = [
-            ("dilate", &[law, table, shares], [cells, 56 + 4 * 32 + 80]),
+            (
+                "dilate",
+                &[law, table, contributions],
+                [cells, 56 + 4 * 32 + 80],
+            ),
             (
                 "average",
-                &[law, incident, rows, shares, pressures],
+                &[law, incident, rows, contributions, pressures],
                 [nodes, 60 + 20 * around],
             ),
-            ("spread", &[table, shares, pressures], [cells, 48]),
+            ("spread", &[table, contributions, pressures], [cells, 48]),
             (
                 "collect",
-                &[incident, rows, shares],
+                &[incident, rows, contributions],
                 [nodes, 28 + NODE_BYTES + 24 * around],
             ),
         ];
         Ok(passes
-            .map(|(entry, bindings, work)| kernels.launch(card, (shader, entry), bindings, work))
+            .map(|(entry, bindings, work)| {
+                kernels.launch(device, (shader.clone(), entry), bindings, work)
+            })
             .into())
     }
 
-    pub(crate) fn retime(&self, card: &Card, substep: f64, drag_factor: f64) {
+    pub(crate) fn retime(&self, device: &Device, substep: f64, drag_factor: f64) {
         let law = Law {
             gamma: self.damping.map_or(0.0, |damping| damping / substep) as f32,
             compliant: self.damping.map_or(0.0, |_| substep.powi(-2)) as f32,
             drag: drag_factor as f32,
             ..self.law.0
         };
-        card.write(&self.law.1, &[law]);
+        device.write(&self.law.1, &[law]);
     }
 
     /// `pace` is the substep's number from 0, and how many the step has.
@@ -250,7 +274,7 @@ impl Family {
     ) {
         let span = self.pacing.map_or(1, |pacing| pacing.span(substep, pace));
         if span > 0 {
-            pass.run(Tick { span, ..tick }, &self.sweep);
+            pass.run(Tick { span, ..tick }, &self.launches);
         }
     }
 }

@@ -1,14 +1,15 @@
 //! Places as a whole number of quanta and a small remainder, which keeps f32 accurate anywhere.
 
 use bytemuck::{Pod, Zeroable};
+use deformable_model::Controls;
 use glam::{DAffine3, DVec3};
 
-use crate::card::{Card, Result};
-use crate::kernel::CHUNK;
+use crate::device::{Device, Result};
+use crate::shaders::CHUNK;
 
 /// The particles' extent in quanta. They can then move a thousand extents before leaving the grid.
 const QUANTA_ACROSS: f64 = (1 << 20) as f64;
-/// As in `flight.wgsl`.
+/// As in `prediction.wgsl`.
 const FARTHEST: f64 = 1e9;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -79,12 +80,14 @@ pub(crate) struct Chunk<'a> {
     pub(crate) done: u32,
     /// At its start, and at the end of each substep.
     pub(crate) times: &'a [f64],
+    /// With the paths of this step.
+    pub(crate) controls: &'a Controls,
 }
 
 /// A frame at a time, given the grid's origin.
-type Path = dyn Fn(f64, DVec3) -> DAffine3 + Send;
+type Path = dyn Fn(&Controls, f64, DVec3) -> DAffine3 + Send;
 
-/// A frame whose motion the card is told chunk by chunk.
+/// A frame whose motion the device is told chunk by chunk.
 pub(crate) struct Track {
     path: Box<Path>,
     pub(crate) moments: wgpu::Buffer,
@@ -92,30 +95,30 @@ pub(crate) struct Track {
 
 impl Track {
     pub(crate) fn new(
-        card: &Card,
-        path: impl Fn(f64, DVec3) -> DAffine3 + Send + 'static,
+        device: &Device,
+        path: impl Fn(&Controls, f64, DVec3) -> DAffine3 + Send + 'static,
     ) -> Result<Self> {
         Ok(Self {
             path: Box::new(path),
-            moments: card.uniform(&[Moment::default(); CHUNK])?,
+            moments: device.uniform(&[Moment::default(); CHUNK])?,
         })
     }
 
     /// At the point of the plane `x · normal = d` that is nearest to the particles.
-    pub(crate) fn on_plane(card: &Card, normal: DVec3, d: f64) -> Result<Self> {
-        Self::new(card, move |_, origin| {
+    pub(crate) fn on_plane(device: &Device, normal: DVec3, d: f64) -> Result<Self> {
+        Self::new(device, move |_, _, origin| {
             let height = (origin.dot(normal) - d) / normal.length_squared();
             DAffine3::from_translation(origin - normal * height)
         })
     }
 
-    pub(crate) fn send(&self, card: &Card, chunk: Chunk<'_>) {
-        let at = |&time| (self.path)(time, chunk.grid.origin);
+    pub(crate) fn send(&self, device: &Device, chunk: Chunk<'_>) {
+        let at = |&time| (self.path)(chunk.controls, time, chunk.grid.origin);
         let frames: Vec<_> = chunk.times.iter().map(at).collect();
         let moments: Vec<_> = (chunk.done + 1..)
             .zip(frames.windows(2))
             .map(|(serial, ends)| chunk.grid.moment(serial, ends[0], ends[1]))
             .collect();
-        card.write(&self.moments, &moments);
+        device.write(&self.moments, &moments);
     }
 }

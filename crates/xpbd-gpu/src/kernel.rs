@@ -3,20 +3,12 @@
 use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
-use deformable_xpbd::internal::LONGEST_SPAN;
+use deformable_xpbd::backend::LONGEST_SPAN;
 use wgpu::{Buffer, BufferBindingType};
 
-use crate::card::{Card, Result};
-use crate::shaders::Shader;
+use crate::device::{Device, Result};
+use crate::shaders::{CHUNK, GROUP, GROUPS_IN_ROW, Shader};
 
-/// Threads in a workgroup.
-pub(crate) const GROUP: usize = 128;
-/// Workgroups along x; a portable card allows 65535.
-pub(crate) const GROUPS_IN_ROW: usize = 1 << 15;
-/// Substeps in one submission.
-pub(crate) const CHUNK: usize = 32;
-/// The most spheres in one bucket of the neighbour search, and the most neighbours of one.
-pub(crate) const MOST_VISITS: u32 = 2048;
 /// The portable alignment of a uniform's offset.
 const TICK_BYTES: usize = 256;
 
@@ -119,8 +111,9 @@ pub(crate) struct Kernels {
     pipelines: BTreeMap<(Shader, &'static str), wgpu::ComputePipeline>,
 }
 
-fn layout_of(card: &Card, entries: &[wgpu::BindGroupLayoutEntry]) -> wgpu::BindGroupLayout {
-    card.device
+fn layout_of(device: &Device, entries: &[wgpu::BindGroupLayoutEntry]) -> wgpu::BindGroupLayout {
+    device
+        .handle
         .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label: None,
             entries,
@@ -128,11 +121,11 @@ fn layout_of(card: &Card, entries: &[wgpu::BindGroupLayoutEntry]) -> wgpu::BindG
 }
 
 fn bind(
-    card: &Card,
+    device: &Device,
     layout: &wgpu::BindGroupLayout,
     entries: &[wgpu::BindGroupEntry<'_>],
 ) -> wgpu::BindGroup {
-    card.device.create_bind_group(&wgpu::BindGroupDescriptor {
+    device.handle.create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
         layout,
         entries,
@@ -141,9 +134,9 @@ fn bind(
 
 impl Kernels {
     /// `shared` are the nodes, their starts, the reactions and the status.
-    pub(crate) fn new(card: &Card, clock: &Buffer, shared: [&Buffer; 4]) -> Result<Self> {
-        let ticks = card.uniform(&Tick::table())?;
-        let mut bindings = vec![Binding::Uniform(0, clock), Binding::Uniform(1, &ticks)];
+    pub(crate) fn new(device: &Device, parameters: &Buffer, shared: [&Buffer; 4]) -> Result<Self> {
+        let ticks = device.uniform(&Tick::table())?;
+        let mut bindings = vec![Binding::Uniform(0, parameters), Binding::Uniform(1, &ticks)];
         bindings.extend(
             (2..)
                 .zip(shared)
@@ -163,8 +156,8 @@ impl Kernels {
             offset: 0,
             size: wgpu::BufferSize::new(16),
         });
-        let layout = layout_of(card, &layouts);
-        let group = bind(card, &layout, &entries);
+        let layout = layout_of(device, &layouts);
+        let group = bind(device, &layout, &entries);
         Ok(Self {
             common: (layout, group),
             modules: BTreeMap::new(),
@@ -175,7 +168,7 @@ impl Kernels {
     /// One thread for each of `items`, which reads and writes at least `bytes_per_item`.
     pub(crate) fn launch(
         &mut self,
-        card: &Card,
+        device: &Device,
         (shader, entry): (Shader, &'static str),
         bindings: &[Binding<'_>],
         [items, bytes_per_item]: [usize; 2],
@@ -184,24 +177,28 @@ impl Kernels {
             .iter()
             .map(|binding| (binding.layout(), binding.entry()))
             .unzip();
-        let pipeline = self.pipelines.entry((shader, entry)).or_insert_with(|| {
-            let layout = wgpu::PipelineLayoutDescriptor {
-                bind_group_layouts: &[Some(&self.common.0), Some(&layout_of(card, &layouts))],
-                ..Default::default()
-            };
-            let module = self.modules.entry(shader);
-            card.device
-                .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                    label: Some(entry),
-                    layout: Some(&card.device.create_pipeline_layout(&layout)),
-                    module: module.or_insert_with(|| shader.compile(&card.device)),
-                    entry_point: Some(entry),
-                    compilation_options: Default::default(),
-                    cache: None,
-                })
-        });
+        let pipeline = self
+            .pipelines
+            .entry((shader.clone(), entry))
+            .or_insert_with(|| {
+                let layout = wgpu::PipelineLayoutDescriptor {
+                    bind_group_layouts: &[Some(&self.common.0), Some(&layout_of(device, &layouts))],
+                    ..Default::default()
+                };
+                let module = self.modules.entry(shader.clone());
+                device
+                    .handle
+                    .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                        label: Some(entry),
+                        layout: Some(&device.handle.create_pipeline_layout(&layout)),
+                        module: module.or_insert_with(|| shader.compile(&device.handle)),
+                        entry_point: Some(entry),
+                        compilation_options: Default::default(),
+                        cache: None,
+                    })
+            });
         Launch {
-            bindings: bind(card, &pipeline.get_bind_group_layout(1), &entries),
+            bindings: bind(device, &pipeline.get_bind_group_layout(1), &entries),
             pipeline: pipeline.clone(),
             items,
             bytes_per_item,

@@ -1,19 +1,23 @@
 #![doc = include_str!("../README.md")]
 
-mod card;
+mod builder;
+mod device;
+pub mod diagnostics;
 mod drive;
 mod elastic;
 mod grid;
 mod kernel;
+mod laws;
 mod ledger;
 mod numbering;
 mod obstacles;
 mod particles;
 mod receipt;
+mod recorder;
+mod scene;
 mod shaders;
 mod solver;
 mod spheres;
-mod stage;
 mod tally;
 
 pub use deformable_xpbd::Settings;
@@ -21,10 +25,3 @@ pub use solver::GpuSolver;
 
 /// The scenes that the solver takes, and the `Solver` trait that drives it.
 pub use deformable_model as model;
-
-/// For Tangency's own tests and benchmarks; outside the stability promise.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::shaders::sources;
-    pub use crate::solver::Probe;
-}

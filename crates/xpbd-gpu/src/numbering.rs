@@ -1,9 +1,9 @@
-//! Where each of the model's vertices lies on the card.
+//! Where each of the model's vertices lies on the device.
 
 use std::ops::Range;
 
 use deformable_model::Model;
-use deformable_xpbd::internal::{Deformable, drag_factor};
+use deformable_xpbd::backend::{Deformable, drag_factor};
 
 /// A deformable body among the nodes.
 pub(crate) struct Object {
@@ -18,7 +18,7 @@ impl Object {
     }
 }
 
-/// Between the model's vertices and the card's nodes, which lie body by body in patches.
+/// Between the model's vertices and the device's nodes, which lie body by body in patches.
 pub(crate) struct Numbering {
     pub(crate) objects: Vec<Object>,
     pub(crate) vertex_of: Vec<usize>,

@@ -1,16 +1,16 @@
-//! Half-spaces and convex obstacles, as the card meets them.
+//! Half-spaces and convex obstacles, as the device meets them.
 
 use bytemuck::{Pod, Zeroable};
-use deformable_xpbd::internal::{Obstacle, Shape};
+use deformable_xpbd::backend::{Obstacle, Shape};
 use glam::DVec3;
 
-use crate::card::Result;
+use crate::builder::Builder;
+use crate::device::Result;
 use crate::grid::Track;
 use crate::kernel::Binding::{Read, Uniform, Write};
 use crate::kernel::Launch;
 use crate::ledger::Ledger;
 use crate::shaders;
-use crate::stage::Builder;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -31,7 +31,7 @@ type Facet = [[f32; 4]; 4];
 impl Builder<'_> {
     /// Its contact with each object.
     pub(crate) fn obstacle(&mut self, obstacle: Obstacle) -> Result<Vec<Launch>> {
-        let (card, source) = (self.card, obstacle.source);
+        let (device, source) = (self.device, obstacle.source);
         let boxed = |kind, [low, high]: [DVec3; 2], rounding: f64| Meeting {
             centre: low.midpoint(high).as_vec3().into(),
             kind,
@@ -51,10 +51,17 @@ impl Builder<'_> {
                 facets.iter().filter_map(facet).collect(),
             ),
         };
-        let facets = card.array(&facets)?;
+        let facets = device.array(&facets)?;
         let (track, has_skin) = match obstacle.shape {
-            Shape::HalfSpace { normal, offset } => (Track::on_plane(card, normal, offset)?, false),
-            _ => (Track::new(card, move |time, _| obstacle.frame(time))?, true),
+            Shape::HalfSpace { normal, offset } => {
+                (Track::on_plane(device, normal, offset)?, false)
+            }
+            _ => (
+                Track::new(device, move |controls, time, _| {
+                    obstacle.frame(controls, time)
+                })?,
+                true,
+            ),
         };
         let mut launches = Vec::new();
         for object in &self.numbering.objects {
@@ -69,19 +76,19 @@ impl Builder<'_> {
                 ..shape
             };
             let ledger = Ledger::new(
-                card,
+                device,
                 vec![source],
                 self.numbering.vertices(object).collect(),
             )?;
             let bindings = [
-                Uniform(0, &card.uniform(&[meeting])?),
+                Uniform(0, &device.uniform(&[meeting])?),
                 Uniform(1, &track.moments),
                 Read(2, &facets),
                 Write(3, &ledger.entries),
             ];
             let work = [object.nodes.len(), 48];
             launches.push((self.kernels).launch(
-                card,
+                device,
                 (shaders::OBSTACLE, "touch"),
                 &bindings,
                 work,

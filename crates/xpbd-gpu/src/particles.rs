@@ -1,13 +1,12 @@
-//! The state of all particles on the card, and its way there and back.
+//! The state of all particles on the device, and its way there and back.
 
 use bytemuck::{Pod, Zeroable};
-use deformable_model::internal::Details;
 use deformable_model::{Model, State};
-use deformable_xpbd::internal::TILTS;
+use deformable_xpbd::backend::EDGE_ROTATIONS;
 use glam::{DVec3, Vec3};
 use wgpu::Buffer;
 
-use crate::card::{Card, Result};
+use crate::device::{Device, Result};
 use crate::grid::Grid;
 use crate::numbering::{Numbering, Object};
 
@@ -15,7 +14,7 @@ use crate::numbering::{Numbering, Object};
 #[repr(C)]
 struct Node {
     cell: [i32; 3],
-    held: u32,
+    dirichlet: u32,
     offset: [f32; 3],
     weight: f32,
 }
@@ -30,12 +29,12 @@ struct Start {
 /// The grid, and the substep whose displacements stand for the velocities.
 pub(crate) type Scales = (Grid, f64);
 
-/// Positions and velocities at one instant, on the card.
+/// Positions and velocities at one instant, on the device.
 pub(crate) struct Instant {
     pub(crate) nodes: Buffer,
     pub(crate) starts: Buffer,
     /// For each object.
-    pub(crate) tilts: Vec<Buffer>,
+    pub(crate) edge_rotations: Vec<Buffer>,
 }
 
 /// The same on the host, bit for bit.
@@ -44,7 +43,7 @@ pub(crate) struct Snapshot {
     nodes: Vec<Node>,
     starts: Vec<Start>,
     /// Object by object.
-    tilts: Vec<[f32; 2]>,
+    edge_rotations: Vec<[f32; 2]>,
 }
 
 fn narrow(vector: DVec3) -> [f32; 3] {
@@ -61,48 +60,55 @@ pub(crate) fn axis_bits(axes: [bool; 3]) -> u32 {
 }
 
 impl Instant {
-    pub(crate) fn new(card: &Card, numbering: &Numbering) -> Result<Self> {
-        let tilts = |object: &Object| card.zeros::<[f32; 2]>(object.source.tilt_count());
+    pub(crate) fn new(device: &Device, numbering: &Numbering) -> Result<Self> {
+        let edge_rotations =
+            |object: &Object| device.zeros::<[f32; 2]>(object.source.edge_rotation_count());
         Ok(Self {
-            nodes: card.zeros::<Node>(numbering.count())?,
-            starts: card.zeros::<Start>(numbering.count())?,
-            tilts: numbering.objects.iter().map(tilts).collect::<Result<_>>()?,
+            nodes: device.zeros::<Node>(numbering.count())?,
+            starts: device.zeros::<Start>(numbering.count())?,
+            edge_rotations: numbering
+                .objects
+                .iter()
+                .map(edge_rotations)
+                .collect::<Result<_>>()?,
         })
     }
 
     pub(crate) fn copy_to(&self, other: &Self, encoder: &mut wgpu::CommandEncoder) {
-        let [from, to] = [self, other].map(|own| own.tilts.iter().chain([&own.nodes, &own.starts]));
+        let [from, to] =
+            [self, other].map(|own| own.edge_rotations.iter().chain([&own.nodes, &own.starts]));
         for (from, to) in from.zip(to) {
             encoder.copy_buffer_to_buffer(from, 0, to, 0, None);
         }
     }
 
-    pub(crate) fn upload(&self, card: &Card, numbering: &Numbering, snapshot: &Snapshot) {
+    pub(crate) fn upload(&self, device: &Device, numbering: &Numbering, snapshot: &Snapshot) {
         let mut done = 0;
-        for (object, buffer) in numbering.objects.iter().zip(&self.tilts) {
-            let count = object.source.tilt_count();
-            card.write(buffer, &snapshot.tilts[done..done + count]);
+        for (object, buffer) in numbering.objects.iter().zip(&self.edge_rotations) {
+            let count = object.source.edge_rotation_count();
+            device.write(buffer, &snapshot.edge_rotations[done..done + count]);
             done += count;
         }
-        card.write(&self.nodes, &snapshot.nodes);
-        card.write(&self.starts, &snapshot.starts);
+        device.write(&self.nodes, &snapshot.nodes);
+        device.write(&self.starts, &snapshot.starts);
     }
 
     pub(crate) fn download(
         &self,
-        card: &Card,
+        device: &Device,
         numbering: &Numbering,
         scales: Scales,
     ) -> Result<Snapshot> {
-        let mut tilts = Vec::new();
-        for (object, buffer) in numbering.objects.iter().zip(&self.tilts) {
-            tilts.extend(card.read::<[f32; 2]>(buffer, object.source.tilt_count())?);
+        let mut edge_rotations = Vec::new();
+        for (object, buffer) in numbering.objects.iter().zip(&self.edge_rotations) {
+            edge_rotations
+                .extend(device.read::<[f32; 2]>(buffer, object.source.edge_rotation_count())?);
         }
         Ok(Snapshot {
             scales,
-            nodes: card.read(&self.nodes, numbering.count())?,
-            starts: card.read(&self.starts, numbering.count())?,
-            tilts,
+            nodes: device.read(&self.nodes, numbering.count())?,
+            starts: device.read(&self.starts, numbering.count())?,
+            edge_rotations,
         })
     }
 }
@@ -118,7 +124,7 @@ impl Snapshot {
                 let (cell, offset) = grid.split(state.positions[vertex].into());
                 nodes.push(Node {
                     cell,
-                    held: axis_bits(model.held_axes()[vertex]),
+                    dirichlet: axis_bits(model.held_axes()[vertex]),
                     offset: narrow(offset),
                     weight: (source.inverse_masses[own] * factor) as f32,
                 });
@@ -128,14 +134,14 @@ impl Snapshot {
                 });
             }
         }
-        let tilts = (state.extra[TILTS].as_chunks().0.iter())
+        let edge_rotations = (state.extra[EDGE_ROTATIONS].as_chunks().0.iter())
             .map(|&[angle, rate]| [angle - rate * substep, rate * substep].map(|x| x as f32))
             .collect();
         Self {
             scales,
             nodes,
             starts,
-            tilts,
+            edge_rotations,
         }
     }
 
@@ -152,13 +158,18 @@ impl Snapshot {
             state.positions[vertex] = grid.join(node.cell, offset).into();
             state.velocities[vertex] = ((offset - widen(start.offset)) / substep).into();
         }
-        let tilts = (self.tilts.iter().map(|tilt| tilt.map(f64::from)))
-            .flat_map(|[start, change]| [start + change, change / substep]);
-        state.extra.insert(TILTS.into(), tilts.collect());
+        let edge_rotations = (self
+            .edge_rotations
+            .iter()
+            .map(|edge_rotation| edge_rotation.map(f64::from)))
+        .flat_map(|[start, change]| [start + change, change / substep]);
+        state
+            .extra
+            .insert(EDGE_ROTATIONS.into(), edge_rotations.collect());
         state
     }
 
-    /// For a checkpoint: the scales, nine numbers for each node, and two for each tilt.
+    /// For a checkpoint: the scales, nine numbers for each node, and two for each edge rotation.
     pub(crate) fn numbers(&self) -> Vec<f64> {
         let (Grid { origin, quantum }, substep) = self.scales;
         let mut numbers = vec![origin.x, origin.y, origin.z, quantum, substep];
@@ -172,7 +183,13 @@ impl Snapshot {
                     .map(f64::from),
             );
         }
-        numbers.extend(self.tilts.as_flattened().iter().copied().map(f64::from));
+        numbers.extend(
+            self.edge_rotations
+                .as_flattened()
+                .iter()
+                .copied()
+                .map(f64::from),
+        );
         numbers
     }
 
@@ -184,7 +201,7 @@ impl Snapshot {
         state: &State,
     ) -> Option<Self> {
         let (&[x, y, z, quantum, substep], rest) = numbers.split_first_chunk()?;
-        let (particles, tilts) = rest.split_at_checked(9 * numbering.count())?;
+        let (particles, edge_rotations) = rest.split_at_checked(9 * numbering.count())?;
         let origin = DVec3::new(x, y, z);
         let mut snapshot = Self::new(model, numbering, (Grid { origin, quantum }, substep), state);
         let slots = snapshot.nodes.iter_mut().zip(&mut snapshot.starts);
@@ -194,8 +211,8 @@ impl Snapshot {
             node.cell = cell.map(|whole| whole as i32);
             (node.offset, start.offset) = (narrow(now.into()), narrow(before.into()));
         }
-        snapshot.tilts = (tilts.as_chunks().0.iter())
-            .map(|tilt| tilt.map(|x| x as f32))
+        snapshot.edge_rotations = (edge_rotations.as_chunks().0.iter())
+            .map(|edge_rotation| edge_rotation.map(|x| x as f32))
             .collect();
         let found = snapshot.state(numbering, state.time);
         let same = |vertex: usize, axis: usize| {
@@ -209,6 +226,7 @@ impl Snapshot {
         };
         let unchanged =
             (numbering.vertex_of.iter()).all(|&vertex| (0..3).all(|axis| same(vertex, axis)));
-        (unchanged && found.extra[TILTS] == state.extra[TILTS]).then_some(snapshot)
+        (unchanged && found.extra[EDGE_ROTATIONS] == state.extra[EDGE_ROTATIONS])
+            .then_some(snapshot)
     }
 }

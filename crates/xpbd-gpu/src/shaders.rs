@@ -1,11 +1,20 @@
 //! The shaders, each made of some files of `shaders/`.
 
-use crate::kernel::{CHUNK, GROUP, GROUPS_IN_ROW, MOST_VISITS};
+/// Threads in a workgroup.
+pub(crate) const GROUP: usize = 128;
+/// Workgroups along x; a portable device allows 65535.
+pub(crate) const GROUPS_IN_ROW: usize = 1 << 15;
+/// Substeps in one submission.
+pub(crate) const CHUNK: usize = 32;
+/// The most spheres in one bucket of the neighbour search, and the most neighbours of one.
+pub(crate) const MOST_VISITS: u32 = 2048;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Shader {
     name: &'static str,
     text: &'static str,
+    /// The functions of a law.
+    recorded: String,
 }
 
 macro_rules! shaders {
@@ -13,23 +22,28 @@ macro_rules! shaders {
         $(pub(crate) const $name: Shader = Shader {
             name: stringify!($name),
             text: concat!($(include_str!(concat!("shaders/", $file, ".wgsl"))),+),
+            recorded: String::new(),
         };)+
-        const ALL: &[Shader] = &[$($name),+];
+    };
+    ($list:ident = $($name:ident: $($file:literal),+;)+) => {
+        shaders! { $($name: $($file),+;)+ }
+        pub(crate) const $list: &[Shader] = &[$($name),+];
     };
 }
 
 shaders! {
+    FIXED =
     RECEIPT: "receipt";
-    FLIGHT: "flight";
-    TILTS: "tilts";
-    GUIDE: "guide";
+    PREDICTION: "prediction";
+    EDGE_ROTATIONS: "edge_rotations";
+    PRESCRIBED: "prescribed";
     LOAD: "load";
     FIELD: "field";
     SPRING: "table", "project", "spring";
     ROD: "table", "project", "angle", "rod";
-    MEMBRANE: "table", "project", "membrane";
+    MEMBRANE: "table", "project", "hooke", "membrane";
     PLATE: "table", "project", "angle", "plate";
-    SOLID: "table", "project", "tetrahedron", "solid";
+    SOLID: "table", "project", "hooke", "tetrahedron", "solid";
     VOLUME: "table", "tetrahedron", "volume";
     SEARCH: "sphere", "search";
     COLLIDE: "sphere", "collide";
@@ -38,22 +52,33 @@ shaders! {
     BALANCE: "tally", "balance";
 }
 
-/// The name and the whole WGSL text of every shader.
-pub fn sources() -> impl Iterator<Item = (&'static str, String)> {
-    ALL.iter().map(|shader| (shader.name, shader.source()))
+// These are whole only with a recorded law.
+shaders! {
+    HYPERELASTIC_MEMBRANE: "table", "project", "real", "hyperelastic", "mohr", "membrane";
+    HYPERELASTIC_SOLID: "table", "project", "real", "hyperelastic", "jacobi", "tetrahedron", "solid";
 }
 
 impl Shader {
-    fn source(self) -> String {
+    pub(crate) fn with(self, recorded: String) -> Self {
+        Self { recorded, ..self }
+    }
+
+    /// Its name and its whole text.
+    pub(crate) fn listing(&self) -> (&'static str, String) {
+        (self.name, self.source())
+    }
+
+    fn source(&self) -> String {
         format!(
-            "const GROUP = {GROUP}u; const ROW = {}u; const CHUNK = {CHUNK}u; const MOST_VISITS = {MOST_VISITS}u;\n{}{}",
+            "const GROUP = {GROUP}u; const ROW = {}u; const CHUNK = {CHUNK}u; const MOST_VISITS = {MOST_VISITS}u;\n{}{}{}",
             GROUP * GROUPS_IN_ROW,
             include_str!("shaders/common.wgsl"),
             self.text,
+            self.recorded,
         )
     }
 
-    pub(crate) fn compile(self, device: &wgpu::Device) -> wgpu::ShaderModule {
+    pub(crate) fn compile(&self, device: &wgpu::Device) -> wgpu::ShaderModule {
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some(self.name),
             source: wgpu::ShaderSource::Wgsl(self.source().into()),

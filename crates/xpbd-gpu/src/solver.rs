@@ -1,30 +1,34 @@
-//! The card behind the interface that all solvers share.
+//! The device behind the interface that all solvers share.
 
 use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
-use deformable_model::{Frame, Model, Setting, Solver, SolverError, State, StepForces};
+use deformable_model::{
+    Controls, Frame, Model, Setting, Solver, SolverError, Source, State, StepForces,
+};
+use deformable_system::System;
 use deformable_xpbd::Settings;
-use deformable_xpbd::internal::Offload;
+use deformable_xpbd::backend::Offload;
 
-use crate::card::{Card, Result};
+use crate::device::{Device, Result};
 use crate::drive::plane_of;
-use crate::kernel::MOST_VISITS;
 use crate::particles::Snapshot;
-use crate::stage::{Stage, Status};
+use crate::scene::{DeviceScene, Status};
+use crate::shaders::MOST_VISITS;
 
 /// When a particle leaves the grid, the step is tried again on these multiples of the quantum.
 const COARSENINGS: [f64; 3] = [1.0, 256.0, 65536.0];
-/// Substeps that differ by less than this share are the same but for rounding.
+/// Substeps that differ by less than this fraction are the same but for rounding.
 const SAME_SUBSTEP: f64 = 1e-8;
-/// The entry of [`State::extra`] with the card's own numbers, which positions in f64 round.
-const CARD_NUMBERS: &str = "gpu.card";
+/// The entry of [`State::extra`] with the device's own numbers, which positions in f64 round.
+const DEVICE_NUMBERS: &str = "gpu.card";
 
 /// Steps a [`Model`] with XPBD on a graphics card.
 ///
-/// The state stays on the card, and [`frame`](Solver::frame) and [`state`](Solver::state) read a
-/// copy. Only a step of another length than the last sends it there again.
+/// The state stays on the device, and [`frame`](Solver::frame) and [`state`](Solver::state) read a
+/// copy. So does each step if a law is nonlinear, to choose its substeps. Only a substep of another
+/// length than the last sends the state there again.
 pub struct GpuSolver {
     inner: RefCell<Inner>,
     warnings: Vec<String>,
@@ -32,18 +36,20 @@ pub struct GpuSolver {
 
 struct Inner {
     host: Offload,
-    stage: Stage,
-    /// The time that the card has reached.
+    scene: DeviceScene,
+    /// As the last step and the caller left them. The host has those of its own state.
+    controls: Controls,
+    /// The time that the device has reached.
     time: f64,
-    /// Whether the card holds the state at that time. If not, the host does.
-    on_card: bool,
-    /// When the last step started, if the card still holds its forces.
+    /// Whether the device holds the state at that time. If not, the host does.
+    on_device: bool,
+    /// When the last step started, if the device still holds its forces.
     step_start: Option<f64>,
     /// Of the last step.
     tables: StepForces,
     /// The same for the step that led to the host's state, with the contact force on each vertex.
     fetched: Option<(StepForces, Vec<[f64; 3]>)>,
-    /// What the host's state was read from, if from a card.
+    /// What the host's state was read from, if from a device.
     snapshot: Option<Snapshot>,
 }
 
@@ -53,11 +59,22 @@ impl GpuSolver {
     /// # Errors
     /// Names what in the model needs the CPU, or says that there is no adapter or too little memory.
     pub fn new(model: Arc<Model>, settings: Settings) -> std::result::Result<Self, SolverError> {
-        Self::with_largest_buffer(model, settings, u64::MAX)
+        Self::from_system(model.into(), settings)
+    }
+
+    /// The same for a model's [`System`].
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), and names any load or constraint that has no shader.
+    pub fn from_system(
+        system: System,
+        settings: Settings,
+    ) -> std::result::Result<Self, SolverError> {
+        Self::with_largest_buffer(system, settings, u64::MAX)
     }
 
     fn describe(&self) -> String {
-        self.inner.borrow().stage.card.name.clone()
+        self.inner.borrow().scene.device.name.clone()
     }
 }
 
@@ -70,33 +87,48 @@ impl fmt::Debug for GpuSolver {
 }
 
 impl Inner {
-    /// Brings the host up to the card.
+    /// Brings the host up to the device.
     fn fetch(&mut self) -> Result {
         if self.host.time() == self.time {
+            self.lend_controls();
             return Ok(());
         }
-        let snapshot = self.stage.download()?;
-        let after = snapshot.state(&self.stage.numbering, self.time);
-        let contacts = (self.step_start).map(|start| self.stage.contact_forces(self.time - start));
+        let snapshot = self.scene.download()?;
+        let after = snapshot.state(&self.scene.numbering, self.time);
+        let contacts = (self.step_start).map(|start| self.scene.contact_forces(self.time - start));
         self.fetched = (contacts.transpose()?).map(|contacts| (self.tables.clone(), contacts));
         self.snapshot = Some(snapshot);
+        self.lend_controls();
         (self.host.adopt(after, self.step_start)).map_err(|cause| cause.to_string())
+    }
+
+    fn lend_controls(&mut self) {
+        self.host
+            .solver_mut()
+            .controls_mut()
+            .clone_from(&self.controls);
     }
 
     fn upload(&mut self, substep: f64, coarsening: f64) -> Result {
         self.fetch()?;
         let (model, state) = (self.host.model(), self.host.solver().state());
-        let snapshot = self.stage.quantize(model, &state, substep, coarsening);
-        self.stage.upload(model, &snapshot);
-        self.on_card = true;
+        let snapshot = self.scene.quantize(model, &state, substep, coarsening);
+        self.scene.upload(model, &snapshot);
+        self.on_device = true;
         Ok(())
     }
 
     fn step_to(&mut self, time: f64) -> Result {
         let (step, mut coarsenings) = (time - self.time, COARSENINGS.into_iter());
+        if self.scene.is_nonlinear() {
+            self.fetch()?;
+        }
+        // A step that fails leaves the paths of the last one.
+        let mut controls = self.controls.clone();
+        controls.begin_step(self.time, time);
         let substeps = self.host.substeps(step);
         let substep = step / f64::from(substeps);
-        if !self.on_card || (self.stage.scales.1 / substep - 1.0).abs() > SAME_SUBSTEP {
+        if !self.on_device || (self.scene.scales.1 / substep - 1.0).abs() > SAME_SUBSTEP {
             self.upload(substep, 1.0)?;
         }
         loop {
@@ -106,16 +138,17 @@ impl Inner {
                 astray,
                 crowd,
                 ..
-            } = self.stage.step([self.time, time], substeps)?;
+            } = self.scene.step(&controls, [self.time, time], substeps)?;
             if [broken, astray, crowd] == [0; 3] {
-                self.tables = self.stage.tables()?;
+                self.tables = self.scene.tables()?;
+                self.controls = controls;
                 self.step_start = Some(std::mem::replace(&mut self.time, time));
                 self.host.count_step(step, substeps);
                 return Ok(());
             }
-            self.stage.rewind();
+            self.scene.rewind();
             if broken == 0 && (1..MOST_VISITS).contains(&crowd) {
-                self.stage.make_room(crowd as usize * 3 / 2)?;
+                self.scene.make_room(crowd as usize * 3 / 2)?;
             } else if broken > 0 {
                 return Err(self.blame(
                     broken,
@@ -140,7 +173,7 @@ impl Inner {
     fn blame(&self, node: u32, cause: &str) -> String {
         let (model, vertex) = (
             self.host.model(),
-            self.stage.numbering.vertex_of[node as usize - 1],
+            self.scene.numbering.vertex_of[node as usize - 1],
         );
         let body = model.vertex_bodies()[vertex] as usize;
         let (name, own) = (
@@ -163,6 +196,10 @@ impl Solver for GpuSolver {
         (inner.step_to(time)).map_err(|reason| SolverError::Step { time: now, reason })
     }
 
+    fn controls_mut(&mut self) -> &mut Controls {
+        &mut self.inner.get_mut().controls
+    }
+
     fn fetch(&mut self) -> std::result::Result<(), SolverError> {
         let inner = self.inner.get_mut();
         let time = inner.time;
@@ -175,7 +212,7 @@ impl Solver for GpuSolver {
 
     fn frame(&mut self) -> Frame {
         let inner = self.inner.get_mut();
-        // A card that has failed says so at the next step.
+        // A device that has failed says so at the next step.
         _ = inner.fetch();
         let mut frame = inner.host.solver_mut().frame();
         if let Some((tables, contacts)) = inner.fetched.clone() {
@@ -192,26 +229,29 @@ impl Solver for GpuSolver {
         let numbers = inner.snapshot.as_ref().map(Snapshot::numbers);
         state
             .extra
-            .extend(numbers.map(|numbers| (CARD_NUMBERS.into(), numbers)));
+            .extend(numbers.map(|numbers| (DEVICE_NUMBERS.into(), numbers)));
         state
     }
 
     fn restore(&mut self, state: &State) -> std::result::Result<(), SolverError> {
         let inner = self.inner.get_mut();
         inner.host.solver_mut().restore(state)?;
-        let (model, stage) = (inner.host.model(), &mut inner.stage);
-        inner.snapshot = state.extra.get(CARD_NUMBERS).and_then(|numbers| {
+        inner
+            .controls
+            .clone_from(inner.host.solver_mut().controls_mut());
+        let (model, scene) = (inner.host.model(), &mut inner.scene);
+        inner.snapshot = state.extra.get(DEVICE_NUMBERS).and_then(|numbers| {
             Snapshot::recover(
                 model,
-                &stage.numbering,
+                &scene.numbering,
                 numbers,
                 &inner.host.solver().state(),
             )
         });
         if let Some(snapshot) = &inner.snapshot {
-            stage.upload(model, snapshot);
+            scene.upload(model, snapshot);
         }
-        (inner.time, inner.on_card, inner.step_start) =
+        (inner.time, inner.on_device, inner.step_start) =
             (state.time, inner.snapshot.is_some(), None);
         (inner.tables, inner.fetched) = Default::default();
         Ok(())
@@ -230,16 +270,19 @@ impl Solver for GpuSolver {
     }
 }
 
-/// What tests and benchmarks do to a solver.
+/// Measures a solver's work, and makes its device fail as real ones do.
 pub trait Probe: Sized {
-    /// As [`GpuSolver::new`], on a card that allows no larger buffer, in bytes.
+    /// As [`GpuSolver::new`], on a device that allows no larger buffer, in bytes.
+    ///
+    /// # Errors
+    /// As [`GpuSolver::new`].
     fn with_largest_buffer(
-        model: Arc<Model>,
+        system: impl Into<System>,
         settings: Settings,
         bytes: u64,
     ) -> std::result::Result<Self, SolverError>;
 
-    /// Destroys this solver's own handle to the card, as a driver does when it loses it.
+    /// Destroys this solver's own handle to the device, as a driver does when it loses it.
     fn lose_device(&self);
 
     /// Leaves out one submission without a word, as a driver may when its work fails.
@@ -249,34 +292,37 @@ pub trait Probe: Sized {
     /// each time that it is used.
     fn work(&self) -> [u64; 2];
 
-    /// Whether the card is emulated on the CPU.
+    /// Whether the device is emulated on the CPU.
     fn is_software(&self) -> bool;
 }
 
 impl Probe for GpuSolver {
     fn with_largest_buffer(
-        model: Arc<Model>,
+        system: impl Into<System>,
         settings: Settings,
         bytes: u64,
     ) -> std::result::Result<Self, SolverError> {
-        let host = Offload::new(model, settings)?;
+        let host = Offload::new(system, settings)?;
         let mut parts = host.parts().map_err(SolverError::Input)?;
-        for field in 0..host.model().scene().fields.len() {
-            plane_of(host.model(), field).map_err(SolverError::Input)?;
+        for &(_, source) in &parts.loads {
+            if let Source::Field(field) = source {
+                plane_of(host.model(), field).map_err(SolverError::Input)?;
+            }
         }
-        let card = Card::open(bytes).map_err(SolverError::Input)?;
+        let device = Device::open(bytes).map_err(SolverError::Input)?;
         let mut warnings = std::mem::take(&mut parts.warnings);
-        if card.is_software {
+        if device.is_software {
             warnings.push(format!(
                 "the GPU {:?} is emulated in software, and slower than the CPU solver",
-                card.name
+                device.name
             ));
         }
         let inner = Inner {
-            stage: Stage::new(card, &host, parts).map_err(SolverError::Input)?,
+            scene: DeviceScene::new(device, &host, parts).map_err(SolverError::Input)?,
+            controls: host.model().controls(),
             host,
             time: 0.0,
-            on_card: false,
+            on_device: false,
             step_start: None,
             tables: Default::default(),
             fetched: None,
@@ -289,19 +335,19 @@ impl Probe for GpuSolver {
     }
 
     fn lose_device(&self) {
-        self.inner.borrow().stage.card.device.destroy();
+        self.inner.borrow().scene.device.handle.destroy();
     }
 
     fn drop_submission(&self) {
-        self.inner.borrow().stage.card.drop_submission();
+        self.inner.borrow().scene.device.drop_submission();
     }
 
     fn work(&self) -> [u64; 2] {
-        let work = self.inner.borrow().stage.work;
+        let work = self.inner.borrow().scene.work;
         [work.launches, work.bytes]
     }
 
     fn is_software(&self) -> bool {
-        self.inner.borrow().stage.card.is_software
+        self.inner.borrow().scene.device.is_software
     }
 }

@@ -5,13 +5,13 @@ use deformable_model::Source;
 use glam::DVec3;
 use wgpu::Buffer;
 
-use crate::card::{Card, Result, saturate};
+use crate::builder::Builder;
+use crate::device::{Device, Result, saturate};
 use crate::kernel::Binding::{Read, Uniform, Write};
 use crate::kernel::{Kernels, Launch};
 use crate::ledger::Ledger;
 use crate::numbering::Object;
 use crate::shaders;
-use crate::stage::Builder;
 
 /// The neighbours of each sphere that there is room for at first.
 const FIRST_CAPACITY: usize = 16;
@@ -47,14 +47,14 @@ pub(crate) struct Spheres {
     search: Buffer,
     /// The spheres, their marks, the buckets, their moves, and their ledger.
     buffers: [Buffer; 5],
-    /// One sweep, with a search if one is due.
-    pub(crate) sweep: Vec<Launch>,
+    /// One iteration, with a search if one is due.
+    pub(crate) launches: Vec<Launch>,
 }
 
 impl Builder<'_> {
     /// `None` if no two particles can touch.
     pub(crate) fn spheres(&mut self) -> Result<Option<Spheres>> {
-        let (card, model, objects) = (self.card, self.model, &self.numbering.objects);
+        let (device, model, objects) = (self.device, self.model, &self.numbering.objects);
         let mut spheres = Vec::new();
         for (owner, object) in (0..).zip(objects) {
             let (source, layout) = (&object.source, &model.bodies()[object.source.body]);
@@ -90,7 +90,7 @@ impl Builder<'_> {
             .iter()
             .map(|object| Source::Body(object.source.body));
         let ledger = Ledger::new(
-            card,
+            device,
             sources.clone().collect(),
             self.numbering.vertex_of.clone(),
         )?;
@@ -107,17 +107,17 @@ impl Builder<'_> {
             ],
             leader: leader as u32,
             frictions: objects.iter().flat_map(against_each).collect(),
-            search: card.uniform(&[Search::default()])?,
+            search: device.uniform(&[Search::default()])?,
             buffers: [
-                card.array(&spheres)?,
-                card.zeros::<[u32; 4]>(count)?,
-                card.zeros::<u32>((2 * count).next_power_of_two())?,
-                card.zeros::<[f32; 8]>(count)?,
+                device.array(&spheres)?,
+                device.zeros::<[u32; 4]>(count)?,
+                device.zeros::<u32>((2 * count).next_power_of_two())?,
+                device.zeros::<[f32; 8]>(count)?,
                 ledger.entries.clone(),
             ],
-            sweep: Vec::new(),
+            launches: Vec::new(),
         };
-        made.make_room(card, self.kernels, FIRST_CAPACITY)?;
+        made.make_room(device, self.kernels, FIRST_CAPACITY)?;
         self.ledgers.push(ledger);
         Ok(Some(made))
     }
@@ -127,13 +127,13 @@ impl Spheres {
     /// For `capacity` neighbours of each sphere.
     pub(crate) fn make_room(
         &mut self,
-        card: &Card,
+        device: &Device,
         kernels: &mut Kernels,
         capacity: usize,
     ) -> Result {
         let words = (1 + 2 * capacity) * self.count;
-        let lists = card.zeros::<u32>(words + self.frictions.len())?;
-        (card.queue).write_buffer(
+        let lists = device.zeros::<u32>(words + self.frictions.len())?;
+        (device.queue).write_buffer(
             &lists,
             4 * words as u64,
             bytemuck::cast_slice(&self.frictions),
@@ -148,16 +148,16 @@ impl Spheres {
             .map(|(entry, bytes)| ((shaders::SEARCH, entry), &searching, bytes));
         let collisions =
             ["count", "collide", "apply"].map(|entry| ((shaders::COLLIDE, entry), &colliding, 4));
-        self.sweep = (searches.into_iter().chain(collisions))
+        self.launches = (searches.into_iter().chain(collisions))
             .map(|(kernel, bindings, bytes)| {
-                kernels.launch(card, kernel, bindings, [self.count, bytes])
+                kernels.launch(device, kernel, bindings, [self.count, bytes])
             })
             .collect();
-        card.check()
+        device.check()
     }
 
     /// The skin is the smallest radius.
-    pub(crate) fn regrid(&self, card: &Card, quantum: f64) {
+    pub(crate) fn regrid(&self, device: &Device, quantum: f64) {
         let [skin, largest] = self.radii;
         let search = Search {
             skin: skin as f32,
@@ -165,6 +165,6 @@ impl Spheres {
             leader: self.leader,
             owners: self.frictions.len().isqrt() as u32,
         };
-        card.write(&self.search, &[search]);
+        device.write(&self.search, &[search]);
     }
 }

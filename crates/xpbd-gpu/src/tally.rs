@@ -1,21 +1,20 @@
-//! The force tables of a step, added up on the card so that little has to come back.
+//! The force tables of a step, added up on the device so that little has to come back.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use deformable_model::internal::Details;
 use deformable_model::{Source, StepForces};
 use glam::DVec3;
 use wgpu::Buffer;
 
-use crate::card::{Card, Result, saturate};
+use crate::builder::Builder;
+use crate::device::{Device, Result, saturate};
 use crate::grid::Grid;
 use crate::kernel::Binding::{Read, Uniform, Write};
 use crate::kernel::Launch;
 use crate::numbering::Numbering;
 use crate::particles::{Instant, axis_bits, widen};
 use crate::shaders;
-use crate::stage::Builder;
 
 /// The particles whose forces one thread adds in f32.
 const BATCH: usize = 128;
@@ -82,7 +81,7 @@ impl Batches {
 
 pub(crate) struct Tally {
     batches: Batches,
-    on_card: Buffer,
+    on_device: Buffer,
     /// Of the step, in seconds.
     pub(crate) duration: Buffer,
     pub(crate) launches: Vec<Launch>,
@@ -91,8 +90,8 @@ pub(crate) struct Tally {
 impl Builder<'_> {
     /// For the step that starts at `before`, once all ledgers are made.
     pub(crate) fn tally(&mut self, before: &Instant) -> Result<Tally> {
-        let (card, numbering, mut batches) = (self.card, self.numbering, Batches::default());
-        let members = card.array(&self.balance(&mut batches))?;
+        let (device, numbering, mut batches) = (self.device, self.numbering, Batches::default());
+        let members = device.array(&self.balance(&mut batches))?;
         let mut kernels = vec![(
             shaders::BALANCE,
             members,
@@ -125,31 +124,31 @@ impl Builder<'_> {
             let chosen = first..batches.0.len();
             kernels.push((
                 shaders::BOOKED,
-                card.array(&nodes)?,
+                device.array(&nodes)?,
                 &ledger.entries,
                 chosen,
             ));
         }
-        let on_card = card.zeros::<Batch>(batches.0.len())?;
-        let (duration, mut launches) = (card.uniform(&[0.0_f32; 4])?, Vec::new());
+        let on_device = device.zeros::<Batch>(batches.0.len())?;
+        let (duration, mut launches) = (device.uniform(&[0.0_f32; 4])?, Vec::new());
         for (shader, members, source, chosen) in kernels {
             let bindings = [
                 Uniform(
                     0,
-                    &card.uniform(&[chosen.start, chosen.len(), 0, 0].map(|n| n as u32))?,
+                    &device.uniform(&[chosen.start, chosen.len(), 0, 0].map(|n| n as u32))?,
                 ),
                 Uniform(1, &duration),
-                Write(2, &on_card),
+                Write(2, &on_device),
                 Read(3, &before.nodes),
                 Read(4, &members),
                 Read(5, source),
             ];
             let work = [chosen.len(), size_of::<Batch>()];
-            launches.push((self.kernels).launch(card, (shader, "add_up"), &bindings, work));
+            launches.push((self.kernels).launch(device, (shader, "add_up"), &bindings, work));
         }
         Ok(Tally {
             batches,
-            on_card,
+            on_device,
             duration,
             launches,
         })
@@ -203,23 +202,23 @@ impl Builder<'_> {
 }
 
 impl Tally {
-    pub(crate) fn retime(&self, card: &Card, numbering: &Numbering, substep: f64) {
+    pub(crate) fn retime(&self, device: &Device, numbering: &Numbering, substep: f64) {
         let timed = |&(row, batch): &(Row, Batch)| Batch {
             excess: saturate(1.0 - numbering.objects[row.object].drag_factor(substep).recip()),
             ..batch
         };
         let batches: Vec<_> = self.batches.0.iter().map(timed).collect();
-        card.write(&self.on_card, &batches);
+        device.write(&self.on_device, &batches);
     }
 
     pub(crate) fn read(
         &self,
-        card: &Card,
+        device: &Device,
         numbering: &Numbering,
         grid: Grid,
     ) -> Result<StepForces> {
         let mut tables = StepForces::default();
-        let sums = card.read::<Batch>(&self.on_card, self.batches.0.len())?;
+        let sums = device.read::<Batch>(&self.on_device, self.batches.0.len())?;
         for ((row, _), sum) in self.batches.0.iter().zip(sums) {
             if [sum.force, sum.torque] == [[0.0; 3]; 2] {
                 continue;

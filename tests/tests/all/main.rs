@@ -1,6 +1,7 @@
 //! Scene files from end to end.
 
 mod agreement;
+mod controls;
 mod folders;
 mod friction;
 mod hard_inputs;
@@ -8,10 +9,12 @@ mod manual;
 mod measurements;
 mod mesh_groups;
 mod pages;
+mod physics;
 mod plane_force;
 mod plugins;
 mod scene_file;
 mod stored;
+mod system;
 mod tumbling;
 mod warnings;
 

@@ -171,7 +171,7 @@ impl deformable_xpbd::Constraints for Level {
 }
 
 #[test]
-fn a_plugin_constraint_runs_on_xpbd_and_is_refused_by_the_implicit_solver() {
+fn a_plugin_constraint_runs_on_both_solvers() {
     let mut case = Case::new(BLOCK);
     let level = |given: &Amount, body: &deformable_model::Body| {
         let heights: Vec<_> = body.mesh.positions.iter().map(|point| point[1]).collect();
@@ -187,11 +187,8 @@ fn a_plugin_constraint_runs_on_xpbd_and_is_refused_by_the_implicit_solver() {
         "plane.floor.d=-1",
         "time.duration=1",
     ];
-    assert_near(
-        tangency_tests::mean(&case.run("xpbd", &hung).displacements("block")).y,
-        -G / 270.0,
-        0.01,
-        "sag",
-    );
-    assert_mentions(&case.refusal(&hung), &["block", "constraint", "XPBD"]);
+    for solver in SOLVERS {
+        let sag = tangency_tests::mean(&case.run(solver, &hung).displacements("block")).y;
+        assert_near(sag, -G / 270.0, 0.01, solver);
+    }
 }

@@ -3,7 +3,6 @@
 use std::f64::consts::PI;
 
 use anyhow::{Context, Result};
-use deformable_model::internal::Details;
 use glam::DVec3;
 
 use crate::page::Page;

@@ -5,10 +5,9 @@ use deformable_model::{ForceTable, Model};
 use glam::DVec3;
 
 use super::{Contacts, add_blocks, add_body_rows, source_of};
-use crate::failure::Failure;
-use crate::integrator::Step;
-use crate::linear::Matrix;
-use crate::nodes::Nodes;
+use deformable_system::Failure;
+use deformable_system::Hessian;
+use deformable_system::Instant;
 
 #[derive(Clone)]
 pub(crate) struct Frictions {
@@ -63,18 +62,15 @@ impl Frictions {
     }
 
     /// Returns the energy `τ D(v)` and fills `gradient`.
-    pub(crate) fn evaluate(
-        &mut self,
-        contacts: &Contacts,
-        nodes: &Nodes,
-        step: &Step,
-        at: &[DVec3],
-    ) -> Result<f64, Failure> {
+    pub(crate) fn evaluate(&mut self, contacts: &Contacts, at: &Instant) -> Result<f64, Failure> {
         if self.is_off() {
             return Ok(0.0);
         }
-        let mut velocities = step.velocities(at);
-        nodes.spread(&self.at, &mut velocities);
+        let moves = at.positions.iter().zip(at.origin);
+        let mut velocities: Vec<_> = moves
+            .map(|(x, origin)| (x - origin) / at.effective_step)
+            .collect();
+        at.dofs.spread(&self.at, &mut velocities);
         self.velocities = contacts.gather(&velocities);
         self.gradient.clear();
         self.gradient.resize(self.velocities.len(), [0.0; 3]);
@@ -83,28 +79,31 @@ impl Frictions {
             dissipation += friction.dissipation(&self.velocities)?;
             friction.add_gradient(&self.velocities, &mut self.gradient)?;
         }
-        Ok(step.lag * dissipation)
+        Ok(at.effective_step * dissipation)
     }
 
     pub(crate) fn add_hessian(
         &mut self,
         contacts: &mut Contacts,
-        nodes: &Nodes,
-        step: &Step,
-        matrix: &mut Matrix,
+        at: &Instant,
+        hessian: &mut Hessian,
     ) -> Result<(), Failure> {
         for friction in self
             .lagged
             .iter_mut()
             .filter(|friction| !friction.is_empty())
         {
-            friction.newton_matrix(&self.velocities, step.lag.recip(), &mut contacts.hessian)?;
+            friction.newton_matrix(
+                &self.velocities,
+                at.effective_step.recip(),
+                &mut contacts.hessian,
+            )?;
             add_blocks(
                 &contacts.hessian,
                 &contacts.vertices,
-                nodes,
+                at.dofs,
                 &self.at,
-                matrix,
+                hessian,
             );
         }
         Ok(())

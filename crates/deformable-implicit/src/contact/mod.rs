@@ -3,23 +3,24 @@
 mod friction;
 mod start;
 mod stiffness;
-mod sweep;
+mod swept;
+mod term;
 
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
 use contact_model::{BodyForces, ContactModel, HalfSpace};
-use deformable_model::internal::Details;
 use deformable_model::{ForceTable, Model, Source};
 use glam::{DMat3, DVec3};
 
 pub(crate) use friction::Frictions;
 pub use start::default_range;
 pub(crate) use start::{place, shift};
-use sweep::Nearby;
+use swept::Nearby;
+pub(crate) use term::Contact;
 
-use crate::failure::Failure;
-use crate::linear::Matrix;
-use crate::nodes::Nodes;
+use deformable_system::Dofs;
+use deformable_system::Failure;
+use deformable_system::Hessian;
 
 struct Barrier {
     model: Box<dyn ContactModel<3>>,
@@ -28,7 +29,7 @@ struct Barrier {
     stiffness: f64,
     /// At unit stiffness.
     energy: f64,
-    /// The least share of the range when the stiffness was last raised in this step, and the stiffness before.
+    /// The least fraction of the range when the stiffness was last raised in this step, and the stiffness before.
     raised: Option<(f64, f64)>,
 }
 
@@ -38,8 +39,8 @@ pub(crate) struct Contacts {
     pub(crate) vertices: Vec<u32>,
     /// The model between surfaces, then the planes.
     barriers: Vec<Barrier>,
-    /// Stiffness rises to keep gaps above this share of the range; 0 if the stiffness is given.
-    wanted_share: f64,
+    /// Stiffness rises to keep gaps above this fraction of the range; 0 if the stiffness is given.
+    wanted_gap: f64,
     nearby: Nearby,
     /// Of the mesh's vertices at the last update.
     points: Vec<[f64; 3]>,
@@ -79,10 +80,10 @@ impl Contacts {
                 .into_iter()
                 .map(barrier)
                 .collect::<Result<_, Failure>>()?,
-            wanted_share: if stiffness.is_some() {
+            wanted_gap: if stiffness.is_some() {
                 0.0
             } else {
-                stiffness::WANTED_SHARE
+                stiffness::WANTED_GAP
             },
             mesh: surface.mesh,
             vertices: surface.vertices,
@@ -146,8 +147,8 @@ impl Contacts {
             .fold(f64::INFINITY, f64::min)
     }
 
-    /// The same as a share of the range.
-    pub(crate) fn least_share(&self) -> f64 {
+    /// The same as a fraction of the range.
+    pub(crate) fn relative_gap(&self) -> f64 {
         self.barriers
             .iter()
             .map(|barrier| barrier.model.least_share())
@@ -171,9 +172,9 @@ impl Contacts {
 
     pub(crate) fn add_hessian(
         &mut self,
-        nodes: &Nodes,
+        dofs: &Dofs,
         at: &[DVec3],
-        matrix: &mut Matrix,
+        hessian: &mut Hessian,
     ) -> Result<(), Failure> {
         for barrier in &mut self.barriers {
             if barrier.model.least_gap().is_finite() {
@@ -183,7 +184,7 @@ impl Contacts {
                     Projection::Clamp,
                     &mut self.hessian,
                 )?;
-                add_blocks(&self.hessian, &self.vertices, nodes, at, matrix);
+                add_blocks(&self.hessian, &self.vertices, dofs, at, hessian);
             }
         }
         Ok(())
@@ -215,19 +216,19 @@ fn not_finite(barrier: &Barrier) -> Failure {
 }
 
 fn add_blocks(
-    hessian: &BlockMatrix,
+    blocks: &BlockMatrix,
     vertices: &[u32],
-    nodes: &Nodes,
+    dofs: &Dofs,
     at: &[DVec3],
-    matrix: &mut Matrix,
+    hessian: &mut Hessian,
 ) {
-    for (row, column, block) in hessian.blocks() {
+    for (row, column, block) in blocks.blocks() {
         let pair = [vertices[row as usize], vertices[column as usize]];
-        nodes.add_block(
+        dofs.add_block(
             at,
             pair,
             DMat3::from_cols_array_2d(&block).transpose(),
-            matrix,
+            hessian,
         );
     }
 }

@@ -2,18 +2,17 @@
 
 use contact_detect::{Candidates, Detector, Search, enclosures};
 use contact_mesh::CollisionMesh;
-use contact_model::internal::spacing::{Spacing, gap};
-use deformable_model::internal::Details;
-use deformable_model::{BodyKind, Model};
+use contact_model::internal::spacing::gap;
+use deformable_model::Model;
 use glam::DVec3;
 
 use super::Contacts;
-use crate::failure::Failure;
 use crate::settings::least_size;
+use deformable_system::{Failure, opening_shifts, supported_axes};
 
-/// The default range as a share of the smallest moving body's size.
-const RANGE_SHARE: f64 = 1e-3;
-/// Bodies placed flush are moved this share of the range apart, where contact is too weak to launch them.
+/// The default range as a fraction of the smallest moving body's size.
+const RELATIVE_RANGE: f64 = 1e-3;
+/// Bodies placed flush are moved this fraction of the range apart, where contact is too weak to launch them.
 const FIRST_GAP: f64 = 0.98;
 const ADVICE: &str = "; move them apart";
 
@@ -22,7 +21,7 @@ const ADVICE: &str = "; move them apart";
 ///
 /// So it is below every solid's thinnest part, and no body at rest is in contact with itself.
 pub fn default_range(model: &Model) -> f64 {
-    let by_size = RANGE_SHARE * least_size(model);
+    let by_size = RELATIVE_RANGE * least_size(model);
     by_size.min(least_rest_gap(&model.surface().mesh, 2.0 * by_size) / 2.0)
 }
 
@@ -47,18 +46,6 @@ fn least_rest_gap(mesh: &CollisionMesh, reach: f64) -> f64 {
         .fold(reach, f64::min)
 }
 
-/// For each body, the axes along which any of it is held.
-fn held_axes(model: &Model) -> Vec<[bool; 3]> {
-    let bodies = model.scene().bodies.iter().zip(model.bodies());
-    let held = bodies.map(|(body, layout)| {
-        let used = || (layout.vertices.clone()).filter(|&vertex| model.used_vertices()[vertex]);
-        [0, 1, 2].map(|k| {
-            body.kind == BodyKind::Obstacle || used().any(|vertex| model.held_axes()[vertex][k])
-        })
-    });
-    held.collect()
-}
-
 /// Moves each vertex by its body's shift.
 pub(crate) fn shift(model: &Model, positions: &mut [DVec3], shifts: &[DVec3]) {
     for (position, &body) in positions.iter_mut().zip(model.vertex_bodies()) {
@@ -77,7 +64,7 @@ impl Contacts {
         let range = self.range();
         let rest_gap = least_rest_gap(&self.mesh, range);
         if rest_gap < range {
-            self.wanted_share *= rest_gap / range;
+            self.wanted_gap *= rest_gap / range;
             warnings.push(format!(
                 "the contact range of {range:.3e} m reaches across a body's own cells at rest, so it will swell or \
                  wrinkle; use a range below {rest_gap:.3e} m"
@@ -102,7 +89,7 @@ impl Contacts {
             return Ok(());
         };
         let leaves_held_axes = |shifts: &Vec<DVec3>| {
-            let mut bodies = shifts.iter().zip(held_axes(model));
+            let mut bodies = shifts.iter().zip(supported_axes(model));
             bodies.all(|(shift, held)| (0..3).all(|k| !held[k] || shift[k] == 0.0))
         };
         let Some(shifts) = self
@@ -111,7 +98,7 @@ impl Contacts {
         else {
             return Err(Failure::Fatal(format!(
                 "the implicit solver needs open gaps, but in this state {}",
-                overlap.into_reason().trim_end_matches(ADVICE)
+                overlap.to_string().trim_end_matches(ADVICE)
             )));
         };
         shift(model, positions, &shifts);
@@ -125,21 +112,13 @@ impl Contacts {
         model: &Model,
         positions: &[DVec3],
     ) -> Result<Option<Vec<DVec3>>, Failure> {
-        let spacing = Spacing {
-            mesh: &self.mesh,
-            positions: &self.gather(positions),
-            planes: &model
-                .planes()
-                .iter()
-                .map(|plane| (plane.normal, plane.d))
-                .collect::<Vec<_>>(),
-            held: &held_axes(model),
-            up: (-DVec3::from(model.scene().gravity))
-                .normalize_or(DVec3::Y)
-                .into(),
-            gap: FIRST_GAP * self.range(),
-        };
-        let shifts: Option<Vec<DVec3>> = spacing.shifts()?.map(bytemuck::cast_vec);
+        let shifts = opening_shifts(
+            model,
+            &self.mesh,
+            &self.gather(positions),
+            [FIRST_GAP * self.range(); 2],
+        )?;
+        let shifts: Option<Vec<DVec3>> = shifts.map(bytemuck::cast_vec);
         Ok(shifts.filter(|shifts| {
             let mut moved = positions.to_vec();
             shift(model, &mut moved, shifts);

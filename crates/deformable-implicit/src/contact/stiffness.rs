@@ -1,7 +1,6 @@
 //! Contact stiffness that needs no tuning: it starts from the bodies' weight and loads, and rises
 //! whenever a gap falls below a quarter of the range.
 
-use deformable_model::internal::Details;
 use deformable_model::{BodyKind, LoadKind, Model};
 use glam::DVec3;
 
@@ -9,7 +8,7 @@ use super::Contacts;
 use crate::settings::size;
 
 /// Of the range.
-pub(super) const WANTED_SHARE: f64 = 0.25;
+pub(super) const WANTED_GAP: f64 = 0.25;
 /// In m/s². Without gravity, bodies still start as stiff as if they had this weight.
 const USUAL_GRAVITY: f64 = 9.81;
 /// In Pa at half the range: far beyond any material's strength.
@@ -79,26 +78,26 @@ impl Contacts {
         let (range, mut changed) = (self.range(), false);
         for barrier in &mut self.barriers {
             let wanted = if barrier.plane.is_some() {
-                WANTED_SHARE
+                WANTED_GAP
             } else {
-                self.wanted_share
+                self.wanted_gap
             };
-            let share = barrier.model.least_share();
-            if share >= urgency * wanted || barrier.raised.is_some() && !again {
+            let gap = barrier.model.least_share();
+            if gap >= urgency * wanted || barrier.raised.is_some() && !again {
                 continue;
             }
             // A gap that a raise did not move lies between held vertices.
-            if let Some((_, earlier)) = barrier.raised.filter(|raised| raised.0 == share) {
+            if let Some((_, earlier)) = barrier.raised.filter(|raised| raised.0 == gap) {
                 changed |= std::mem::replace(&mut barrier.stiffness, earlier) != earlier;
                 continue;
             }
-            let pressure = |share: f64| barrier.model.flat_pressure(share * range, range * range);
+            let pressure = |gap: f64| barrier.model.flat_pressure(gap * range, range * range);
             let highest = barrier
                 .model
                 .suggested_stiffness(&self.mesh, HIGHEST_PRESSURE);
             if highest.is_ok_and(|highest| barrier.stiffness < highest) {
-                let factor = (pressure(share) / pressure(HEADROOM * wanted)).max(RAISE[0]);
-                barrier.raised = Some((share, barrier.stiffness));
+                let factor = (pressure(gap) / pressure(HEADROOM * wanted)).max(RAISE[0]);
+                barrier.raised = Some((gap, barrier.stiffness));
                 barrier.stiffness *= factor.min(RAISE[1]);
                 changed = true;
             }
@@ -117,7 +116,7 @@ impl Contacts {
     pub(crate) fn set_stiffnesses(&mut self, values: &[f64]) {
         for (barrier, &value) in self.barriers.iter_mut().zip(values) {
             barrier.raised = None;
-            if barrier.plane.is_some() || self.wanted_share > 0.0 {
+            if barrier.plane.is_some() || self.wanted_gap > 0.0 {
                 barrier.stiffness = value;
             }
         }

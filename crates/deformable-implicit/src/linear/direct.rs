@@ -1,9 +1,9 @@
-//! The sparse Cholesky factor of a [`Matrix`], on its free DOFs.
+//! The sparse Cholesky factor of a [`Hessian`], on its free DOFs.
 
 use glam::DVec3;
 use sparse_cholesky::{BlockCholesky, Indefinite};
 
-use super::{Link, Matrix, masked, masked_diagonal};
+use deformable_system::hessian::{Hessian, Link, masked, masked_diagonal};
 
 const SAME_VERTICES: &str = "the matrix and the vectors have the same vertices";
 
@@ -11,7 +11,7 @@ pub(super) struct Direct(BlockCholesky);
 
 impl Direct {
     /// Orders the fixed pattern by the rest shape. Vertices with no free DOF are left out.
-    pub(super) fn new(matrix: &Matrix, free: &[DVec3], rest: &[DVec3]) -> Self {
+    pub(super) fn new(matrix: &Hessian, free: &[DVec3], rest: &[DVec3]) -> Self {
         let pairs = (0..matrix.size() as u32).flat_map(|row| {
             matrix
                 .fixed_links(row)
@@ -35,7 +35,7 @@ impl Direct {
     }
 
     /// The symbolic factorisation, for the pattern of `matrix`.
-    pub(super) fn analyze(&mut self, matrix: &Matrix, positions: &[DVec3]) {
+    pub(super) fn analyze(&mut self, matrix: &Hessian, positions: &[DVec3]) {
         self.0
             .set_transient_pairs(matrix.loose_pairs(), bytemuck::cast_slice(positions))
             .expect(SAME_VERTICES);
@@ -43,7 +43,7 @@ impl Direct {
 
     /// Dirichlet DOFs get the rows and columns of the identity. [`Self::analyze`] must have seen
     /// this pattern last.
-    pub(super) fn factorize(&mut self, matrix: &Matrix, free: &[DVec3]) -> Result<(), Indefinite> {
+    pub(super) fn factorize(&mut self, matrix: &Hessian, free: &[DVec3]) -> Result<(), Indefinite> {
         self.0.factorize(|row, column| {
             let (rows, columns) = (free[row as usize], free[column as usize]);
             if row == column {

@@ -2,17 +2,15 @@
 //! three preconditioners. The choice rests on operation counts and never on clocks, so it repeats.
 
 mod direct;
-mod matrix;
 #[cfg(test)]
 mod tests;
 mod two_level;
 
+use deformable_system::hessian::{Hessian, dot};
 use glam::DVec3;
 
-pub(crate) use contact_math::internal::separation::outer;
 use direct::Direct;
-pub(crate) use matrix::{Link, Matrix, cross_matrix, masked, masked_diagonal};
-pub(crate) use sparse_cholesky::{Indefinite, ScalarFactor};
+pub(crate) use sparse_cholesky::Indefinite;
 use two_level::TwoLevel;
 
 // The next four are rough estimates that vary with the machine. They choose the preconditioner, and
@@ -36,7 +34,7 @@ const MOST_ITERATIONS_WITH_NEW_FACTOR: f64 = 500.0;
 
 /// A symmetric positive definite operator, and a matrix close to it.
 pub(crate) trait System {
-    fn matrix(&self) -> &Matrix;
+    fn matrix(&self) -> &Hessian;
 
     /// Whether the matrix is the whole operator.
     fn is_assembled(&self) -> bool;
@@ -69,7 +67,7 @@ pub(crate) struct LinearSolver {
 }
 
 impl LinearSolver {
-    pub(crate) fn new(matrix: &Matrix, free: &[DVec3], rest: &[DVec3]) -> Self {
+    pub(crate) fn new(matrix: &Hessian, free: &[DVec3], rest: &[DVec3]) -> Self {
         let zeros = || vec![DVec3::ZERO; free.len()];
         Self {
             free: free.to_vec(),
@@ -153,7 +151,7 @@ impl LinearSolver {
     }
 
     /// How many iterations of `preconditioner` cost as much as a new factor.
-    fn budget(&self, preconditioner: Preconditioner, matrix: &Matrix) -> f64 {
+    fn budget(&self, preconditioner: Preconditioner, matrix: &Hessian) -> f64 {
         let (work, size) = self.direct.cost();
         let product = PRODUCT_WORK * matrix.block_count() as f64;
         match preconditioner {
@@ -167,7 +165,7 @@ impl LinearSolver {
 
     fn prepare(
         &mut self,
-        matrix: &Matrix,
+        matrix: &Hessian,
         positions: &[DVec3],
     ) -> Result<Preconditioner, Indefinite> {
         let mut preconditioner = self.next;
@@ -254,12 +252,4 @@ impl LinearSolver {
         }
         None
     }
-}
-
-pub(crate) fn dot(a: &[DVec3], b: &[DVec3]) -> f64 {
-    a.iter()
-        .zip(b)
-        .map(|(a, b)| a * b)
-        .sum::<DVec3>()
-        .element_sum()
 }

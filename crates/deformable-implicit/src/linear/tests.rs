@@ -1,11 +1,12 @@
+use contact_math::internal::separation::outer;
 use deformable_model::Mesh;
-use deformable_model::internal::distinct_edges;
+use deformable_model::rest::distinct_edges;
 use glam::{DMat3, DVec3};
 
 use super::*;
 
-impl System for Matrix {
-    fn matrix(&self) -> &Matrix {
+impl System for Hessian {
+    fn matrix(&self) -> &Hessian {
         self
     }
 
@@ -14,13 +15,13 @@ impl System for Matrix {
     }
 
     fn multiply(&self, vector: &[DVec3], product: &mut [DVec3]) {
-        Matrix::multiply(self, vector, product);
+        Hessian::multiply(self, vector, product);
     }
 }
 
 /// A lattice of springs with some Dirichlet DOFs, and further springs between random vertices.
 struct Truss {
-    matrix: Matrix,
+    matrix: Hessian,
     free: Vec<DVec3>,
     positions: Vec<DVec3>,
     load: Vec<DVec3>,
@@ -31,7 +32,7 @@ impl Truss {
         let mesh = Mesh::cuboid([1.0; 3], [cells; 3]).unwrap();
         let positions: Vec<DVec3> = mesh.positions.iter().map(|&x| x.into()).collect();
         let (count, edges) = (positions.len() as u32, distinct_edges(&mesh.tetrahedra));
-        let mut matrix = Matrix::new(positions.len(), edges.iter().copied());
+        let mut matrix = Hessian::new(positions.len(), edges.iter().copied());
         let mut random = fastrand::Rng::with_seed(7);
         let loose: Vec<_> = (0..contacts)
             .map(|_| [random.u32(..count / 2), random.u32(count / 2..count)])

@@ -5,7 +5,7 @@ use glam::{DMat3, DVec3};
 use sparse_cholesky::Indefinite;
 
 use super::direct::Direct;
-use super::{Matrix, cross_matrix, masked, masked_diagonal};
+use deformable_system::hessian::{Hessian, cross_matrix, masked, masked_diagonal};
 
 /// The aggregate of a vertex that is in none.
 const NOWHERE: u32 = u32::MAX;
@@ -23,14 +23,14 @@ pub(super) struct TwoLevel {
     /// From each vertex's aggregate centre to it.
     arms: Vec<DVec3>,
     inverse_diagonal: Vec<DMat3>,
-    coarse: Matrix,
+    coarse: Hessian,
     direct: Direct,
     all_free: Vec<DVec3>,
     coarse_dofs: Vec<DVec3>,
 }
 
 impl TwoLevel {
-    pub(super) fn new(matrix: &Matrix, free: &[DVec3], rest: &[DVec3]) -> Self {
+    pub(super) fn new(matrix: &Hessian, free: &[DVec3], rest: &[DVec3]) -> Self {
         let (aggregate, count) = aggregates(matrix, free);
         let mut touching: Vec<[u32; 2]> = (0..count as u32).map(|c| [c, c]).collect();
         for (vertex, &own) in (0..).zip(&aggregate) {
@@ -47,7 +47,7 @@ impl TwoLevel {
         let pairs = touching
             .iter()
             .flat_map(|&[a, b]| [0, 1, 2, 3].map(|k| [2 * a + k / 2, 2 * b + k % 2]));
-        let coarse = Matrix::new(2 * count, pairs);
+        let coarse = Hessian::new(2 * count, pairs);
         let all_free = vec![DVec3::ONE; 2 * count];
         let direct = Direct::new(&coarse, &all_free, &centres(&aggregate, count, rest));
         let (arms, inverse_diagonal, coarse_dofs) = Default::default();
@@ -68,7 +68,7 @@ impl TwoLevel {
 
     pub(super) fn update(
         &mut self,
-        matrix: &Matrix,
+        matrix: &Hessian,
         free: &[DVec3],
         positions: &[DVec3],
     ) -> Result<(), Indefinite> {
@@ -85,7 +85,7 @@ impl TwoLevel {
     }
 
     /// The Galerkin product `Pᵀ A P`, where `P` takes an aggregate's `(t, ω)` to `t + ω × arm`.
-    fn restrict(&mut self, matrix: &Matrix, free: &[DVec3]) {
+    fn restrict(&mut self, matrix: &Hessian, free: &[DVec3]) {
         self.coarse.clear();
         for (row, &own) in (0..)
             .zip(&self.aggregate)
@@ -169,7 +169,7 @@ fn centres(aggregate: &[u32], count: usize, positions: &[DVec3]) -> Vec<DVec3> {
 }
 
 /// Grows connected aggregates breadth first. Prescribed and unconnected vertices are in none.
-fn aggregates(matrix: &Matrix, free: &[DVec3]) -> (Vec<u32>, usize) {
+fn aggregates(matrix: &Hessian, free: &[DVec3]) -> (Vec<u32>, usize) {
     let size = LEAST_AGGREGATE_SIZE.max(matrix.size() / MOST_AGGREGATES);
     let (mut aggregate, mut count) = (vec![NOWHERE; matrix.size()], 0);
     for seed in 0..matrix.size() {

@@ -1,28 +1,28 @@
 //! Newton's method for one step. Every iterate is free of intersections.
 
-mod coast;
-mod search;
+mod line_search;
+mod predictor;
 mod stopping;
 
 use glam::DVec3;
 
-use crate::Settings;
 use crate::balance::Forces;
 use crate::contact::place;
-use crate::failure::Failure;
 use crate::linear::{Indefinite, LinearSolver};
-use crate::nodes::Pose;
 use crate::objective::Objective;
+use crate::settings::Settings;
+use deformable_system::Configuration;
+use deformable_system::{Failure, Gradient};
 
 /// Conjugate gradients reduce the error by this factor,
 const LOOSE: f64 = 0.1;
 /// and by this one before their answer may end a step.
 const TIGHT: f64 = 1e-2;
-/// The share by which the diagonal grows in a static step, where nothing may hold a body.
+/// The fraction by which the diagonal grows in a static step, where nothing may hold a body.
 const LEAST_SHIFT: f64 = 1e-13;
-/// Held vertices wait while a gap is below this share of the range,
+/// Held vertices wait while a gap is below this fraction of the range,
 const CROWDED: f64 = 0.02;
-/// and their motion is given up at this share.
+/// and their motion is given up at this fraction.
 const CLOSED: f64 = 1e-5;
 
 pub(crate) struct Newton<'a> {
@@ -30,11 +30,15 @@ pub(crate) struct Newton<'a> {
     linear: &'a mut LinearSolver,
     settings: &'a Settings,
     /// Where the step began.
-    start: &'a Pose,
-    pose: Pose,
-    trial: Pose,
+    start: &'a Configuration,
+    pose: Configuration,
+    trial: Configuration,
     direction: Vec<DVec3>,
     refreshes: u32,
+    /// That of the constraints over its tolerance, when their multipliers were last updated.
+    violation: f64,
+    /// The same at the iterate before this one.
+    previous_violation: f64,
     pub(crate) iterations: u32,
     /// How the result falls short of the settings.
     pub(crate) shortfalls: Vec<String>,
@@ -45,10 +49,14 @@ impl<'a> Newton<'a> {
         objective: &'a mut Objective,
         linear: &'a mut LinearSolver,
         settings: &'a Settings,
-        start: &'a Pose,
+        start: &'a Configuration,
     ) -> Self {
-        let (pose, trial, direction, shortfalls) =
-            (start.clone(), Pose::default(), Vec::new(), Vec::new());
+        let (pose, trial, direction, shortfalls) = (
+            start.clone(),
+            Configuration::default(),
+            Vec::new(),
+            Vec::new(),
+        );
         Self {
             objective,
             linear,
@@ -58,12 +66,14 @@ impl<'a> Newton<'a> {
             trial,
             direction,
             refreshes: 0,
+            violation: f64::INFINITY,
+            previous_violation: 0.0,
             iterations: 0,
             shortfalls,
         }
     }
 
-    pub(crate) fn run(&mut self) -> Result<(Pose, Forces), Failure> {
+    pub(crate) fn run(&mut self) -> Result<(Configuration, Forces), Failure> {
         if !self.objective.friction.is_off() {
             self.objective.contacts.update(&self.pose.nodes)?;
             self.objective.friction.lag(
@@ -73,7 +83,7 @@ impl<'a> Newton<'a> {
             )?;
         }
         self.evaluate()?;
-        self.coast()?;
+        self.predict()?;
         self.drive()?;
         let may_repeat = self.settings.tolerance.is_none();
         loop {
@@ -83,12 +93,18 @@ impl<'a> Newton<'a> {
                     self.descend()?;
                     self.direction.clear();
                 }
-                if self.objective.contacts.stiffen(1.0, may_repeat) || self.refresh_friction()? {
+                let has_changed =
+                    self.objective.contacts.stiffen(1.0, may_repeat) || self.refresh_friction()?;
+                if has_changed {
+                    self.violation = f64::INFINITY;
+                }
+                if self.tighten_constraints() || has_changed {
                     self.evaluate()?;
                     self.find_direction(false)?;
                 } else {
                     let forces = self.objective.forces(&self.pose.nodes)?;
                     if self.is_balanced(&forces)? {
+                        self.keep_multipliers();
                         return Ok((std::mem::take(&mut self.pose), forces));
                     }
                 }
@@ -104,10 +120,10 @@ impl<'a> Newton<'a> {
 
     /// How far each held coordinate still has to go.
     fn remaining(&self) -> impl Iterator<Item = DVec3> + '_ {
-        let Objective { nodes, targets, .. } = &*self.objective;
-        (0..nodes.len()).map(move |node| match targets.get(node) {
-            Some(target) if !nodes.is_carried(node) => {
-                (target - self.pose.nodes[node]) * (1.0 - nodes.free[node])
+        let Objective { dofs, targets, .. } = &*self.objective;
+        (0..dofs.len()).map(move |node| match targets.get(node) {
+            Some(target) if !dofs.is_carried(node) => {
+                (target - self.pose.nodes[node]) * (1.0 - dofs.free[node])
             }
             _ => DVec3::ZERO,
         })
@@ -120,16 +136,16 @@ impl<'a> Newton<'a> {
         while !has_arrived {
             self.find_direction(true)?;
             has_arrived = self.push()?;
-            while !has_arrived && self.objective.contacts.least_share() < CROWDED {
-                let share = self.objective.contacts.least_share();
-                if share < CLOSED {
+            while !has_arrived && self.objective.contacts.relative_gap() < CROWDED {
+                let gap = self.objective.contacts.relative_gap();
+                if gap < CLOSED {
                     return Err(Failure::Stalled(
                         "the prescribed motion cannot be met".into(),
                     ));
                 }
                 self.find_direction(false)?;
                 self.descend()?;
-                if self.objective.contacts.least_share() == share {
+                if self.objective.contacts.relative_gap() == gap {
                     break;
                 }
             }
@@ -139,9 +155,9 @@ impl<'a> Newton<'a> {
 
     /// Solves for the Newton update, with the held coordinates' remaining way if `driven`.
     fn find_direction(&mut self, driven: bool) -> Result<(), Failure> {
-        let (places, slowing) = (
-            self.objective.nodes.places(&self.pose.nodes),
-            self.slowing(),
+        let (places, regularization) = (
+            self.objective.dofs.places(&self.pose.nodes),
+            self.regularization(),
         );
         let mut shift = if self.objective.step.is_static {
             LEAST_SHIFT
@@ -149,7 +165,8 @@ impl<'a> Newton<'a> {
             0.0
         };
         loop {
-            self.objective.assemble(&self.pose.nodes, &slowing, shift)?;
+            self.objective
+                .assemble(&self.pose.nodes, &regularization, shift)?;
             self.direction = self
                 .remaining()
                 .map(|way| way * f64::from(driven))
@@ -158,7 +175,7 @@ impl<'a> Newton<'a> {
             match self.linear.solve(
                 objective,
                 &places,
-                &objective.gradient,
+                &objective.gradient.values,
                 &mut self.direction,
                 LOOSE,
             ) {
@@ -171,7 +188,7 @@ impl<'a> Newton<'a> {
                 }
                 Err(Indefinite(node)) => {
                     let (name, near) = (
-                        self.name(objective.nodes.bodies[node as usize] as usize),
+                        self.name(objective.dofs.bodies[node as usize] as usize),
                         place(places[node as usize]),
                     );
                     return Err(Failure::Stalled(format!(
@@ -183,12 +200,15 @@ impl<'a> Newton<'a> {
     }
 
     /// Stiffness per unit of mass that keeps a static update of an unsupported body to about its size.
-    fn slowing(&self) -> Vec<f64> {
+    fn regularization(&self) -> Vec<f64> {
         let Objective {
             model,
-            nodes,
-            gradient,
-            gross_forces,
+            dofs,
+            gradient:
+                Gradient {
+                    values: gradient,
+                    gross_forces,
+                },
             step,
             ..
         } = &*self.objective;
@@ -196,9 +216,9 @@ impl<'a> Newton<'a> {
             if !step.is_static || layout.mass == 0.0 {
                 return 0.0;
             }
-            let net: DVec3 = nodes
+            let net: DVec3 = dofs
                 .mass_points(model, body)
-                .map(|node| gradient[node] * nodes.free[node])
+                .map(|node| gradient[node] * dofs.free[node])
                 .sum();
             let force = net.length() + 1e-6 * gross_forces[body];
             (force / (layout.mass * layout.size)).max(1e-12 / step.length.powi(2))
@@ -218,8 +238,10 @@ impl<'a> Newton<'a> {
         let Objective {
             model,
             contacts,
-            nodes,
-            gradient,
+            dofs,
+            gradient: Gradient {
+                values: gradient, ..
+            },
             ..
         } = &mut *self.objective;
         let narrowest = contacts.narrowest(model, &self.pose.nodes).ok().flatten();
@@ -228,13 +250,13 @@ impl<'a> Newton<'a> {
                 "{cause}: {place} are pressed to a gap of {gap:.1e} m"
             ));
         }
-        let residual = |node: usize| nodes.as_force(node, gradient[node] * nodes.free[node]);
+        let residual = |node: usize| dofs.as_force(node, gradient[node] * dofs.free[node]);
         let worst = (0..gradient.len())
             .max_by(|&a, &b| residual(a).total_cmp(&residual(b)))
             .unwrap_or(0);
         let (body, near) = (
-            nodes.bodies[worst] as usize,
-            place(nodes.places(&self.pose.nodes)[worst]),
+            dofs.bodies[worst] as usize,
+            place(dofs.places(&self.pose.nodes)[worst]),
         );
         let touching = narrowest_note(contacts.narrowest(model, &self.pose.nodes));
         Failure::Stalled(format!(

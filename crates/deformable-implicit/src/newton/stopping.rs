@@ -4,20 +4,25 @@ use glam::DVec3;
 
 use super::{Newton, TIGHT};
 use crate::balance::Forces;
-use crate::failure::Failure;
 use crate::objective::Objective;
+use deformable_system::{Failure, Gradient};
 
-/// Without a stated tolerance, a body has converged if the forces on its nodes cancel to this share,
+/// Without a stated tolerance, a body has converged if the forces on its nodes cancel to this fraction,
 const RESIDUAL: f64 = 1e-3;
-/// or if its update is below this share of its size per second,
+/// or if its update is below this fraction of its size per second,
 const SPEED: f64 = 5e-2;
-/// and below this share of its move in the step, or of a tenth of the contact range.
+/// and below this fraction of its move in the step, or of a tenth of the contact range.
 const PROGRESS: f64 = 1e-2;
+/// An update of the multipliers should divide a violation by hundreds. One that leaves more than this
+/// fraction has met the error of the solve, or a conflict,
+const STAGNATION: f64 = 0.7;
+/// which it is if the violation is this many times the tolerance.
+const CONFLICT: f64 = 1e3;
 
 impl Newton<'_> {
     /// Positions cannot be told apart below this, in metres.
     pub(super) fn resolution(&self) -> f64 {
-        let vertices = &self.pose.nodes[..self.objective.nodes.vertex_count()];
+        let vertices = &self.pose.nodes[..self.objective.dofs.vertex_count()];
         8.0 * f64::EPSILON
             * vertices
                 .iter()
@@ -27,11 +32,11 @@ impl Newton<'_> {
 
     /// The largest component of `moves` in each body, in metres.
     fn largest(&self, moves: impl Iterator<Item = DVec3>) -> Vec<f64> {
-        let nodes = &self.objective.nodes;
+        let dofs = &self.objective.dofs;
         let mut largest = vec![0.0_f64; self.objective.model.bodies().len()];
         for (node, way) in moves.enumerate() {
-            let most = &mut largest[nodes.bodies[node] as usize];
-            *most = most.max(way.abs().max_element() * nodes.lever(node));
+            let most = &mut largest[dofs.bodies[node] as usize];
+            *most = most.max(way.abs().max_element() * dofs.lever(node));
         }
         largest
     }
@@ -47,7 +52,7 @@ impl Newton<'_> {
         if !self.is_update_small(&settled) {
             return Ok(false);
         }
-        let places = self.objective.nodes.places(&self.pose.nodes);
+        let places = self.objective.dofs.places(&self.pose.nodes);
         let solved = self
             .linear
             .refine(&*self.objective, &places, &mut self.direction, TIGHT);
@@ -57,16 +62,19 @@ impl Newton<'_> {
     /// For each body, whether the forces on its nodes cancel. A stated tolerance asks for more.
     fn settled_bodies(&self) -> Vec<bool> {
         let Objective {
-            nodes,
-            gradient,
-            gross_forces,
+            dofs,
+            gradient:
+                Gradient {
+                    values: gradient,
+                    gross_forces,
+                },
             ..
         } = &*self.objective;
         let mut residuals = vec![0.0; gross_forces.len()];
         for (node, part) in gradient.iter().enumerate() {
-            residuals[nodes.bodies[node] as usize] += nodes.as_force(node, part * nodes.free[node]);
+            residuals[dofs.bodies[node] as usize] += dofs.as_force(node, part * dofs.free[node]);
         }
-        let share = if self.settings.tolerance.is_some() {
+        let fraction = if self.settings.tolerance.is_some() {
             0.0
         } else {
             RESIDUAL
@@ -74,7 +82,7 @@ impl Newton<'_> {
         residuals
             .iter()
             .zip(gross_forces)
-            .map(|(residual, gross)| *residual <= share * gross)
+            .map(|(residual, gross)| *residual <= fraction * gross)
             .collect()
     }
 
@@ -128,15 +136,52 @@ impl Newton<'_> {
             .all(|&update| update <= resolution))
     }
 
+    /// Says whether the constraints need more iterations. Their multipliers are updated only from
+    /// forces that have settled, since a stiff penalty makes a large force of a small error.
+    pub(super) fn tighten_constraints(&mut self) -> bool {
+        let (violation, _) = self.objective.constraints.worst();
+        if violation <= 1.0 || self.iterations > self.settings.max_iterations / 2 {
+            return false;
+        }
+        if (self.previous_violation / violation - 1.0).abs() > 1.0 - STAGNATION {
+            return true;
+        }
+        let helps = violation < STAGNATION * self.violation;
+        if helps {
+            self.violation = violation;
+            self.objective.constraints.update_multipliers();
+        }
+        helps
+    }
+
+    /// Leaves the multipliers from which the next step starts.
+    pub(super) fn keep_multipliers(&mut self) {
+        let Objective {
+            model, constraints, ..
+        } = &mut *self.objective;
+        constraints.update_multipliers();
+        if let (CONFLICT.., source) = constraints.worst() {
+            // They would grow without bound.
+            constraints.multipliers.fill(0.0);
+            let name = source.map_or("a constraint".into(), |source| {
+                format!("{} {:?}", source.kind(), model.source_name(source))
+            });
+            self.shortfalls.push(format!(
+                "{name} cannot be met, since other pins or contact leave it no room"
+            ));
+        }
+    }
+
     /// Takes friction's normal forces afresh, unless that changes too little to matter.
     pub(super) fn refresh_friction(&mut self) -> Result<bool, Failure> {
         let Objective {
             model,
-            nodes,
+            dofs,
             contacts,
             friction,
             step,
-            gross_forces,
+            controls,
+            gradient: Gradient { gross_forces, .. },
             ..
         } = &mut *self.objective;
         if friction.is_off() {
@@ -144,16 +189,19 @@ impl Newton<'_> {
         }
         let mut fresh = friction.clone();
         fresh.lag(model, contacts, &self.pose.nodes)?;
-        fresh.evaluate(contacts, nodes, step, &self.pose.nodes)?;
-        let mut changes = vec![DVec3::ZERO; nodes.len()];
+        fresh.evaluate(
+            contacts,
+            &step.instant((model, dofs, controls), &self.pose.nodes),
+        )?;
+        let mut changes = vec![DVec3::ZERO; dofs.len()];
         for ((&vertex, &new), &old) in contacts
             .vertices
             .iter()
             .zip(&fresh.gradient)
             .zip(&friction.gradient)
         {
-            nodes.add_force(&fresh.at, vertex as usize, new.into(), &mut changes);
-            nodes.add_force(
+            dofs.add_force(&fresh.at, vertex as usize, new.into(), &mut changes);
+            dofs.add_force(
                 &friction.at,
                 vertex as usize,
                 -DVec3::from(old),
@@ -165,7 +213,7 @@ impl Newton<'_> {
             .map(|gross| gross * self.settings.friction_tolerance)
             .collect();
         for (node, change) in changes.iter().enumerate() {
-            allowed[nodes.bodies[node] as usize] -= nodes.as_force(node, change * nodes.free[node]);
+            allowed[dofs.bodies[node] as usize] -= dofs.as_force(node, change * dofs.free[node]);
         }
         let Some(body) = allowed.iter().position(|&left| left < 0.0) else {
             return Ok(false);
@@ -175,9 +223,8 @@ impl Newton<'_> {
             || self.iterations > self.settings.max_iterations / 2
         {
             let name = self.name(body);
-            self.shortfalls = vec![format!(
-                "friction on body {name:?} did not reach friction_tolerance"
-            )];
+            let shortfall = format!("friction on body {name:?} did not reach friction_tolerance");
+            self.shortfalls = vec![shortfall];
             return Ok(false);
         }
         self.refreshes += 1;

@@ -1,6 +1,5 @@
 //! Rigid bodies and attachments.
 
-use deformable_model::internal::Details;
 use deformable_model::{Body, BodyKind, Material, Mesh, Model, Pin, Solver, Source};
 use glam::{DMat3, DQuat, DVec3};
 

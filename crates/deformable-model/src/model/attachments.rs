@@ -44,7 +44,19 @@ pub struct Binding {
 }
 
 impl Binding {
-    fn new(vertex: u32, cell: [u32; 3], start: &[[f64; 3]]) -> Self {
+    /// Draws one vertex to the very place of another.
+    pub fn to_vertex(vertex: u32, other: u32) -> Self {
+        Self {
+            vertex,
+            cell: [other; 3],
+            weights: [1.0, 0.0, 0.0],
+            height: 0.0,
+            offset: [0.0; 3],
+        }
+    }
+
+    /// Binds `vertex` where it lies, at the positions `start`, to `cell`.
+    pub fn new(vertex: u32, cell: [u32; 3], start: &[[f64; 3]]) -> Self {
         let [a, b, c] = corners(start, cell);
         let arm = DVec3::from(start[vertex as usize]) - a;
         let (weights, height, offset) = match frame([a, b, c]) {

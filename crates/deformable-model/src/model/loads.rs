@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::DVec3;
-
 use super::Model;
 use crate::error::{Problem, finite};
 use crate::mesh::{area_vector, corners};
@@ -22,41 +20,10 @@ pub struct AppliedLoad {
     pub kind: LoadKind,
     /// The factor over time.
     pub ramp: Ramp,
-    /// Each vertex's share of a force; they sum to 1.
-    pub shares: Vec<(u32, f64)>,
+    /// The vertices in rising order, each with its fraction of a force; those sum to 1.
+    pub weights: Vec<(u32, f64)>,
     /// The surface triangles of the region.
     pub triangles: Vec<[u32; 3]>,
-}
-
-impl AppliedLoad {
-    /// Calls `apply(vertex, newtons)` for the load at `time`, perhaps several times for a vertex.
-    pub fn for_each_force(
-        &self,
-        time: f64,
-        positions: &[[f64; 3]],
-        mut apply: impl FnMut(usize, [f64; 3]),
-    ) {
-        let factor = self.ramp.factor(time);
-        match self.kind {
-            LoadKind::Force(total) => {
-                for &(vertex, share) in &self.shares {
-                    apply(
-                        vertex as usize,
-                        (DVec3::from(total) * (factor * share)).into(),
-                    );
-                }
-            }
-            LoadKind::Pressure(pressure) => {
-                for &triangle in &self.triangles {
-                    let third =
-                        area_vector(corners(positions, triangle)) * (-factor * pressure / 3.0);
-                    triangle
-                        .iter()
-                        .for_each(|&vertex| apply(vertex as usize, third.into()));
-                }
-            }
-        }
-    }
 }
 
 impl Model {
@@ -111,7 +78,7 @@ impl Model {
             }
         }
         let total: f64 = weights.values().sum();
-        let shares = weights
+        let weights = weights
             .into_iter()
             .map(|(vertex, weight)| (vertex, weight / total))
             .collect();
@@ -121,7 +88,7 @@ impl Model {
             body,
             kind,
             ramp,
-            shares,
+            weights,
             triangles,
         });
         Ok(())

@@ -2,7 +2,7 @@
 
 mod attachments;
 mod build;
-mod details;
+mod instant;
 mod loads;
 mod pairs;
 mod pins;
@@ -16,7 +16,6 @@ use std::ops::Range;
 use glam::DVec3;
 
 pub use attachments::{Attachment, Binding};
-pub use details::Details;
 pub use loads::AppliedLoad;
 pub use pins::HeldPin;
 pub use rigid::{RigidBody, RigidState};
@@ -95,6 +94,11 @@ impl Model {
         &self.rest
     }
 
+    /// Those at time 0.
+    pub fn start_positions(&self) -> &[[f64; 3]] {
+        &self.start
+    }
+
     /// Lumped masses in kilograms; 0 for obstacles and for vertices that no element uses.
     pub fn masses(&self) -> &[f64] {
         &self.masses
@@ -130,21 +134,80 @@ impl Model {
         &self.scene.planes
     }
 
+    /// Each vertex's air drag in 1/s: the mean by mass over its elements.
+    pub fn air_drag(&self) -> &[f64] {
+        &self.air_drag
+    }
+
+    /// Whether each vertex is a particle or part of a cell. The others take no part in contact.
+    pub fn used_vertices(&self) -> &[bool] {
+        &self.used
+    }
+
+    /// The Dirichlet coordinates, which [`Self::prescribe`] sets: those of pins, obstacles and unused
+    /// vertices.
+    pub fn held_axes(&self) -> &[[bool; 3]] {
+        &self.held
+    }
+
+    /// The pins of all bodies.
+    pub fn pins(&self) -> &[HeldPin] {
+        &self.pins
+    }
+
+    /// The pins that bind to another body.
+    pub fn attachments(&self) -> &[Attachment] {
+        &self.attachments
+    }
+
+    /// The free rigid bodies, in the order of the scene.
+    pub fn rigid_bodies(&self) -> &[RigidBody] {
+        &self.rigid_bodies
+    }
+
+    /// Body number `body`, if it is a free rigid one.
+    pub fn rigid_body(&self, body: usize) -> Option<&RigidBody> {
+        let place = self
+            .rigid_bodies
+            .binary_search_by_key(&body, |rigid| rigid.body);
+        place.ok().map(|place| &self.rigid_bodies[place])
+    }
+
+    /// The loads of all bodies.
+    pub fn loads(&self) -> &[AppliedLoad] {
+        &self.loads
+    }
+
+    /// Each force field's index, once with each body that it acts on.
+    pub fn field_targets(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        let fields = self.scene.fields.iter().enumerate();
+        fields.flat_map(move |(index, field)| {
+            let acts_on = move |body: &usize| match &field.bodies {
+                Some(bodies) => bodies.contains(body),
+                None => self.scene.bodies[*body].kind != BodyKind::Obstacle,
+            };
+            (0..self.bodies.len())
+                .filter(acts_on)
+                .map(move |body| (index, body))
+        })
+    }
+
     /// The repairs made while building, in words.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
 
-    /// The name of `source`, or nothing if its kind has no names.
+    /// The name of `source`, or nothing if the model has none for it.
     pub fn source_name(&self, source: Source) -> &str {
-        match source {
-            Source::Body(body) => &self.scene.bodies[body].name,
-            Source::Plane(plane) => &self.scene.planes[plane].name,
-            Source::Pin(pin) => &self.pins[pin].name,
-            Source::Field(field) => &self.scene.fields[field].name,
-            Source::Load(load) => &self.loads[load].name,
-            _ => "",
-        }
+        let name = match source {
+            Source::Body(body) => self.scene.bodies.get(body).map(|body| &body.name),
+            Source::Plane(plane) => self.scene.planes.get(plane).map(|plane| &plane.name),
+            Source::Pin(pin) => self.pins.get(pin).map(|pin| &pin.name),
+            Source::Field(field) => self.scene.fields.get(field).map(|field| &field.name),
+            Source::Load(load) => self.loads.get(load).map(|load| &load.name),
+            _ => None,
+        };
+        name.map_or("", String::as_str)
     }
 
     /// One warning for all bodies that were moved by `shifts` to open gaps, if any was.
@@ -185,7 +248,7 @@ impl Model {
 
     /// A body's centre of mass at the start.
     fn start_centre(&self, body: usize) -> DVec3 {
-        if let Some(rigid) = self.rigid_bodies.iter().find(|rigid| rigid.body == body) {
+        if let Some(rigid) = self.rigid_body(body) {
             return rigid.centre.into();
         }
         let layout = &self.bodies[body];

@@ -33,7 +33,8 @@ impl Model {
         Ok(())
     }
 
-    pub(super) fn build_surface(&self) -> Surface {
+    /// Builds the collision mesh.
+    pub fn surface(&self) -> Surface {
         let kind =
             |vertex: u32| self.scene.bodies[self.vertex_bodies[vertex as usize] as usize].kind;
         let particles = (0..self.rest.len() as u32).filter(|&v| kind(v) == BodyKind::Particles);

@@ -1,6 +1,5 @@
 //! Masses, regions, motions and attachments of small scenes.
 
-use deformable_model::internal::Details;
 use deformable_model::{
     Body, BodyKind, Material, Mesh, Model, ModelError, Motion, MotionKey, Pin, Scene,
 };

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use convex_support::{ConvexHull, HalfSpace, Placed, Pose, Support};
-use deformable_model::internal::distinct_edges;
+use deformable_model::rest::distinct_edges;
 use glam::DVec3;
 
 /// How far the mesh that stands in for a convex shape may lie inside it, relative to its radius.

@@ -5,10 +5,10 @@ mod placement;
 
 use std::sync::Arc;
 
-use contact_math::ForceField;
 use convex_support::{HalfSpace, Pose, Support};
-use deformable_model::Motion;
+use deformable_model::Path;
 use deformable_model::SurfaceFriction;
+use deformable_system::loads::Applied;
 use glam::{DMat3, DVec3};
 
 pub(crate) use geometry::{Geometry, MESH_ERROR, Solid, Surface, ball_around};
@@ -18,7 +18,6 @@ use crate::contact::{Touch, Wrench};
 use crate::error::{
     Error, all_finite, distinct, finite, has_length, invalid, not_negative, positive,
 };
-use crate::object::Pressing;
 
 /// A shape that objects collide with.
 ///
@@ -54,7 +53,7 @@ pub(crate) enum Track {
     Still,
     To(Placement),
     /// Measured from this placement.
-    Motion(Arc<Motion>, Placement),
+    Path(Box<Path>, Placement),
 }
 
 #[derive(Clone, Debug)]
@@ -69,8 +68,7 @@ pub(crate) struct Dynamics {
     /// In 1/s.
     pub(crate) drag: f64,
     pub(crate) substeps: u32,
-    pub(crate) fields: Vec<Arc<dyn ForceField>>,
-    pub(crate) loads: Vec<Arc<Pressing>>,
+    pub(crate) loads: Vec<Applied>,
 }
 
 /// The substeps of a free body that touches nothing with more.
@@ -202,7 +200,7 @@ impl Body {
         if self.geometry.is_half_space() {
             return invalid("a half-space cannot move freely");
         }
-        let (velocity, angular_momentum, fields, loads) = Default::default();
+        let (velocity, angular_momentum, loads) = Default::default();
         self.dynamics = Some(Dynamics {
             mass,
             centre,
@@ -211,7 +209,6 @@ impl Body {
             angular_momentum,
             drag: 0.0,
             substeps: BODY_SUBSTEPS,
-            fields,
             loads,
         });
         (self.track, self.next_vertices) = (Track::Still, None);
@@ -326,7 +323,7 @@ impl Body {
                     DVec3::ZERO,
                 )
             }
-            Track::Motion(motion, placed) => placed.carried(&motion.pose(time)),
+            Track::Path(path, placed) => placed.carried(&path.pose(time)),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The points, edges and triangles of an island, and the rules for which may touch.
 
-use deformable_model::internal::distinct_edges;
+use deformable_model::rest::distinct_edges;
 use glam::DVec3;
 
 use super::Participant;

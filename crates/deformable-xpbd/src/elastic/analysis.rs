@@ -70,6 +70,14 @@ impl Spectrum {
         }
     }
 
+    /// For blocks whose shortfall is `factor` times that at rest.
+    pub(crate) fn stiffened(self, factor: f64) -> Self {
+        Self {
+            bulk: self.bulk * factor,
+            ..self
+        }
+    }
+
     /// The largest `q = h (h + β) ω²`.
     pub(crate) fn largest_ratio(&self, substep: f64) -> f64 {
         substep * (substep + self.damping) * self.largest

@@ -1,9 +1,10 @@
 //! The part of Lamé's `λ` that acts on the mean volume change around each particle, so that nearly
 //! incompressible solids do not lock.
 //!
-//! A row is `C = Σ (V_T/4) θ_T / V`, with compliance `1/(λ V)`, where `θ` is `tr(S − I)` or `ln J`.
+//! A row is `C = Σ (V_T/4) θ_T / V`, with compliance `1/(λ V)`, where `θ` is the law's [`Dilation`].
 //! Rows overlap too widely to colour, so all take one Jacobi step together.
 
+use deformable_model::laws::Dilation;
 use glam::DVec3;
 
 use super::element::Block;
@@ -14,7 +15,7 @@ use super::{Blocks, Fields, Kind, Pass, Scratch, Sweep};
 use crate::lanes::*;
 use crate::shared::Shared;
 
-/// Below this `J` a neo-Hookean element acts as a corotated one.
+/// Below this `J`, `ln J` gives way to the trace, which lets an inverted element recover.
 const CRUSHED: f64 = 0.05;
 /// A Jacobi step is stable while its diagonal covers `J W Jᵀ`. This allows for power iteration
 /// that has not settled.
@@ -35,7 +36,7 @@ pub(super) struct Averaging {
 pub(super) struct VolumeLaw {
     /// In Pa.
     pub(super) lambda: f64,
-    pub(super) neo_hookean: bool,
+    pub(super) dilation: Dilation,
     pub(super) damping: f64,
     pub(super) rigid: bool,
 }
@@ -78,7 +79,10 @@ impl Averaging {
         let f = deformation_gradient(block);
         let cofactors = cofactors_of(f);
         let volume = dot(f[0], cofactors[0]);
-        let intact = volume.simd_gt(if self.law.neo_hookean {
+        if self.law.dilation == Dilation::Volume {
+            return (volume - 1.0, cofactors);
+        }
+        let intact = volume.simd_gt(if self.law.dilation == Dilation::Logarithm {
             CRUSHED
         } else {
             f64::INFINITY
@@ -304,15 +308,13 @@ impl Family for Averaging {
 
     fn export(&self) -> Option<Blocks> {
         let VolumeLaw {
-            lambda,
-            neo_hookean,
-            ..
+            lambda, dilation, ..
         } = self.law;
         let rows = self.rows.clone();
         Some(Blocks::new(
             Kind::Volume {
                 lambda,
-                neo_hookean,
+                dilation,
                 rows,
             },
             &self.table,

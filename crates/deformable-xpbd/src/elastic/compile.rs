@@ -2,16 +2,14 @@
 
 use std::sync::OnceLock;
 
-use deformable_model::internal::{Hinge, MembraneTriangle, Plate, RodJoint, distinct_edges};
-use deformable_model::{ElasticModel, Material};
+use deformable_model::Material;
+use deformable_model::rest::{Hinge, MembraneTriangle, Plate, RodJoint, distinct_edges};
 use glam::{DMat3, DVec3};
 
 use super::averaging::{Averaging, VolumeLaw};
 use super::custom::Custom;
 use super::element::Element;
-use super::elements::{
-    HingeSpring, Hooke, Membrane, PlateBending, RodBending, Solid, Spring, Weld,
-};
+use super::elements::{HingeSpring, Membrane, PlateBending, RodBending, Solid, Spring, Weld};
 use super::family::{Batches, Family, Table};
 use super::{ConstraintCounts, Elastic};
 use crate::Bending;
@@ -362,7 +360,7 @@ impl<'a> Compiler<'a> {
                 material.thickness.unwrap_or(0.0),
             );
             self.counts.triangles += faces.len();
-            let membrane = Membrane(Hooke::new(material.young, material.poisson));
+            let membrane = Membrane::new(material);
             return self.add(
                 membrane,
                 (law, false),
@@ -392,12 +390,11 @@ impl<'a> Compiler<'a> {
             },
         );
         if averaged > 0.0 {
-            let neo_hookean = material.model == ElasticModel::NeoHookean;
             self.add_averaging(
                 nodes,
                 VolumeLaw {
                     lambda: averaged,
-                    neo_hookean,
+                    dilation: material.model.dilation(),
                     damping: law.damping,
                     rigid,
                 },

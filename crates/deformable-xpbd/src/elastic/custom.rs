@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use deformable_system::constraints::MOST_PARTICLES;
 use glam::DVec3;
 
 use super::family::Family;
@@ -11,8 +12,6 @@ use crate::Constraints;
 use crate::lanes::{LANES, Node, Packed};
 use crate::layout::{Packing, Stencils};
 use crate::shared::Shared;
-
-pub(crate) const MAX_ARITY: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Custom {
@@ -29,7 +28,7 @@ pub(super) struct Custom {
 /// One batch, as the user evaluated it.
 struct Evaluated {
     values: [f64; LANES],
-    gradients: [[f64; 3]; LANES * MAX_ARITY],
+    gradients: [[f64; 3]; LANES * MOST_PARTICLES],
     /// Whether the positions were finite and the results are not.
     faulty: bool,
 }
@@ -50,7 +49,7 @@ impl Custom {
     fn evaluate(&self, batch: usize, position: impl Fn(u32) -> DVec3) -> Evaluated {
         let constraints = self.live(batch);
         let count = constraints.len() * self.arity;
-        let mut positions = [[0.0; 3]; LANES * MAX_ARITY];
+        let mut positions = [[0.0; 3]; LANES * MOST_PARTICLES];
         let nodes = constraints
             .iter()
             .flat_map(|&constraint| self.nodes_of(constraint));
@@ -58,7 +57,7 @@ impl Custom {
             .iter_mut()
             .zip(nodes)
             .for_each(|(place, &node)| *place = position(node).into());
-        let (mut values, mut gradients) = ([0.0; LANES], [[0.0; 3]; LANES * MAX_ARITY]);
+        let (mut values, mut gradients) = ([0.0; LANES], [[0.0; 3]; LANES * MOST_PARTICLES]);
         self.constraints.evaluate(
             constraints,
             &positions[..count],

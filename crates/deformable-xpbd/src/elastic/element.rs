@@ -84,6 +84,16 @@ pub(super) trait Element<const N: usize, const R: usize, const C: usize>:
         quadratic_energy(self, block)
     }
 
+    /// Whether its law is another than Hooke's.
+    fn is_nonlinear(&self) -> bool {
+        false
+    }
+
+    /// If so: how far its tangent moduli are from Hooke's, over the largest of those.
+    fn nonlinearity<S: Simd>(&self, block: &Block<'_, S, N, C>) -> F<S> {
+        block.splat(0.0)
+    }
+
     /// What other back ends know it as, if scenes have it.
     fn kind(&self) -> Option<Kind> {
         None

@@ -1,7 +1,9 @@
 //! An object's constraints as plain lists, for a back end with sweeps of its own.
 
+use deformable_model::laws::Dilation;
+
 use super::family::Table;
-use super::{Elastic, Spectrum};
+use super::{Elastic, Hyperelastic, Spectrum};
 use crate::layout::{Palette, Stencils};
 
 /// A kind of block with its material. Each element's own page says what its numbers mean.
@@ -16,18 +18,17 @@ pub enum Kind {
     Membrane {
         direct: f64,
         lateral: f64,
+        law: Option<Hyperelastic>,
     },
     Plate,
     Solid {
         direct: f64,
         lateral: f64,
-        mu: f64,
-        lambda: f64,
-        neo_hookean: bool,
+        law: Option<Hyperelastic>,
     },
     Volume {
         lambda: f64,
-        neo_hookean: bool,
+        dilation: Dilation,
         rows: Vec<[f64; 2]>,
     },
 }

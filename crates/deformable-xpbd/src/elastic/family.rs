@@ -2,6 +2,8 @@
 
 use std::fmt::Debug;
 
+use glam::DVec3;
+
 use super::element::{Block, Element};
 use super::{Blocks, Fields, Pass, Scratch, Sweep, analysis};
 use crate::lanes::*;
@@ -30,6 +32,11 @@ pub(super) trait Family: Debug + Send + Sync {
 
     /// For each block, the largest `ω²` of its own modes at rest, in 1/s².
     fn frequencies_squared(&self, rest: &[Node]) -> Vec<f32>;
+
+    /// The factor on the shortfall of stiffness, with the nodes at these positions.
+    fn stiffening(&self, _position: &dyn Fn(u32) -> DVec3) -> f64 {
+        1.0
+    }
 
     /// `β`, in seconds.
     fn damping(&self) -> f64;
@@ -396,6 +403,48 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Family
             .flat_map(of_batch)
             .map(|value| value as f32)
             .collect()
+    }
+
+    /// One projection sees its nodes displaced by its neighbours' forces, and so errs by up to
+    /// `(1 + 3 n) q / 4` at the nonlinearity `n`. Blocks count by their energy.
+    fn stiffening(&self, position: &dyn Fn(u32) -> DVec3) -> f64 {
+        /// So many, evenly spread, keep the cost far below that of a step.
+        const SAMPLED_BATCHES: usize = 128;
+        if !self.element.is_nonlinear() || self.rigid {
+            return 1.0;
+        }
+        let (simd, table, mut sums) = (baseline(), &self.table, [0.0, f64::MIN_POSITIVE]);
+        for batch in (0..table.indices.len()).step_by(table.indices.len().div_ceil(SAMPLED_BATCHES))
+        {
+            let indices = &table.indices[batch];
+            let (x, w) = (
+                indices.map(|lanes| pack(simd, lanes.map(position))),
+                [F::splat(simd, 0.0); N],
+            );
+            let block = Block {
+                simd,
+                indices,
+                coefficients: &table.coefficients[batch],
+                rest: &[],
+                x,
+                w,
+            };
+            let (energies, measures) = (
+                self.element.energy(&block),
+                self.element.nonlinearity(&block),
+            );
+            for lane in table
+                .packing
+                .live(batch)
+                .filter(|&lane| (energies[lane] * measures[lane]).is_finite())
+            {
+                sums = [
+                    sums[0] + energies[lane].abs() * measures[lane],
+                    sums[1] + energies[lane].abs(),
+                ];
+            }
+        }
+        1.0 + 3.0 * sums[0] / sums[1]
     }
 
     fn damping(&self) -> f64 {

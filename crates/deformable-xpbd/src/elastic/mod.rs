@@ -8,6 +8,7 @@ mod element;
 mod elements;
 mod export;
 mod family;
+mod hyperelastic;
 mod rotation;
 
 use std::ops::Range;
@@ -18,11 +19,11 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 pub use analysis::{LONGEST_SPAN, Spectrum};
-pub(crate) use custom::MAX_ARITY;
 use element::Factors;
 pub(crate) use elements::Compliance;
 pub use export::{Blocks, Kind};
 use family::Family;
+pub use hyperelastic::{Equivalent, Hyperelastic, hardening};
 
 use crate::lanes::{Node, Packed};
 use crate::layout::{Layout, Schedule};
@@ -261,6 +262,14 @@ impl Elastic {
             };
             self.families().map(spectrum).collect()
         })
+    }
+
+    /// For each family, how much further its present strain puts it from its stated stiffness.
+    pub(crate) fn measure_stiffening(&self, positions: &[[f64; 3]], factors: &mut Vec<f64>) {
+        let position =
+            |node: u32| positions[self.layout.particle_of[node as usize] as usize].into();
+        factors.clear();
+        factors.extend(self.families().map(|family| family.stiffening(&position)));
     }
 
     /// The particles of each spring, and its tension times `h²` in the last substep.

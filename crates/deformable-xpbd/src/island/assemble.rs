@@ -8,7 +8,7 @@ use super::{End, Island, end_of};
 use crate::Party;
 use crate::contact::{Participant, Touch};
 use crate::object::SelfContact;
-use crate::world::State;
+use crate::world::{Attachment, State};
 
 /// All about a party that the layout depends on. The island keeps the data at `address` alive.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -167,33 +167,36 @@ impl Island {
     }
 
     fn list_exemptions(&mut self, state: &State) {
-        let node =
-            |party: Party, vertex: u32| match end_of(Some(party), &self.contacts, &self.members) {
-                End::Object(first, node_of) => Some(first as u32 + node_of[vertex as usize]),
-                End::Body(mover) => self.stage.movers[mover]
-                    .nodes
-                    .clone()
-                    .nth(vertex as usize)
-                    .map(|node| node as u32),
-                End::World => None,
-            };
+        let node = |party: Party, vertex: u32| match end_of(party, &self.contacts, &self.members) {
+            End::Object(first, node_of) => Some(first as u32 + node_of[vertex as usize]),
+            End::Body(mover) => self.stage.movers[mover]
+                .nodes
+                .clone()
+                .nth(vertex as usize)
+                .map(|node| node as u32),
+            End::World => None,
+        };
         let place = |party| {
             self.contacts
                 .cells
                 .participants
                 .iter()
-                .position(|p| Some(p.party) == party)
+                .position(|p| p.party == party)
         };
         let attachments = self
             .group
             .attachments
             .iter()
             .map(|&index| &state.attachments[index]);
-        let bound = attachments.flat_map(|tie| {
-            tie.exempt
-                .iter()
-                .filter_map(|&vertex| Some([node(tie.holder, vertex)?, place(tie.target)? as u32]))
-        });
+        let bound = attachments.flat_map(
+            |Attachment {
+                 parties, exempt, ..
+             }| {
+                (exempt.iter()).filter_map(|&vertex| {
+                    Some([node(parties[0], vertex)?, place(*parties.get(1)?)? as u32])
+                })
+            },
+        );
         let pairs = state
             .exempt_pairs
             .iter()

@@ -1,20 +1,19 @@
 //! Free flight with exact drag, and the forces that act in it.
 
-use std::sync::Arc;
-
-use contact_math::{FieldPoints, ForceField};
+use contact_math::FieldPoints;
+use deformable_model::Controls;
+use deformable_system::loads::{Load, Response};
 use glam::{DMat3, DVec3};
-
-use crate::object::Pressing;
 
 /// One substep of a step.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Moment {
+pub(crate) struct Moment<'a> {
     /// At its end, in seconds.
     pub(crate) time: f64,
     /// How much of the step is then done.
     pub(crate) share: f64,
     pub(crate) gravity: DVec3,
+    pub(crate) controls: &'a Controls,
 }
 
 /// `φ = (1 − e^(−c h)) / (c h)`. Then `v ← (1 − φ c h) v + φ h a` solves `v′ = a − c v` exactly.
@@ -38,83 +37,81 @@ pub(crate) fn drag_impulse(
     (gain * substep - displacement) * drag + gain * (1.0 - factor.recip())
 }
 
-/// Points in the user's order and coordinates, for a field or a load to read.
+/// The points of one load, in the user's coordinates.
 #[derive(Debug, Default)]
 pub(super) struct Probe {
-    pub(super) positions: Vec<[f64; 3]>,
-    pub(super) velocities: Vec<[f64; 3]>,
+    positions: Vec<[f64; 3]>,
+    velocities: Vec<[f64; 3]>,
+    masses: Vec<f64>,
     /// `h² W`.
-    pub(super) responses: Vec<f64>,
-    pub(super) forces: Vec<[f64; 3]>,
-    gradients: Vec<[f64; 3]>,
-    hessians: Vec<[[f64; 3]; 3]>,
-    dampings: Vec<[[f64; 3]; 3]>,
+    mobilities: Vec<f64>,
+    response: Response,
+    pub(super) forces: Vec<DVec3>,
 }
 
-fn zero<T: Clone + Default>(list: &mut Vec<T>, count: usize) {
-    list.clear();
-    list.resize(count, T::default());
+/// One of them.
+pub(super) struct Point {
+    pub(super) position: DVec3,
+    pub(super) velocity: DVec3,
+    pub(super) mass: f64,
+    /// `W`.
+    pub(super) weight: f64,
 }
 
 impl Probe {
-    /// Sets `forces` to what the field gives once each point has yielded to it, from one Newton
+    /// Sets `forces` to what the load gives once each point has yielded to it, from one Newton
     /// step: `(I + h² W (H + C/h))⁻¹ f`. Returns false if some had to be left out.
     pub(super) fn feel(
         &mut self,
-        field: &Arc<dyn ForceField>,
-        masses: &[f64],
-        time: f64,
+        load: &dyn Load,
+        points: impl Iterator<Item = Point>,
+        moment: Moment,
         substep: f64,
     ) -> bool {
-        let count = masses.len();
-        zero(&mut self.forces, count);
-        zero(&mut self.gradients, count);
-        zero(&mut self.hessians, count);
-        zero(&mut self.dampings, count);
-        let answered =
-            FieldPoints::new(time, &self.positions, &self.velocities, masses).and_then(|points| {
-                field.add_gradient(&points, &mut self.gradients)?;
-                field.add_hessian(&points, &mut self.hessians)?;
-                field.add_dissipation(&points, &mut self.forces, &mut self.dampings)
-            });
-        let mut sound = answered.is_ok();
+        let Self {
+            positions,
+            velocities,
+            masses,
+            mobilities,
+            response,
+            forces,
+        } = self;
+        positions.clear();
+        velocities.clear();
+        masses.clear();
+        mobilities.clear();
+        for point in points {
+            positions.push(point.position.into());
+            velocities.push(point.velocity.into());
+            masses.push(point.mass);
+            mobilities.push(point.weight * substep * substep);
+        }
+        forces.clear();
+        let points = FieldPoints::new(moment.time, positions, velocities, masses);
+        if points
+            .and_then(|points| response.take(load, &points, moment.controls))
+            .is_err()
+        {
+            return false;
+        }
+        let mut sound = true;
         for (k, &mass) in masses.iter().enumerate() {
-            let mut force = DVec3::from(self.forces[k]) - DVec3::from(self.gradients[k]);
-            if force != DVec3::ZERO {
-                let [hessian, damping] =
-                    [&self.hessians[k], &self.dampings[k]].map(DMat3::from_cols_array_2d);
-                let system = DMat3::IDENTITY + (hessian + damping / substep) * self.responses[k];
-                // Where the field is unstable, the plain force is the safer guess.
+            let mut force = response.force(k);
+            if force != DVec3::ZERO && k < response.stiffness.len() {
+                let system = DMat3::IDENTITY
+                    + (response.stiffness[k] + response.damping[k] / substep) * mobilities[k];
+                // Where the load is unstable, the plain force is the safer guess.
                 if !(system.determinant() < 1.0 || system.diagonal().min_element() < 1.0) {
                     force = system.inverse() * force;
                 }
             }
-            sound &= force.is_finite() || !DVec3::from(self.positions[k]).is_finite();
-            let usable = answered.is_ok() && force.is_finite() && mass > 0.0;
-            self.forces[k] = if usable { force.into() } else { [0.0; 3] };
+            sound &= force.is_finite() || !DVec3::from(positions[k]).is_finite();
+            forces.push(if force.is_finite() && mass > 0.0 {
+                force
+            } else {
+                DVec3::ZERO
+            });
         }
         sound
-    }
-
-    /// Sets `forces` to the load on its own particles.
-    pub(super) fn press(
-        &mut self,
-        pressing: &Pressing,
-        time: f64,
-        position: impl Fn(u32) -> DVec3,
-    ) {
-        self.positions.clear();
-        self.positions.extend(
-            pressing
-                .particles
-                .iter()
-                .map(|&particle| position(particle).to_array()),
-        );
-        zero(&mut self.forces, pressing.particles.len());
-        pressing
-            .load
-            .for_each_force(time, &self.positions, |place, force| {
-                self.forces[place] = (DVec3::from(self.forces[place]) + DVec3::from(force)).into();
-            });
     }
 }

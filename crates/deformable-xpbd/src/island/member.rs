@@ -8,7 +8,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::Stage;
-use super::flight::{Moment, Probe, drag_factor, drag_impulse};
+use super::flight::{Moment, Point, Probe, drag_factor, drag_impulse};
 use crate::contact::Wrench;
 use crate::elastic::{Nodes, Scratch, Sweep};
 use crate::lanes::*;
@@ -30,7 +30,7 @@ pub(super) struct Member {
     /// For each guided particle in turn, where it belongs and `h²` times the forces that held it.
     guided: Vec<[DVec3; 2]>,
     applied: Vec<Wrench>,
-    faulty_field: Option<usize>,
+    faulty_load: Option<usize>,
 }
 
 /// Calls `work` on matching chunks of two lists, with the offset of each.
@@ -78,7 +78,7 @@ impl Member {
             pins,
             guided,
             applied,
-            faulty_field: None,
+            faulty_load: None,
         }
     }
 
@@ -123,7 +123,7 @@ impl Member {
             },
         );
         elastic.prepare(&mut self.scratch);
-        (self.drag_factor, self.faulty_field) = (factor, None);
+        (self.drag_factor, self.faulty_load) = (factor, None);
         self.pins.clear();
         self.pins.extend(
             self.compiled
@@ -145,10 +145,7 @@ impl Member {
             [DVec3::ZERO; 2],
         );
         self.applied.clear();
-        self.applied.resize(
-            object.fields.len() + object.drive.loads.len(),
-            Wrench::default(),
-        );
+        self.applied.resize(object.loads.len(), Wrench::default());
     }
 
     pub(super) fn predict(
@@ -197,14 +194,13 @@ impl Member {
         }
         let mut guided = self.guided.iter_mut();
         for guide in &object.drive.guides {
-            let pose = guide.motion.pose(moment.time);
+            let pose = moment.controls.pose(guide.source, moment.time);
             for (&(.., start), [target, _]) in guide.particles.iter().zip(&mut guided) {
                 *target = DVec3::from(pose.apply(start)) - stage.origin;
             }
         }
         self.follow_guides(object, stage);
-        self.apply_loads(object, moment.time, stage, probe);
-        self.apply_fields(object, moment.time, stage, probe);
+        self.apply_loads(object, moment, stage, probe);
     }
 
     pub(super) fn follow_guides(&mut self, object: &Object, stage: &mut Stage) {
@@ -224,53 +220,44 @@ impl Member {
         }
     }
 
-    fn apply_loads(&mut self, object: &Object, time: f64, stage: &mut Stage, probe: &mut Probe) {
-        for (index, load) in (object.fields.len()..).zip(&object.drive.loads) {
-            probe.press(load, time, |particle| {
-                stage.previous[self.node(particle)].position
-            });
-            self.apply(
-                index,
-                load.particles.iter().copied().zip(&probe.forces),
-                stage,
-            );
-        }
-    }
-
-    fn apply_fields(&mut self, object: &Object, time: f64, stage: &mut Stage, probe: &mut Probe) {
-        for (index, field) in object.fields.iter().enumerate() {
-            probe.positions.clear();
-            probe.velocities.clear();
-            probe.responses.clear();
-            for node in (0..object.positions.len() as u32).map(|particle| self.node(particle)) {
-                let Node { position, weight } = stage.nodes[node];
-                probe.positions.push((position + stage.origin).into());
-                probe.velocities.push(
-                    ((position - stage.previous[node].position) * stage.substep.recip()).into(),
-                );
-                probe.responses.push(weight * stage.substep.powi(2));
-            }
-            if !probe.feel(field, &object.structure.masses, time, stage.substep) {
-                self.faulty_field = Some(index);
-            }
-            self.apply(index, (0..).zip(&probe.forces), stage);
-        }
-    }
-
-    fn apply<'a>(
+    fn apply_loads(
         &mut self,
-        source: usize,
-        forces: impl Iterator<Item = (u32, &'a [f64; 3])>,
+        object: &Object,
+        moment: Moment,
         stage: &mut Stage,
+        probe: &mut Probe,
     ) {
-        for (particle, &force) in
-            forces.filter(|(_, force)| **force != [0.0; 3] && DVec3::from(**force).is_finite())
-        {
-            let (index, impulse) = (self.node(particle), DVec3::from(force) * stage.substep);
-            let node = &mut stage.nodes[index];
-            self.applied[source] += Wrench::at(node.position, impulse);
-            node.position += impulse * (node.weight * stage.substep);
-            stage.react_at(index, impulse * stage.substep);
+        for (index, applied) in object.loads.iter().enumerate() {
+            let chosen = applied.vertices.as_deref();
+            let particle = |point: usize| chosen.map_or(point as u32, |chosen| chosen[point]);
+            let points = (0..chosen.map_or(object.positions.len(), <[_]>::len))
+                .map(particle)
+                .map(|particle| {
+                    let node = self.node(particle);
+                    let Node { position, weight } = stage.nodes[node];
+                    Point {
+                        position: position + stage.origin,
+                        velocity: (position - stage.previous[node].position)
+                            * stage.substep.recip(),
+                        mass: object.structure.masses[particle as usize],
+                        weight,
+                    }
+                });
+            if !probe.feel(&*applied.load, points, moment, stage.substep) {
+                self.faulty_load = Some(index);
+            }
+            for (point, &force) in probe
+                .forces
+                .iter()
+                .enumerate()
+                .filter(|entry| *entry.1 != DVec3::ZERO)
+            {
+                let (place, impulse) = (self.node(particle(point)), force * stage.substep);
+                let node = &mut stage.nodes[place];
+                self.applied[index] += Wrench::at(node.position, impulse);
+                node.position += impulse * (node.weight * stage.substep);
+                stage.react_at(place, impulse * stage.substep);
+            }
         }
     }
 
@@ -352,7 +339,7 @@ impl Member {
             .sqrt()
     }
 
-    /// The name of a plugin that failed, and its place if it is a field.
+    /// The name of a plugin that failed, and its place if it is a load.
     pub(super) fn faulty_plugin<'a>(&self, object: &'a Object) -> Option<(&'a str, Option<usize>)> {
         let set = self.scratch.faulty_set.map(|set| {
             (
@@ -361,8 +348,8 @@ impl Member {
             )
         });
         set.or(self
-            .faulty_field
-            .map(|field| (object.fields[field].name(), Some(field))))
+            .faulty_load
+            .map(|load| (object.loads[load].load.name(), Some(load))))
     }
 
     pub(super) fn store(&mut self, object: &mut Object, stage: &Stage, gravity: DVec3, step: f64) {
@@ -422,6 +409,7 @@ impl Member {
         );
         std::mem::swap(&mut outcome.multipliers, &mut self.scratch);
         self.compiled.elastic.prepare(&mut self.scratch);
+        object.measure_stiffening();
         object.drive.forces.clear();
         object.drive.targets.clear();
     }

@@ -7,8 +7,8 @@ mod assemble;
 mod flight;
 mod member;
 mod mover;
+mod projection;
 mod stage;
-mod ties;
 
 use glam::DVec3;
 
@@ -16,8 +16,8 @@ pub use flight::drag_factor;
 pub(crate) use flight::drag_impulse;
 use flight::{Moment, Probe};
 use member::Member;
+use projection::{End, Projection, project_all};
 pub(crate) use stage::Stage;
-use ties::{End, Tie};
 
 use crate::contact::{Contacts, Exchange};
 use crate::world::{Group, Report, State};
@@ -32,7 +32,7 @@ pub(crate) struct Island {
     /// What the arrays were laid out for.
     identity: Vec<assemble::Identity>,
     members: Vec<Member>,
-    ties: Vec<Tie>,
+    projections: Vec<Projection>,
     stage: Stage,
     contacts: Contacts,
     probe: Probe,
@@ -79,7 +79,7 @@ impl Island {
         let Self {
             group,
             members,
-            ties,
+            projections,
             stage,
             contacts,
             probe,
@@ -90,6 +90,7 @@ impl Island {
             time: end - step * (1.0 - share),
             share,
             gravity: state.gravity,
+            controls: &state.controls,
         };
         let objects = || group.objects.iter().map(|&object| &state.objects[object]);
         let attachments = || {
@@ -120,26 +121,18 @@ impl Island {
             .iter_mut()
             .zip(objects())
             .for_each(|(member, object)| member.predict(object, moment, stage, probe));
-        ties.iter_mut()
-            .zip(attachments())
-            .for_each(|(tie, attachment)| tie.begin_substep(attachment));
+        projections.iter_mut().for_each(Projection::begin_substep);
         for iteration in 0..self.iterations {
             for (member, object) in members.iter_mut().zip(objects()) {
                 member.project(object, iteration, [done - 1, self.substeps], stage);
             }
-            for (tie, attachment) in ties.iter_mut().zip(attachments()) {
-                let ends = [Some(attachment.holder), attachment.target]
-                    .map(|party| end_of(party, contacts, members));
-                tie.solve(attachment, ends, moment.time, stage);
-            }
+            project_all(projections, attachments(), moment, stage);
             contacts.solve(iteration == 0, stage);
             members
                 .iter_mut()
                 .zip(objects())
                 .for_each(|(member, object)| member.follow_guides(object, stage));
         }
-        ties.iter_mut()
-            .for_each(|tie| tie.end_substep(stage.substep));
         contacts.end_substep(stage)?;
         members
             .iter_mut()
@@ -198,9 +191,9 @@ impl Island {
         {
             let body = &mut state.bodies[index];
             let field = mover
-                .faulty_field
+                .faulty_load
                 .zip(body.dynamics.as_ref())
-                .map(|(field, dynamics)| (dynamics.fields[field].name(), Some(field)));
+                .map(|(load, dynamics)| (dynamics.loads[load].load.name(), Some(load)));
             report
                 .faults
                 .extend(field.map(|plugin| fault(participant.party, plugin)));
@@ -216,8 +209,12 @@ impl Island {
                     .for_each(|(sum, &impulse)| *sum = (impulse + DVec3::from(*sum)).into());
             }
         }
-        for (tie, &index) in self.ties.iter().zip(&self.group.attachments) {
-            state.attachments[index].impulse = tie.impulse.shifted(stage.origin);
+        for (projection, &index) in self.projections.iter().zip(&self.group.attachments) {
+            let impulses = state.attachments[index]
+                .impulses
+                .iter_mut()
+                .zip(&projection.impulses);
+            impulses.for_each(|(kept, impulse)| *kept = impulse.shifted(stage.origin));
         }
         report
             .exchanges
@@ -268,10 +265,14 @@ impl Island {
                 .iter()
                 .for_each(|&pin| stage.reactions[member.node(pin)] = Default::default());
         }
-        self.ties.resize_with(group.attachments.len(), Tie::default);
-        self.ties
-            .iter_mut()
-            .for_each(|tie| tie.impulse = Default::default());
+        self.projections
+            .resize_with(group.attachments.len(), Projection::default);
+        for (projection, &index) in self.projections.iter_mut().zip(&group.attachments) {
+            let attachment = &state.attachments[index];
+            let end =
+                |party: usize| end_of(attachment.parties[party], &self.contacts, &self.members);
+            projection.load(attachment, end, stage);
+        }
         if changed {
             self.contacts.patches.reset(stage);
         }
@@ -300,14 +301,9 @@ impl Island {
     }
 }
 
-fn end_of<'a>(party: Option<Party>, contacts: &Contacts, members: &'a [Member]) -> End<'a> {
-    let place = party.and_then(|party| {
-        contacts
-            .cells
-            .participants
-            .binary_search_by_key(&party, |p| p.party)
-            .ok()
-    });
+fn end_of<'a>(party: Party, contacts: &Contacts, members: &'a [Member]) -> End<'a> {
+    let participants = &contacts.cells.participants;
+    let place = participants.binary_search_by_key(&party, |p| p.party).ok();
     match place.map(|place| (place, members.get(place))) {
         Some((_, Some(member))) => {
             End::Object(member.nodes.start, &member.compiled.elastic.layout.node_of)

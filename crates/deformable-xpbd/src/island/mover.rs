@@ -6,7 +6,7 @@ use std::sync::Arc;
 use deformable_model::free_rotation;
 use glam::{DMat3, DQuat, DVec3};
 
-use super::flight::{Moment, Probe, drag_factor};
+use super::flight::{Moment, Point, Probe, drag_factor};
 use crate::body::{Body, Dynamics, Geometry, Placement, Track, Twist, turned};
 use crate::contact::Wrench;
 use crate::lanes::Node;
@@ -37,7 +37,7 @@ pub(crate) struct Mover {
     /// The part of that which gives no velocity.
     pub(crate) shift: Twist,
     pub(super) applied: Vec<Wrench>,
-    pub(super) faulty_field: Option<usize>,
+    pub(super) faulty_load: Option<usize>,
 }
 
 impl Mover {
@@ -59,7 +59,7 @@ impl Mover {
             nudge: Twist::default(),
             shift: Twist::default(),
             applied: Vec::new(),
-            faulty_field: None,
+            faulty_load: None,
         }
     }
 
@@ -68,7 +68,7 @@ impl Mover {
     }
 
     pub(super) fn load(&mut self, body: &Body, origin: DVec3, substep: f64, nodes: &mut [Node]) {
-        (self.now, self.pivot, self.faulty_field) =
+        (self.now, self.pivot, self.faulty_load) =
             (body.placement.shifted(-origin), body.pivot(), None);
         self.vertices.clone_from(&body.vertices);
         self.moves = body.dynamics.is_some()
@@ -78,10 +78,7 @@ impl Mover {
         if let Some(dynamics) = &body.dynamics {
             self.weight = drag_factor(dynamics.drag, substep) / dynamics.mass;
             (self.velocity, self.angular_momentum) = (dynamics.velocity, dynamics.angular_momentum);
-            self.applied.resize(
-                dynamics.fields.len() + dynamics.loads.len(),
-                Wrench::default(),
-            );
+            self.applied.resize(dynamics.loads.len(), Wrench::default());
         }
         self.place_nodes(nodes);
     }
@@ -156,32 +153,29 @@ impl Mover {
         let (gain, kept) = (factor * substep, 1.0 - factor * substep * dynamics.drag);
         self.velocity = self.velocity * kept + moment.gravity * gain;
         self.angular_momentum *= kept;
-        for (index, field) in dynamics.fields.iter().enumerate() {
-            probe.positions.clear();
-            probe.velocities.clear();
-            probe.responses.clear();
-            probe
-                .positions
-                .push((self.centre + self.velocity * substep + origin).into());
-            probe.velocities.push(self.velocity.into());
-            probe.responses.push(self.weight * substep * substep);
-            if !probe.feel(field, &[dynamics.mass], moment.time, substep) {
-                self.faulty_field = Some(index);
-            }
-            let impulse = DVec3::from(probe.forces[0]) * substep;
-            self.velocity += impulse * self.weight;
-            self.applied[index] += Wrench::at(self.centre, impulse);
-        }
-        for (index, load) in (dynamics.fields.len()..).zip(&dynamics.loads) {
-            probe.press(load, moment.time, |vertex| {
-                self.now
-                    .apply(body.local_vertices()[vertex as usize].into())
+        for (index, applied) in dynamics.loads.iter().enumerate() {
+            let (chosen, velocity) = (applied.vertices.as_deref(), self.velocity);
+            let arm = |point: usize| {
+                let local =
+                    |chosen: &[u32]| DVec3::from(body.local_vertices()[chosen[point] as usize]);
+                chosen.map_or(DVec3::ZERO, |chosen| {
+                    self.now.rotation * (local(chosen) - self.pivot)
+                })
+            };
+            let points = (0..chosen.map_or(1, <[_]>::len)).map(|point| Point {
+                position: self.centre + velocity * substep + origin + arm(point),
+                velocity,
+                mass: dynamics.mass,
+                weight: self.weight,
             });
-            for (&point, &force) in probe.positions.iter().zip(&probe.forces) {
-                let impulse = DVec3::from(force) * substep;
+            if !probe.feel(&*applied.load, points, moment, substep) {
+                self.faulty_load = Some(index);
+            }
+            for (point, &force) in probe.forces.iter().enumerate() {
+                let impulse = force * substep;
                 self.velocity += impulse * self.weight;
-                self.angular_momentum += (DVec3::from(point) - self.centre).cross(impulse) * factor;
-                self.applied[index] += Wrench::at(point.into(), impulse);
+                self.angular_momentum += arm(point).cross(impulse) * factor;
+                self.applied[index] += Wrench::at(self.centre + arm(point), impulse);
             }
         }
         let inverse = dynamics.inertia.inverse();

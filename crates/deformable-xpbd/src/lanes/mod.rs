@@ -10,6 +10,7 @@ mod transpose;
 
 pub(crate) use angle::{atan2, wrap};
 pub(crate) use contact_math::internal::lanes::{LANES, Packed, Vector};
+pub(crate) use contact_math::three;
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use transpose::{Gathered, Indices, Node, gather, scatter};
 
@@ -55,27 +56,6 @@ macro_rules! vectorize {
     }};
 }
 pub(crate) use vectorize;
-
-/// `[body(0), body(1), body(2)]`, unrolled.
-macro_rules! three {
-    (|$k:ident| $body:expr) => {
-        [
-            {
-                let $k = 0usize;
-                $body
-            },
-            {
-                let $k = 1usize;
-                $body
-            },
-            {
-                let $k = 2usize;
-                $body
-            },
-        ]
-    };
-}
-pub(crate) use three;
 
 #[inline(always)]
 pub(crate) fn dot<S: Simd>(a: V<S>, b: V<S>) -> F<S> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use deformable_model::internal::Hinge;
+use deformable_model::rest::Hinge;
 use glam::DVec3;
 
 /// The most particles in a patch.

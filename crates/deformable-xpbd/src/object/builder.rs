@@ -358,9 +358,8 @@ fn share<const N: usize>(
     shares: &mut [f64],
 ) -> Result<(), Error> {
     for (index, cell) in cells.iter().enumerate() {
-        let measure = deformable_model::internal::measure(
-            cell.map(|corner| positions[corner as usize].into()),
-        );
+        let measure =
+            deformable_model::measure(cell.map(|corner| positions[corner as usize].into()));
         let measure = measure
             .filter(|measure| measure.is_finite())
             .ok_or(Problem::Collapsed { name, index })?;

@@ -10,10 +10,11 @@ use glam::DVec3;
 
 use super::{CustomSet, Object};
 use crate::Constraints;
-use crate::check::compliances;
 use crate::error::{
     Error, all_finite, distinct, finite, has_length, in_range, invalid, not_negative, positive,
 };
+use deformable_system::constraints::compliances;
+use deformable_system::loads::Applied;
 
 impl Object {
     fn particle(&self, particle: u32) -> Result<usize, Error> {
@@ -87,13 +88,13 @@ impl Object {
 
     /// Adds a field that acts from now on. Each particle meets it implicitly, so it may be stiff.
     pub fn add_field(&mut self, field: Arc<dyn ForceField>) {
-        self.fields.push(field);
+        self.loads.push(Applied::field(self.loads.len(), field));
         self.slow_steps = 0;
     }
 
     /// Removes all fields.
     pub fn clear_fields(&mut self) {
-        self.fields.clear();
+        self.loads.clear();
         self.slow_steps = 0;
     }
 

@@ -8,11 +8,11 @@ mod structure;
 
 use std::sync::{Arc, OnceLock};
 
-use contact_math::ForceField;
+use deformable_system::loads::Applied;
 use glam::DVec3;
 
 pub use builder::ObjectBuilder;
-pub(crate) use drive::{Drive, Guide, Pressing};
+pub(crate) use drive::{Drive, Guide};
 pub(crate) use stiffness::Stepping;
 pub use stiffness::Stiffness;
 pub use structure::Bending;
@@ -36,7 +36,7 @@ pub struct Object {
     /// The angle and rate of each tilt, in the layout's order; empty until the first step.
     pub(crate) tilts: Vec<[f64; 2]>,
     pub(crate) drive: Drive,
-    pub(crate) fields: Vec<Arc<dyn ForceField>>,
+    pub(crate) loads: Vec<Applied>,
     /// The speed to stay under, and for how many steps, before falling asleep.
     pub(crate) sleep: Option<(f64, u32)>,
     pub(crate) slow_steps: u32,
@@ -61,6 +61,8 @@ pub(crate) struct Compiled {
 /// What the last step measured.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Outcome {
+    /// For each family of constraints, the factor by which its strain raises its shortfall.
+    pub(crate) stiffening: Vec<f64>,
     pub(crate) substep: f64,
     /// Whether some particle is not finite.
     pub(crate) broken: bool,
@@ -124,7 +126,7 @@ impl Object {
             stepping,
             tilts: Vec::new(),
             drive: Drive::default(),
-            fields: Vec::new(),
+            loads: Vec::new(),
             sleep: None,
             slow_steps: 0,
         }

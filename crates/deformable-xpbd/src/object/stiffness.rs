@@ -3,6 +3,7 @@
 use deformable_model::XpbdMaterial;
 
 use super::Object;
+use crate::elastic::Spectrum;
 use crate::error::{Error, positive};
 
 /// The shortfall that automatic substeps aim for.
@@ -64,6 +65,25 @@ impl Object {
         })
     }
 
+    /// Notes how far the present strain has changed the stiffness.
+    pub(crate) fn measure_stiffening(&mut self) {
+        let mut factors = std::mem::take(&mut self.outcome.stiffening);
+        self.compiled()
+            .elastic
+            .measure_stiffening(&self.positions, &mut factors);
+        self.outcome.stiffening = factors;
+    }
+
+    fn spectra(&self) -> impl Iterator<Item = Spectrum> {
+        let factors = self
+            .outcome
+            .stiffening
+            .iter()
+            .chain(std::iter::repeat(&1.0));
+        (self.compiled().elastic.spectra().iter().zip(factors))
+            .map(|(spectrum, &factor)| spectrum.stiffened(factor))
+    }
+
     pub(crate) fn substeps(&self, step: f64) -> u32 {
         let Stepping {
             substeps,
@@ -78,8 +98,7 @@ impl Object {
     }
 
     pub(crate) fn shortfall(&self, substep: f64) -> f64 {
-        let spectra = self.compiled().elastic.spectra().iter();
-        spectra
+        self.spectra()
             .map(|s| s.shortfall(substep, self.stepping.iterations))
             .fold(0.0, f64::max)
     }
@@ -89,12 +108,9 @@ impl Object {
     }
 
     pub(crate) fn needed_substeps(&self, step: f64) -> f64 {
-        let (spectra, sweeps) = (
-            self.compiled().elastic.spectra(),
-            self.stepping.iterations.max(1),
-        );
-        let longest = spectra
-            .iter()
+        let sweeps = self.stepping.iterations.max(1);
+        let longest = self
+            .spectra()
             .map(|s| s.longest_substep(sweeps, ALLOWED_SHORTFALL))
             .fold(step, f64::min);
         (step / longest).ceil()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use deformable_model::internal::distinct_edges;
+use deformable_model::rest::distinct_edges;
 use deformable_model::{BodyKind, Material, SolverMode, XpbdMaterial};
 use glam::DVec3;
 

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use convex_support::{ConvexHull, Support};
-use deformable_model::internal::Details;
-use deformable_model::{BodyKind, Model, Motion, Source};
+use deformable_model::{BodyKind, Model, Source};
 use glam::{DMat3, DVec3};
 
 use super::Settings;
-use super::objects::{applied, local};
-use crate::body::{BODY_SUBSTEPS, Body, Geometry, Placement, Solid, Surface, Track, ball_around};
+use super::objects::local;
+use crate::body::{BODY_SUBSTEPS, Body, Geometry, Placement, Solid, Surface, ball_around};
 use crate::error::Error;
 
 /// From a body's own frame to where its mesh is placed.
@@ -55,14 +54,7 @@ pub(super) fn body(model: &Model, index: usize, settings: Settings) -> Result<Bo
     let mut body = Body::new(Geometry::new(shape.map(Solid::Convex), Some(surface)));
     body.touch.friction = model.surface_friction(Source::Body(index));
     body.placement = placed;
-    if described.motion != Motion::default() {
-        body.track = Track::Motion(Arc::new(described.motion.clone()), placed);
-    }
-    if let Some(rigid) = model
-        .rigid_bodies()
-        .iter()
-        .find(|rigid| rigid.body == index)
-    {
+    if let Some(rigid) = model.rigid_body(index) {
         let inertia = placed.matrix().transpose()
             * DMat3::from_cols_array_2d(&rigid.inertia)
             * placed.matrix();
@@ -77,7 +69,6 @@ pub(super) fn body(model: &Model, index: usize, settings: Settings) -> Result<Bo
             described.material.air_drag,
             settings.substeps.unwrap_or(BODY_SUBSTEPS),
         );
-        (dynamics.fields, dynamics.loads) = applied(model, index);
     }
     Ok(body)
 }

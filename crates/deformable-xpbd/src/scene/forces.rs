@@ -1,7 +1,7 @@
 //! A frame's tables. Every force is an impulse that the solver applied, over the step.
 
 use contact_math::FieldPoints;
-use deformable_model::internal::{Details, RigidBody};
+use deformable_model::RigidBody;
 use deformable_model::{ForceTable, Frame, Source, State, StepForces};
 use glam::{DMat3, DQuat, DVec3};
 
@@ -58,28 +58,32 @@ impl XpbdSolver {
             .world
             .objects()
             .fold(0.0, |sum, (_, object)| sum + object.elastic_energy());
-        for (field, body) in self.model.field_targets() {
-            let range = self.model.bodies()[body].vertices.clone();
-            let free = self.body(body).and_then(|body| {
-                Some((
-                    body.placement.apply(body.pivot()).to_array(),
-                    body.dynamics.as_ref()?,
-                ))
-            });
-            let (positions, velocities, masses): (&[_], &[_], &[_]) = match free {
-                Some((centre, dynamics)) => {
-                    (&[centre], &[dynamics.velocity.into()], &[dynamics.mass])
-                }
-                None => (
-                    &frame.positions[range.clone()],
-                    &frame.velocities[range.clone()],
-                    &self.model.masses()[range],
-                ),
-            };
-            let points = FieldPoints::new(frame.time, positions, velocities, masses);
-            frame.energies.field += points
-                .and_then(|points| self.model.scene().fields[field].force.energy(&points))
-                .unwrap_or(0.0);
+        for (body, layout) in self.model.bodies().iter().enumerate() {
+            for applied in self.loads(body) {
+                let of_vertex = |vertex: usize| {
+                    (
+                        frame.positions[vertex],
+                        frame.velocities[vertex],
+                        self.model.masses()[vertex],
+                    )
+                };
+                let (positions, velocities, masses): (Vec<_>, Vec<_>, Vec<_>) =
+                    match (&applied.vertices, self.model.rigid_body(body)) {
+                        (Some(chosen), _) => chosen
+                            .iter()
+                            .map(|&own| of_vertex(layout.vertices.start + own as usize))
+                            .collect(),
+                        (None, None) => layout.vertices.clone().map(of_vertex).collect(),
+                        (None, Some(rigid)) => {
+                            let now = rigid.state(&self.model, &frame.positions, &frame.velocities);
+                            (vec![now.centre], vec![now.velocity], vec![rigid.mass])
+                        }
+                    };
+                let points = FieldPoints::new(frame.time, &positions, &velocities, &masses);
+                let energy = points
+                    .and_then(|points| applied.load.energy(&points, &self.world.state.controls));
+                frame.energies.field += energy.unwrap_or(0.0);
+            }
         }
     }
 
@@ -104,33 +108,22 @@ impl XpbdSolver {
                 }
             }
         }
-        for (attachment, &pin) in self
+        for (attachment, &source) in self
             .world
             .state
             .attachments
             .iter()
-            .zip(&self.attachment_pins)
+            .zip(&self.attachment_sources)
         {
-            for (party, sign) in [(Some(attachment.holder), rate), (attachment.target, -rate)] {
-                if let Some(body) = party
-                    .and_then(body_of)
-                    .filter(|&body| self.model.bodies()[body].mass > 0.0)
-                {
-                    add_row(
-                        &mut forces.all,
-                        body,
-                        Source::Pin(pin),
-                        attachment.impulse * sign,
-                    );
+            for (&party, &impulse) in attachment.parties.iter().zip(&attachment.impulses) {
+                let body = body_of(party).filter(|&body| self.model.bodies()[body].mass > 0.0);
+                if let Some((body, source)) = body.zip(source) {
+                    add_row(&mut forces.all, body, source, impulse * rate);
                 }
             }
         }
         for index in 0..self.model.bodies().len() {
-            let rigid = self
-                .model
-                .rigid_bodies()
-                .iter()
-                .find(|rigid| rigid.body == index);
+            let rigid = self.model.rigid_body(index);
             let (Balance(balance), applied) =
                 match (self.object(index), self.body(index).zip(rigid)) {
                     (Some(object), _) => (
@@ -143,21 +136,9 @@ impl XpbdSolver {
                     ),
                     _ => continue,
                 };
-            let fields = self
-                .model
-                .field_targets()
-                .filter(|target| target.1 == index)
-                .map(|(field, _)| Source::Field(field));
-            let loads = self
-                .model
-                .loads()
-                .iter()
-                .enumerate()
-                .filter(|(_, load)| load.body == index)
-                .map(|(load, _)| Source::Load(load));
+            let loads = self.loads(index).iter().map(|applied| applied.source);
             let sources = [Source::Gravity, Source::Drag, Source::Inertia]
                 .into_iter()
-                .chain(fields)
                 .chain(loads);
             for (source, &impulse) in sources.zip(balance.iter().chain(applied)) {
                 add_row(&mut forces.all, index, source, impulse * rate);

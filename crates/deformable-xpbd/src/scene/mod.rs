@@ -11,11 +11,14 @@ pub(crate) mod state;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use deformable_model::internal::Details;
 use deformable_model::{
-    BodyKind, Counters, Frame, Model, Pair, Setting, Solver, SolverError, Source, State, StepForces,
+    BodyKind, Controls, Counters, Frame, Model, Pair, Setting, Solver, SolverError, Source, State,
+    StepForces,
 };
+use deformable_system::System;
+use deformable_system::loads::Applied;
 
+use crate::body::Placement;
 use crate::{Body, Constraints, Error, Fault, Filtered, Object, Overlap, Party, World};
 
 /// A shortfall of stiffness above this is worth a warning.
@@ -45,8 +48,10 @@ pub struct XpbdSolver {
     world: World,
     /// For each of the model's bodies, and then its planes.
     parties: Vec<Party>,
-    /// The model's pin behind each of the world's attachments.
-    attachment_pins: Vec<usize>,
+    /// For each body, from its own frame to where its mesh is placed.
+    placements: Vec<Placement>,
+    /// For each of the world's attachments.
+    attachment_sources: Vec<Option<Source>>,
     /// At the start of the last step, if there has been one.
     before: Option<State>,
     /// By vertex; only those of obstacles mean anything.
@@ -84,12 +89,20 @@ impl XpbdSolver {
     /// # Errors
     /// Fails if a setting is out of range, or a body's shape or inertia is unusable.
     pub fn new(model: Arc<Model>, settings: Settings) -> Result<Self, SolverError> {
+        Self::from_system(model.into(), settings)
+    }
+
+    /// For a model's system, to which loads and constraints may have been added.
+    ///
+    /// # Errors
+    /// As [`Self::new`].
+    pub fn from_system(system: System, settings: Settings) -> Result<Self, SolverError> {
         if settings.substeps == Some(0) {
             return Err(SolverError::Input(
                 "substeps must be at least 1, got 0".into(),
             ));
         }
-        let solver = Self::as_placed(model, settings)?;
+        let solver = Self::as_placed(&system, settings)?;
         let objects = solver
             .world
             .objects()
@@ -97,31 +110,37 @@ impl XpbdSolver {
         let bodies = solver.world.bodies().map(|(_, body)| {
             body.geometry.skin() * f64::from(!solver.model.rigid_bodies().is_empty())
         });
-        match spacing::spaced(
-            &solver.model,
-            2.0 * objects.chain(bodies).fold(0.0, f64::max),
-        ) {
-            Some((model, warnings)) => Ok(Self {
-                warnings,
-                ..Self::as_placed(Arc::new(model), settings)?
+        match spacing::spaced(system, 2.0 * objects.chain(bodies).fold(0.0, f64::max)) {
+            Some((system, warning)) => Ok(Self {
+                warnings: vec![warning],
+                ..Self::as_placed(&system, settings)?
             }),
             None => Ok(solver),
         }
     }
 
-    fn as_placed(model: Arc<Model>, settings: Settings) -> Result<Self, SolverError> {
+    fn as_placed(system: &System, settings: Settings) -> Result<Self, SolverError> {
+        let model = Arc::clone(&system.model);
         let mut world = World::new(model.scene().gravity).map_err(input)?;
-        world.state.books_everything = true;
+        (world.state.books_everything, world.state.controls) = (true, model.controls());
         world.set_intersection_free(settings.intersection_free);
         let mut parties = Vec::new();
         for (index, body) in model.scene().bodies.iter().enumerate() {
             let named = |error| SolverError::Input(format!("body {:?}: {error}", body.name));
-            parties.push(match body.kind {
-                BodyKind::Rigid | BodyKind::Obstacle => Party::Body(
-                    world.add_body(bodies::body(&model, index, settings).map_err(named)?),
-                ),
-                _ => Party::Object(world.add_object(objects::object(&model, index, settings))),
-            });
+            let loads = system.loads.get(index).cloned().unwrap_or_default();
+            parties.push(
+                if matches!(body.kind, BodyKind::Rigid | BodyKind::Obstacle) {
+                    let mut body = bodies::body(&model, index, settings).map_err(named)?;
+                    if let Some(dynamics) = &mut body.dynamics {
+                        dynamics.loads = loads;
+                    }
+                    Party::Body(world.add_body(body))
+                } else {
+                    let mut object = objects::object(&model, index, settings);
+                    object.loads = loads;
+                    Party::Object(world.add_object(object))
+                },
+            );
         }
         for (index, plane) in model.planes().iter().enumerate() {
             let mut plane = Body::half_space(plane.normal, plane.d).map_err(input)?;
@@ -129,14 +148,17 @@ impl XpbdSolver {
             parties.push(Party::Body(world.add_body(plane)));
         }
         world.state.friction_pairs = friction_pairs(&model, &parties).into();
-        let (attachment_pins, before, obstacle_velocities, counters, filtered, warnings, warned) =
+        let (attachment_sources, before, obstacle_velocities, counters, filtered, warnings, warned) =
             Default::default();
         let mut solver = Self {
+            placements: (0..model.bodies().len())
+                .map(|body| bodies::placed(&model, body))
+                .collect(),
             model,
             settings,
             world,
             parties,
-            attachment_pins,
+            attachment_sources,
             before,
             obstacle_velocities,
             counters,
@@ -145,7 +167,7 @@ impl XpbdSolver {
             warnings,
             warned,
         };
-        solver.add_pins();
+        solver.add_attachments(&system.constraints);
         solver.restore(&solver.model.start_state())?;
         Ok(solver)
     }
@@ -186,6 +208,15 @@ impl XpbdSolver {
         self.world
             .state
             .body_numbered(self.world.state.number(self.parties[body])?)
+    }
+
+    fn loads(&self, body: usize) -> &[Applied] {
+        let of_rigid = || Some(&self.body(body)?.dynamics.as_ref()?.loads);
+        (self
+            .object(body)
+            .map(|object| &object.loads)
+            .or_else(of_rigid))
+        .map_or(&[], Vec::as_slice)
     }
 
     /// Among `parties`, whose handles were issued in order.
@@ -280,7 +311,7 @@ impl Solver for XpbdSolver {
         }
         let mut before = self.before.take().unwrap_or_default();
         self.write_state(&mut before);
-        self.animate(time);
+        self.begin_step(time);
         let fault = self
             .world
             .step_until(step, time)
@@ -310,14 +341,9 @@ impl Solver for XpbdSolver {
                     ..
                 },
             )) => {
-                let mut fields = self
-                    .model
-                    .field_targets()
-                    .filter(|&(_, body)| self.parties[body] == party);
-                let name = fields.nth(place).map_or("", |(field, _)| {
-                    self.model.source_name(Source::Field(field))
-                });
-                format!("force {name:?} on {}: {fault}", self.name(party))
+                let source = self.loads(self.place_of(party))[place].source;
+                let (kind, name) = (source.kind(), self.model.source_name(source));
+                format!("{kind} {name:?} on {}: {fault}", self.name(party))
             }
             Ok(Some(ref fault @ Fault::Plugin { party, .. })) => {
                 format!("{}: {fault}", self.name(party))
@@ -329,6 +355,10 @@ impl Solver for XpbdSolver {
         Err(SolverError::Step { time: now, reason })
     }
 
+    fn controls_mut(&mut self) -> &mut Controls {
+        &mut self.world.state.controls
+    }
+
     fn forces(&mut self) -> Result<StepForces, SolverError> {
         let forces = |before| self.step_forces(before, &self.state());
         Ok(self.before.as_ref().map(forces).unwrap_or_default())
@@ -336,7 +366,7 @@ impl Solver for XpbdSolver {
 
     fn frame(&mut self) -> Frame {
         let state = self.state();
-        let mut frame = self.model.frame(&state);
+        let mut frame = self.model.frame(&self.world.state.controls, &state);
         self.add_energies(&mut frame);
         if let Some(before) = &self.before {
             let forces = self.step_forces(before, &state);

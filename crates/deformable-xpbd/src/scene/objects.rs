@@ -2,16 +2,12 @@
 
 use std::sync::Arc;
 
-use contact_math::ForceField;
-use deformable_model::internal::Details;
 use deformable_model::{BodyKind, Model, SolverMode, Source};
 
 use super::Settings;
 use crate::body::BODY_SUBSTEPS;
 use crate::contact::Touch;
-use crate::object::{
-    COVERING_RADIUS, Guide, Law, Object, Pressing, SelfContact, Stepping, Structure,
-};
+use crate::object::{COVERING_RADIUS, Guide, Law, Object, SelfContact, Stepping, Structure};
 
 /// Spheres that are within this many diameters at rest ignore each other, so that they add no
 /// stiffness against compression.
@@ -34,9 +30,13 @@ pub(super) fn object(model: &Model, index: usize, settings: Settings) -> Object 
         automatic: own.automatic && settings.substeps.is_none(),
     };
     let mut object = Object::new(structure(model, index, settings), stepping);
-    (object.fields, object.drive.loads) = applied(model, index);
     let start = body.start.as_ref().unwrap_or(&body.mesh.positions);
-    for pin in model.pins().iter().filter(|pin| pin.body == index) {
+    for (number, pin) in model
+        .pins()
+        .iter()
+        .enumerate()
+        .filter(|(_, pin)| pin.body == index)
+    {
         let held = pin.vertices.iter().filter(|(_, axes)| *axes != [false; 3]);
         let particles = held.map(|&(vertex, axes)| {
             (
@@ -46,31 +46,11 @@ pub(super) fn object(model: &Model, index: usize, settings: Settings) -> Object 
             )
         });
         object.drive.guides.push(Arc::new(Guide {
-            motion: pin.motion.clone(),
+            source: Source::Pin(number),
             particles: particles.collect(),
         }));
     }
     object
-}
-
-/// The fields and the loads on a body, in the model's order.
-pub(super) fn applied(
-    model: &Model,
-    index: usize,
-) -> (Vec<Arc<dyn ForceField>>, Vec<Arc<Pressing>>) {
-    let fields = model.field_targets().filter(|&(_, body)| body == index);
-    let (loads, first) = (
-        model.loads().iter().filter(|load| load.body == index),
-        model.bodies()[index].vertices.start,
-    );
-    (
-        fields
-            .map(|(field, _)| model.scene().fields[field].force.clone())
-            .collect(),
-        loads
-            .map(|load| Arc::new(Pressing::new(load, first as u32)))
-            .collect(),
-    )
 }
 
 /// `cells` in their own body's numbering.

@@ -4,20 +4,25 @@
 use std::sync::Arc;
 
 use convex_support::{ConvexHull, Support};
-use deformable_model::internal::Details;
-use deformable_model::{BodyKind, Model, SolverError, Source, State};
+use deformable_model::{BodyKind, Controls, Model, SolverError, Source, State};
+use deformable_system::System;
+use deformable_system::loads::Applied;
 use glam::{DAffine3, DVec3};
 
 use super::bodies::{convex_mesh, encloses_another};
 use super::{Settings, XpbdSolver};
-use crate::body::{MESH_ERROR, Solid};
+use crate::body::{MESH_ERROR, Placement, Solid};
 use crate::elastic::Blocks;
 use crate::object::{COVERING_RADIUS, SelfContact};
 use crate::{Body, Object, Party};
 
 /// An [`XpbdSolver`] that takes no steps of its own.
 #[derive(Debug)]
-pub struct Offload(XpbdSolver);
+pub struct Offload {
+    solver: XpbdSolver,
+    /// The name of one of the system's constraints, if it has any.
+    constraint: Option<String>,
+}
 
 /// What a back end has to step.
 #[derive(Debug, Default)]
@@ -26,16 +31,18 @@ pub struct Parts {
     pub deformables: Vec<Deformable>,
     /// Bodies and planes.
     pub obstacles: Vec<Obstacle>,
+    /// Each body with one of the model's loads or fields on it, in the order in which they act.
+    pub loads: Vec<(usize, Source)>,
     /// Where it will differ from the CPU.
     pub warnings: Vec<String>,
 }
 
-/// A deformable body, as its nodes: its particles in patches, and then its tilts.
+/// A deformable body, as its nodes: its particles in patches, and then its edge rotations.
 #[derive(Debug)]
 pub struct Deformable {
     /// Its index in the model.
     pub body: usize,
-    /// For each node but the tilts.
+    /// For each node but the edge rotations.
     pub particle_of: Vec<u32>,
     /// Likewise; negative if the particle takes no part in contact.
     pub radii: Vec<f64>,
@@ -45,7 +52,7 @@ pub struct Deformable {
     pub skin: f64,
     /// The largest drag, which sets `φ`.
     pub drag: f64,
-    /// Sweeps in each substep.
+    /// Iterations in each substep.
     pub iterations: u32,
     /// How it touches itself.
     pub spheres: Option<Spheres>,
@@ -53,7 +60,7 @@ pub struct Deformable {
 
 impl Deformable {
     /// The nodes after the particles.
-    pub fn tilt_count(&self) -> usize {
+    pub fn edge_rotation_count(&self) -> usize {
         self.inverse_masses.len() - self.particle_of.len()
     }
 }
@@ -91,13 +98,13 @@ pub enum Shape {
 pub struct Obstacle {
     pub source: Source,
     pub shape: Shape,
-    body: Body,
+    placed: Placement,
 }
 
 impl Obstacle {
     /// From its frame to the scene.
-    pub fn frame(&self, time: f64) -> DAffine3 {
-        let placement = self.body.placement_at(time, 1.0);
+    pub fn frame(&self, controls: &Controls, time: f64) -> DAffine3 {
+        let placement = self.placed.carried(&controls.pose(self.source, time));
         DAffine3::from_rotation_translation(placement.rotation, placement.translation)
     }
 }
@@ -121,37 +128,52 @@ fn shape_of(shape: &dyn Support, radius: f64) -> Option<Shape> {
     })
 }
 
+/// Whether `other` is the model's `own` load, and not a caller's under the same source.
+fn is_same_load(own: &Applied, other: &Applied) -> bool {
+    // Fields of one kind have one name.
+    let describe = |applied: &Applied| match applied.source {
+        Source::Field(_) => format!("{:?}", applied.load),
+        _ => applied.load.name().into(),
+    };
+    own.source == other.source && own.vertices == other.vertices && describe(own) == describe(other)
+}
+
 impl Offload {
     /// At time 0.
     ///
     /// # Errors
     /// As [`XpbdSolver::new`].
-    pub fn new(model: Arc<Model>, settings: Settings) -> Result<Self, SolverError> {
-        XpbdSolver::new(model, settings).map(Self)
+    pub fn new(system: impl Into<System>, settings: Settings) -> Result<Self, SolverError> {
+        let system = system.into();
+        let block = system.constraints.iter().find_map(|set| set.blocks.first());
+        Ok(Self {
+            constraint: block.map(|block| block.constraint.name().into()),
+            solver: XpbdSolver::from_system(system, settings)?,
+        })
     }
 
     /// For its state and its settings.
     pub fn solver(&self) -> &XpbdSolver {
-        &self.0
+        &self.solver
     }
 
     /// For its frames and its warnings, and to restore a state.
     pub fn solver_mut(&mut self) -> &mut XpbdSolver {
-        &mut self.0
+        &mut self.solver
     }
 
     /// With bodies that were placed flush moved apart.
     pub fn model(&self) -> &Model {
-        &self.0.model
+        &self.solver.model
     }
 
     /// Of the state that it holds.
     pub fn time(&self) -> f64 {
-        self.0.world.time()
+        self.solver.world.time()
     }
 
     fn objects(&self) -> impl Iterator<Item = &Object> {
-        self.0.world.objects().map(|(_, object)| object)
+        self.solver.world.objects().map(|(_, object)| object)
     }
 
     /// Everything but the constraints.
@@ -159,7 +181,7 @@ impl Offload {
     /// # Errors
     /// Names the first thing that only the CPU can run.
     pub fn parts(&self) -> Result<Parts, String> {
-        let (solver, model, mut parts) = (&self.0, self.model(), Parts::default());
+        let (solver, model, mut parts) = (&self.solver, self.model(), Parts::default());
         let refuse = |what: String| Err(format!("{what}, and so needs the CPU"));
         if solver.settings.intersection_free {
             return refuse("the scene is `intersection_free`".into());
@@ -185,6 +207,22 @@ impl Offload {
         }
         if parts.deformables.is_empty() {
             return refuse("the scene has no deformable body".into());
+        }
+        if let Some(name) = &self.constraint {
+            return refuse(format!("the constraint {name:?} has no shader"));
+        }
+        for (body, known) in System::from(Arc::clone(&solver.model))
+            .loads
+            .iter()
+            .enumerate()
+        {
+            for applied in solver.loads(body) {
+                if !known.iter().any(|own| is_same_load(own, applied)) {
+                    let (name, body) = (applied.load.name(), solver.name(solver.parties[body]));
+                    return refuse(format!("the load {name:?} on {body} has no shader"));
+                }
+                parts.loads.push((body, applied.source));
+            }
         }
         Ok(parts)
     }
@@ -214,7 +252,7 @@ impl Offload {
                 let radius = half_thickness.max(COVERING_RADIUS * structure.mean_edge());
                 parts.warnings.push(format!(
                     "on the GPU, {} touches itself as spheres of radius {radius:.3e} m; `collision_radius` sets another",
-                    self.0.name(self.0.parties[body])
+                    self.solver.name(self.solver.parties[body])
                 ));
                 Some(Spheres {
                     radius,
@@ -240,7 +278,7 @@ impl Offload {
     }
 
     fn obstacle(&self, party: Party, body: &Body) -> Result<Obstacle, &str> {
-        let (source, geometry) = (self.0.source(party), &body.geometry);
+        let (source, geometry) = (self.solver.source(party), &body.geometry);
         let shape = match (&geometry.solid, source) {
             (Some(Solid::HalfSpace(half)), _) => Shape::HalfSpace {
                 normal: half.normal().into(),
@@ -274,19 +312,23 @@ impl Offload {
         Ok(Obstacle {
             source,
             shape,
-            body: body.clone(),
+            placed: match source {
+                Source::Body(index) => self.solver.placements[index],
+                _ => body.placement,
+            },
         })
     }
 
     /// A deformable body's constraints, on its nodes.
     pub fn blocks(&self, body: usize) -> impl Iterator<Item = Blocks> {
-        self.0.object(body).into_iter().flat_map(|object| {
+        self.solver.object(body).into_iter().flat_map(|object| {
             let paced = object.stepping.automatic && object.stepping.iterations == 1;
             object.compiled().elastic.export(paced)
         })
     }
 
-    /// The most that any body takes in a step of `step` seconds.
+    /// The most that any body takes in a step of `step` seconds. With a nonlinear law, that depends
+    /// on the strain of the state that it holds.
     pub fn substeps(&self, step: f64) -> u32 {
         self.objects()
             .map(|object| object.substeps(step))
@@ -295,13 +337,13 @@ impl Offload {
 
     /// Counts a step, and warns of any stiffness that it fell short of.
     pub fn count_step(&mut self, step: f64, substeps: u32) {
-        let sweeps = self
+        let iterations = self
             .objects()
             .map(|object| object.stepping.iterations)
             .fold(0, u32::max);
-        let solver = &mut self.0;
+        let solver = &mut self.solver;
         solver.counters.steps += 1;
-        solver.counters.iterations += u64::from(substeps) * u64::from(sweeps);
+        solver.counters.iterations += u64::from(substeps) * u64::from(iterations);
         solver.most_substeps = solver.most_substeps.max(substeps);
         for object in solver.world.state.objects.iter_mut() {
             object.outcome.substep = step / f64::from(substeps);
@@ -310,19 +352,23 @@ impl Offload {
     }
 
     /// Goes on from `after`, where the last counted step ended, which began at `start` seconds. Pins
-    /// and obstacles are put in place. Frames then have no forces.
+    /// and obstacles are put where its controls say, which stay as they are. Frames then have no forces.
     ///
     /// # Errors
     /// As [`Solver::restore`](deformable_model::Solver::restore).
     pub fn adopt(&mut self, mut after: State, start: Option<f64>) -> Result<(), SolverError> {
-        let (model, solver) = (Arc::clone(&self.0.model), &mut self.0);
+        let (model, solver) = (Arc::clone(&self.solver.model), &mut self.solver);
+        let controls = solver.world.state.controls.clone();
+        model.prescribe(&controls, after.time, &mut after.positions);
+        controls.store(&mut after);
         let kept = (solver.counters, solver.most_substeps);
-        model.prescribe(after.time, &mut after.positions);
         solver.read_state(&after)?;
         (solver.counters, solver.most_substeps) = kept;
+        // A state lacks the paths of the step that led to it.
+        solver.world.state.controls = controls;
         if let Some(start) = start {
             after.time = start;
-            model.prescribe(start, &mut after.positions);
+            model.prescribe(&solver.world.state.controls, start, &mut after.positions);
             solver.measure_obstacles(&after);
         }
         Ok(())

@@ -3,13 +3,11 @@
 //! Beside positions and velocities, [`State::extra`] holds each plate's tilts, each rigid body's
 //! exact pose and momentum, the forces between resting bodies, and the running totals.
 
-use deformable_model::internal::Details;
-use deformable_model::{SolverError, State};
+use deformable_model::{BodyKind, SolverError, Source, State};
 use glam::{DQuat, DVec3};
 
 use super::XpbdSolver;
-use super::bodies::placed;
-use crate::body::Placement;
+use crate::body::{Placement, Track};
 use crate::contact::{Resting, Wrench};
 use crate::{Body, Filtered, Party};
 
@@ -75,19 +73,37 @@ fn rows<'a, const N: usize>(
 }
 
 impl XpbdSolver {
-    /// Tells animated obstacles where to be at `time`.
-    pub(super) fn animate(&mut self, time: f64) {
-        let mut positions = Vec::new();
-        for (index, body) in self.model.scene().bodies.iter().enumerate() {
-            if let (Some(_), Party::Body(id)) = (&body.animation, self.parties[index])
-                && let Ok(body) = self.world.body_mut(id)
-            {
-                if positions.is_empty() {
-                    positions.resize(self.model.masses().len(), [0.0; 3]);
-                    self.model.prescribe(time, &mut positions);
+    /// Lays out the paths of pins and obstacles from now until `end`.
+    pub(super) fn begin_step(&mut self, end: f64) {
+        let start = self.world.time();
+        self.world.state.controls.begin_step(start, end);
+        self.direct_obstacles(end);
+    }
+
+    /// Hands each obstacle its path, or the vertices that it has at `time`.
+    fn direct_obstacles(&mut self, time: f64) {
+        let (state, mut positions) = (&mut self.world.state, Vec::new());
+        for (index, described) in self.model.scene().bodies.iter().enumerate() {
+            let Some(number) = state
+                .number(self.parties[index])
+                .filter(|_| described.kind == BodyKind::Obstacle)
+            else {
+                continue;
+            };
+            let body = &mut state.bodies[number - state.objects.len()];
+            match state.controls.path(Source::Body(index)) {
+                Some(path) if path.is_still() => {
+                    (body.track, body.placement) = (Track::Still, self.placements[index])
                 }
-                body.next_vertices =
-                    Some(positions[self.model.bodies()[index].vertices.clone()].into());
+                Some(path) => body.track = Track::Path(path.clone().into(), self.placements[index]),
+                None => {
+                    if positions.is_empty() {
+                        positions.resize(self.model.masses().len(), [0.0; 3]);
+                        self.model.prescribe(&state.controls, time, &mut positions);
+                    }
+                    body.next_vertices =
+                        Some(positions[self.model.bodies()[index].vertices.clone()].into());
+                }
             }
         }
     }
@@ -102,7 +118,9 @@ impl XpbdSolver {
         (state.time, state.counters) = (self.world.time(), self.counters);
         state.positions.resize(count, [0.0; 3]);
         state.velocities.resize(count, [0.0; 3]);
-        self.model.prescribe(state.time, &mut state.positions);
+        self.model
+            .prescribe(&self.world.state.controls, state.time, &mut state.positions);
+        self.world.state.controls.store(state);
         for (index, layout) in self.model.bodies().iter().enumerate() {
             let (positions, velocities) = (
                 &mut state.positions[layout.vertices.clone()],
@@ -176,7 +194,8 @@ impl XpbdSolver {
             std::mem::take(&mut self.obstacle_velocities),
             (self.world.time() - before.time).recip(),
         );
-        self.model.prescribe(self.world.time(), &mut after);
+        self.model
+            .prescribe(&self.world.state.controls, self.world.time(), &mut after);
         for (place, &from) in after.iter_mut().zip(&before.positions) {
             *place = ((DVec3::from(*place) - DVec3::from(from)) * rate).into();
         }
@@ -209,6 +228,7 @@ impl XpbdSolver {
             .copied()
             .unwrap_or_default();
 
+        self.world.state.controls = self.world.state.controls.restored(state)?;
         self.world.state.resting = resting.collect();
         self.world.drop_caches();
         (
@@ -223,7 +243,7 @@ impl XpbdSolver {
             lost_momentum: [x, y, z],
         };
         self.obstacle_velocities.clone_from(&state.velocities);
-        self.animate(state.time);
+        self.direct_obstacles(state.time);
         for (index, (layout, &party)) in model.bodies().iter().zip(&self.parties).enumerate() {
             match party {
                 Party::Object(id) => {
@@ -235,6 +255,7 @@ impl XpbdSolver {
                         .velocities
                         .copy_from_slice(&state.velocities[layout.vertices.clone()]);
                     object.tilts = tilts.split_off(..counts[index]).unwrap_or_default().into();
+                    object.measure_stiffening();
                 }
                 Party::Body(id) => {
                     let body = self.world.body_mut(id).map_err(super::input)?;
@@ -242,16 +263,12 @@ impl XpbdSolver {
                         body.next_vertices.take(),
                         body.placement_at(state.time, 1.0),
                     );
-                    let Some(rigid) = model
-                        .rigid_bodies()
-                        .iter()
-                        .find(|rigid| rigid.body == index)
-                    else {
+                    let Some(rigid) = model.rigid_body(index) else {
                         continue;
                     };
                     let shown = rigid.state(&model, &state.positions, &state.velocities);
                     let rotation =
-                        DQuat::from_array(shown.rotation) * placed(&model, index).rotation;
+                        DQuat::from_array(shown.rotation) * self.placements[index].rotation;
                     body.placement = Placement {
                         rotation,
                         translation: DVec3::from(shown.centre) - rotation * body.pivot(),

@@ -1,54 +1,34 @@
 //! Particles that are bound to bodies or to other objects.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use deformable_model::Motion;
+use deformable_system::constraints::{Attachment as Spring, Block};
 use glam::DVec3;
 
 use super::{AttachmentId, BodyId, ObjectId, Party, World};
 use crate::contact::Wrench;
 use crate::error::{Error, finite, in_range, invalid, not_negative};
 
-/// One end of a binding.
-#[derive(Clone, Debug)]
+/// A constraint's point on an object or a body.
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Site {
-    /// `Σ wᵢ xᵢ + height · normal + offset`, on an object or a mesh that changes its shape.
-    Cell {
-        vertices: [u32; 3],
-        weights: [f64; 3],
-        height: f64,
-        offset: DVec3,
-    },
+    /// A particle, or a vertex of a mesh that changes its shape.
+    Vertex(u32),
     /// In a body's frame.
     Point(DVec3),
-    /// A point that follows a motion.
-    Path(Arc<Motion>, [f64; 3]),
 }
 
-impl Site {
-    pub(crate) fn particle(particle: u32) -> Self {
-        Self::Cell {
-            vertices: [particle; 3],
-            weights: [1.0, 0.0, 0.0],
-            height: 0.0,
-            offset: DVec3::ZERO,
-        }
-    }
-}
-
+/// Constraints that count as one thing.
 #[derive(Clone, Debug)]
 pub(crate) struct Attachment {
-    pub(crate) holder: Party,
-    pub(crate) target: Option<Party>,
-    /// On the holder and on the target, with the axes along which they are bound.
-    pub(crate) sites: Vec<([Site; 2], [bool; 3])>,
-    /// Cells made of these vertices of the holder do not touch the target.
+    /// The first is no obstacle.
+    pub(crate) parties: Vec<Party>,
+    /// Each point is on the party at that place in the list.
+    pub(crate) blocks: Vec<Block<(usize, Site)>>,
+    /// Cells made of these vertices of the first party do not touch the second.
     pub(crate) exempt: Vec<u32>,
-    /// In m/N.
-    pub(crate) compliance: f64,
-    /// On the holder over the last step, about the world's origin.
-    pub(crate) impulse: Wrench,
+    /// On each party over the last step, about the world's origin.
+    pub(crate) impulses: Vec<Wrench>,
 }
 
 impl World {
@@ -71,13 +51,10 @@ impl World {
                 "position",
                 positions[in_range("particle", particle, positions.len())?],
             )?;
-            Ok((
-                [
-                    Site::particle(particle),
-                    Site::Point(placement.unapply(position)),
-                ],
-                [true; 3],
-            ))
+            Ok([
+                Site::Vertex(particle),
+                Site::Point(placement.unapply(position)),
+            ])
         };
         let sites = particles.iter().map(bind).collect::<Result<_, Error>>()?;
         self.bind((object, particles), Party::Body(body), sites, compliance)
@@ -100,7 +77,7 @@ impl World {
         if first.0 == second.0 {
             return invalid("a weld needs two objects; within one, add a spring");
         }
-        let sites = vec![([first.1, second.1].map(Site::particle), [true; 3])];
+        let sites = vec![[first.1, second.1].map(Site::Vertex)];
         self.bind(
             (first.0, &[first.1]),
             Party::Object(second.0),
@@ -113,7 +90,7 @@ impl World {
         &mut self,
         (object, particles): (ObjectId, &[u32]),
         target: Party,
-        sites: Vec<([Site; 2], [bool; 3])>,
+        sites: Vec<[Site; 2]>,
         compliance: f64,
     ) -> Result<AttachmentId, Error> {
         let (structure, bound) = (
@@ -128,13 +105,18 @@ impl World {
         let around = cells
             .filter(|cell| cell.iter().any(|corner| bound.contains(corner)))
             .flatten();
+        not_negative("compliance", compliance)?;
+        let spring = |[own, other]: [Site; 2]| {
+            Block::new(
+                vec![(0, own), (1, other)],
+                Spring::between_points(compliance),
+            )
+        };
         Ok(self.add_attachment(Attachment {
-            holder: Party::Object(object),
-            target: Some(target),
-            sites,
+            parties: vec![Party::Object(object), target],
+            blocks: sites.into_iter().map(spring).collect(),
             exempt: around.chain(particles).copied().collect(),
-            compliance: not_negative("compliance", compliance)?,
-            impulse: Wrench::default(),
+            impulses: vec![Wrench::default(); 2],
         }))
     }
 
@@ -158,10 +140,11 @@ impl World {
     /// # Errors
     /// Fails if it has been undone.
     pub fn attachment_impulse(&self, attachment: AttachmentId) -> Result<[f64; 3], Error> {
-        Ok(self.state.attachments[self.place_of(attachment)?]
-            .impulse
-            .force
-            .into())
+        Ok(
+            self.state.attachments[self.place_of(attachment)?].impulses[0]
+                .force
+                .into(),
+        )
     }
 
     fn place_of(&self, attachment: AttachmentId) -> Result<usize, Error> {

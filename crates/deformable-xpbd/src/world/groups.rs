@@ -154,10 +154,12 @@ impl Planner {
             self.unite_neighbours(state);
         }
         for attachment in state.attachments.iter() {
-            if let [Some(holder), Some(target)] =
-                [Some(attachment.holder), attachment.target].map(|party| state.number(party?))
-            {
-                self.unite(state, holder, target);
+            let mut numbers = attachment
+                .parties
+                .iter()
+                .filter_map(|&party| state.number(party));
+            if let Some(first) = numbers.next() {
+                numbers.for_each(|other| self.unite(state, first, other));
             }
         }
         self.list_groups(state);
@@ -263,7 +265,7 @@ impl Planner {
                 .push(obstacle as usize - objects);
         }
         for (index, attachment) in state.attachments.iter().enumerate() {
-            if let Some(holder) = state.number(attachment.holder) {
+            if let Some(holder) = state.number(attachment.parties[0]) {
                 self.groups[self.places[holder]].attachments.push(index);
             }
         }

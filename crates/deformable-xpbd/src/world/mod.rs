@@ -213,7 +213,7 @@ impl World {
             .state
             .attachments
             .iter()
-            .position(|tie| tie.holder == party || tie.target == Some(party))
+            .position(|attachment| attachment.parties.contains(&party))
         {
             self.state.attachments.remove(place);
         }

@@ -3,10 +3,11 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use deformable_model::Controls;
 use glam::DVec3;
 
 use super::Attachment;
-use crate::contact::Resting;
+use crate::contact::{Exchange, Resting};
 use crate::{Body, Object};
 
 /// An object in a [`World`](crate::World). It is never given to another.
@@ -88,6 +89,10 @@ pub(crate) struct State {
     pub(crate) attachments: Roster<Attachment>,
     /// Ordered by their parties.
     pub(crate) resting: Vec<Resting>,
+    /// What contacts passed on in the last step, and its length. Sleeping objects go on doing so.
+    pub(crate) exchanges: Vec<Exchange>,
+    pub(crate) last_step: f64,
+    pub(crate) controls: Controls,
     /// Vertices that ignore each other.
     pub(crate) exempt_pairs: Arc<[[(Party, u32); 2]]>,
     /// Coefficients of friction that are set outright, each pair both ways round; sorted.

@@ -191,11 +191,7 @@ impl World {
             .for_each(|body| body.vertex_impulses.clear());
         for island in &mut self.islands[..count] {
             if is_asleep(&island.group, state) {
-                island
-                    .group
-                    .objects
-                    .iter()
-                    .for_each(|&object| state.objects[object].velocities.fill([0.0; 3]));
+                sleep(&island.group, state, step, report);
             } else {
                 island.store(state, step, report);
             }
@@ -211,19 +207,24 @@ impl World {
                 body.track = Track::Still;
             }
         }
-        let touches = report
-            .exchanges
-            .iter()
-            .map(|exchange| (exchange.parties.map(Some), exchange.total));
-        let ties = state
-            .attachments
-            .iter()
-            .map(|tie| ([Some(tie.holder), tie.target], tie.impulse));
-        for (party, impulse) in touches
-            .chain(ties)
-            .flat_map(|([first, second], impulse)| [(first, impulse), (second, -impulse)])
-        {
-            if let Some(Party::Body(id)) = party
+        state.exchanges.clone_from(&report.exchanges);
+        state.last_step = step;
+        let touches = (report.exchanges.iter()).flat_map(
+            |&Exchange {
+                 parties: [first, second],
+                 total,
+                 ..
+             }| [(first, total), (second, -total)],
+        );
+        let pulls = (state.attachments.iter()).flat_map(|attachment| {
+            attachment
+                .parties
+                .iter()
+                .copied()
+                .zip(attachment.impulses.iter().copied())
+        });
+        for (party, impulse) in touches.chain(pulls) {
+            if let Party::Body(id) = party
                 && let Some(place) = state.bodies.place(id.0)
             {
                 state.bodies[place].received += impulse;
@@ -234,6 +235,47 @@ impl World {
             report.faults.extend(review(id, &mut state.objects[place]));
         }
         state.time = end;
+    }
+}
+
+/// A sleeping group stands still, and goes on exerting the forces of its last step awake.
+fn sleep(group: &Group, state: &mut State, step: f64, report: &mut Report) {
+    let scale = step / state.last_step;
+    let is_member = |&party: &Party| {
+        let number = state.number(party);
+        number.is_some_and(|number| group.objects.binary_search(&number).is_ok())
+    };
+    let kept = state.exchanges.iter().filter(|exchange| {
+        exchange.parties.iter().any(is_member)
+            && exchange
+                .parties
+                .iter()
+                .all(|&party| state.number(party).is_some())
+    });
+    report.exchanges.extend(kept.map(
+        |&Exchange {
+             parties,
+             total,
+             friction,
+         }| Exchange {
+            parties,
+            total: total * scale,
+            friction: friction * scale,
+        },
+    ));
+    for &attachment in &group.attachments {
+        (state.attachments[attachment].impulses.iter_mut())
+            .for_each(|impulse| *impulse = *impulse * scale);
+    }
+    for &object in &group.objects {
+        let object = &mut state.objects[object];
+        object.velocities.fill([0.0; 3]);
+        (object
+            .outcome
+            .contact_impulses
+            .as_flattened_mut()
+            .iter_mut())
+        .for_each(|impulse| *impulse *= scale);
     }
 }
 

@@ -322,3 +322,24 @@ fn a_particle_that_overflows_is_reported_and_harms_no_other() {
             && DVec3::from(calm.2).distance(broken.2.into()) < 1e-9
     );
 }
+
+#[test]
+fn a_sleeping_object_keeps_its_weight_on_the_body_under_it() {
+    let mut object = ObjectBuilder::particles(&[[0.0, 0.01, 0.0]])
+        .build()
+        .unwrap();
+    object.set_sleep(1e-3, 5).unwrap();
+    let mut world = World::default();
+    let object = world.add_object(object);
+    let floor = world.add_body(Body::half_space([0.0, 1.0, 0.0], 0.0).unwrap());
+    for _ in 0..20 {
+        world.step(0.01).unwrap();
+    }
+    assert!(world.object(object).unwrap().is_asleep());
+    world.restore(&world.snapshot());
+    for step in [0.01, 0.02, 0.005] {
+        world.step(step).unwrap();
+        let ([_, impulse, _], _) = world.body(floor).unwrap().impulse([0.0; 3]);
+        assert!((impulse / step + 9.81).abs() < 1e-6, "{impulse}");
+    }
+}

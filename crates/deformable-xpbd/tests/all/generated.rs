@@ -1,7 +1,7 @@
 //! Resampled and filled meshes.
 
 use deformable_model::Mesh;
-use deformable_model::internal::distinct_edges;
+use deformable_model::rest::distinct_edges;
 use deformable_xpbd::{Body, ObjectBuilder, PhysicalMaterial};
 
 use crate::common::*;

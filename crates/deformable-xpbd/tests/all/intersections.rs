@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use contact_detect::Detector;
-use deformable_model::internal::Details;
 use deformable_model::{
     Body, BodyKind, Frame, Mesh, Model, Motion, MotionKey, Scene, Solver, SolverError,
 };

@@ -1,7 +1,6 @@
 //! Free rigid bodies and attachments in scenes.
 
 use convex_support::{Cuboid, Cylinder, Pose};
-use deformable_model::internal::Details;
 use deformable_model::{Body, BodyKind, Load, LoadKind, Material, Mesh, Plane, Solver, Source};
 
 use crate::common::{DVec3, G, assert_near};

@@ -12,7 +12,7 @@ pub(crate) struct Body {
     pub(crate) name: String,
     /// What the mesh or shape stands for.
     pub(crate) kind: Kind,
-    /// A `.msh`, `.obj`, `.ply`, `.stl`, `.vtk` or `.vtu` file, relative to the scene file.
+    /// A `.msh`, `.obj`, `.ply`, `.stl`, `.vtk`, `.vtu` or `.vtp` file, relative to the scene file.
     pub(crate) mesh: Option<String>,
     /// In place of `mesh`: one shape, centred on the origin.
     #[schemars(with = "Option<schema::Shape>")]
@@ -68,7 +68,7 @@ pub(crate) struct Body {
     /// Applied forces and pressures.
     #[serde(default)]
     pub(crate) load: Vec<Load>,
-    /// Constraints from plugins, for the XPBD solver.
+    /// Constraints from plugins.
     #[serde(default)]
     pub(crate) constraint: Vec<Constraint>,
     /// An obstacle's rigid motion.

@@ -2,7 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use deformable_model::{ElasticModel, SolverMode, XpbdMaterial};
+use deformable_model::{
+    ElasticModel, MooneyRivlin, Ogden, Problem, SolverMode, XpbdMaterial, Yeoh,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,17 +17,30 @@ pub(crate) enum EitherForm {
 }
 
 /// Physical constants, which mean the same on both solvers.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Material {
-    /// The elastic law; `corotated` by default.
+    /// The elastic law of a solid or a shell; `corotated` by default.
     model: Option<Law>,
     /// In kg/m³. Every body but an obstacle needs it.
     density: Option<f64>,
-    /// Young's modulus in Pa. Solids, shells and rods need it.
+    /// Young's modulus in Pa. Solids, shells and rods need it, unless their law has constants of its own.
     young: Option<f64>,
-    /// Poisson's ratio, above −1 and below 0.5; 0.3 by default.
+    /// Poisson's ratio, above −1 and below 0.5. By default 0.3, or 0.49 for `yeoh`, `mooney-rivlin`
+    /// and `ogden`.
     poisson: Option<f64>,
+    /// In Pa, for `yeoh` and `mooney-rivlin`.
+    c10: Option<f64>,
+    /// In Pa, for `yeoh`; 0 by default.
+    c20: Option<f64>,
+    /// In Pa, for `yeoh`; 0 by default.
+    c30: Option<f64>,
+    /// In Pa, for `mooney-rivlin`; 0 by default.
+    c01: Option<f64>,
+    /// In Pa, for `ogden`: up to six terms. Their sum is the shear modulus.
+    mu: Option<Vec<f64>>,
+    /// For `ogden`: the exponent of each term.
+    alpha: Option<Vec<f64>>,
     /// Of a shell, in metres.
     thickness: Option<f64>,
     /// Of a rod or a particle, in metres.
@@ -46,60 +61,146 @@ pub(crate) struct Material {
 }
 
 impl Material {
-    /// `base` with the values that are given here.
-    pub(crate) fn over(self, mut base: deformable_model::Material) -> deformable_model::Material {
-        base.model = self.model.map_or(base.model, Law::into);
-        base.density = self.density.unwrap_or(base.density);
-        base.young = self.young.unwrap_or(base.young);
-        base.poisson = self.poisson.unwrap_or(base.poisson);
-        base.thickness = self.thickness.or(base.thickness);
-        base.radius = self.radius.or(base.radius);
-        base.bending = self.bending.or(base.bending);
-        base.damping = self.damping.unwrap_or(base.damping);
-        base.air_drag = self.air_drag.unwrap_or(base.air_drag);
-        base.average_volume = self.average_volume.unwrap_or(base.average_volume);
-        base.collision_radius = self.collision_radius.or(base.collision_radius);
-        base
-    }
-}
-
-impl From<deformable_model::Material> for Material {
-    fn from(used: deformable_model::Material) -> Self {
+    /// With what it leaves out as in `base`. A law's constants are passed on only to that law.
+    pub(crate) fn over(self, base: &Self) -> Self {
+        let model = self.model.or(base.model);
+        let is_alike = model.unwrap_or_default().keys() == base.model.unwrap_or_default().keys();
+        let law = if is_alike {
+            base.clone()
+        } else {
+            Self::default()
+        };
         Self {
-            model: Some(if used.model == ElasticModel::NeoHookean {
-                Law::NeoHookean
-            } else {
-                Law::Corotated
-            }),
-            density: Some(used.density),
-            young: Some(used.young),
-            poisson: Some(used.poisson),
-            thickness: used.thickness,
-            radius: used.radius,
-            bending: used.bending,
-            damping: Some(used.damping),
-            air_drag: Some(used.air_drag),
-            average_volume: Some(used.average_volume),
-            collision_radius: used.collision_radius,
+            model,
+            density: self.density.or(base.density),
+            young: self.young.or(law.young),
+            poisson: self.poisson.or(base.poisson),
+            c10: self.c10.or(law.c10),
+            c20: self.c20.or(law.c20),
+            c30: self.c30.or(law.c30),
+            c01: self.c01.or(law.c01),
+            mu: self.mu.or(law.mu),
+            alpha: self.alpha.or(law.alpha),
+            thickness: self.thickness.or(base.thickness),
+            radius: self.radius.or(base.radius),
+            bending: self.bending.or(base.bending),
+            damping: self.damping.or(base.damping),
+            air_drag: self.air_drag.or(base.air_drag),
+            average_volume: self.average_volume.or(base.average_volume),
+            collision_radius: self.collision_radius.or(base.collision_radius),
         }
     }
+
+    /// Fills in the defaults, and gives the material. One that `is_elastic` needs its law's constants.
+    pub(crate) fn complete(
+        &mut self,
+        is_elastic: bool,
+    ) -> Result<deformable_model::Material, String> {
+        let law = *self.model.get_or_insert_default();
+        let constants = [
+            ("young", self.young.is_some()),
+            ("c10", self.c10.is_some()),
+            ("c20", self.c20.is_some()),
+            ("c30", self.c30.is_some()),
+            ("c01", self.c01.is_some()),
+            ("mu", self.mu.is_some()),
+            ("alpha", self.alpha.is_some()),
+        ];
+        if let Some((key, _)) = constants
+            .iter()
+            .find(|(key, given)| *given && !law.keys().contains(key))
+        {
+            let (name, keys) = (serde_json::json!(law), law.keys().join("`, `"));
+            return Err(format!(
+                "{key} is no constant of the model {name}, which takes `{keys}`"
+            ));
+        }
+        fn needed<T>(key: &str, value: Option<T>) -> Result<T, String> {
+            value.ok_or_else(|| format!("the key `{key}` is missing"))
+        }
+        let (density, usual) = (
+            needed("density", self.density)?,
+            deformable_model::Material::default(),
+        );
+        let model: Result<_, Problem> = match law {
+            Law::Corotated => Ok(ElasticModel::Corotated),
+            Law::NeoHookean => Ok(ElasticModel::NeoHookean),
+            Law::Yeoh => Yeoh::new(
+                needed("c10", self.c10)?,
+                *self.c20.get_or_insert(0.0),
+                *self.c30.get_or_insert(0.0),
+            )
+            .map(ElasticModel::Yeoh),
+            Law::MooneyRivlin => {
+                MooneyRivlin::new(needed("c10", self.c10)?, *self.c01.get_or_insert(0.0))
+                    .map(ElasticModel::MooneyRivlin)
+            }
+            Law::Ogden => Ogden::new(
+                needed("mu", self.mu.as_ref())?,
+                needed("alpha", self.alpha.as_ref())?,
+            )
+            .map(ElasticModel::Ogden),
+        };
+        let model = model.map_err(|cause| cause.to_string())?;
+        let mut material = if model.shear_modulus().is_some() {
+            deformable_model::Material::hyperelastic(
+                density,
+                model,
+                *self.poisson.get_or_insert(RUBBER_POISSON),
+            )
+        } else {
+            let young = needed("young", self.young.or((!is_elastic).then_some(0.0)))?;
+            deformable_model::Material::new(
+                density,
+                *self.young.insert(young),
+                *self.poisson.get_or_insert(usual.poisson),
+            )
+        };
+        (material.model, material.thickness, material.radius) =
+            (model, self.thickness, self.radius);
+        (material.bending, material.collision_radius) = (self.bending, self.collision_radius);
+        material.damping = *self.damping.get_or_insert(usual.damping);
+        material.air_drag = *self.air_drag.get_or_insert(usual.air_drag);
+        material.average_volume = *self.average_volume.get_or_insert(usual.average_volume);
+        Ok(material)
+    }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+/// The bulk modulus is then 50 times the shear modulus, and the stress in tension within 1% of that
+/// of an incompressible solid at small strain.
+const RUBBER_POISSON: f64 = 0.49;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[schemars(inline)]
 enum Law {
+    #[default]
     Corotated,
     NeoHookean,
+    Yeoh,
+    MooneyRivlin,
+    Ogden,
 }
 
-impl From<Law> for ElasticModel {
-    fn from(law: Law) -> Self {
-        match law {
-            Law::Corotated => Self::Corotated,
-            Law::NeoHookean => Self::NeoHookean,
+impl Law {
+    /// Those that give its stiffness.
+    fn keys(self) -> &'static [&'static str] {
+        match self {
+            Self::Corotated | Self::NeoHookean => &["young"],
+            Self::Yeoh => &["c10", "c20", "c30"],
+            Self::MooneyRivlin => &["c10", "c01"],
+            Self::Ogden => &["mu", "alpha"],
         }
     }
+}
+
+/// The laws that Young's modulus describes.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(inline)]
+enum ModulusLaw {
+    Corotated,
+    NeoHookean,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
@@ -149,8 +250,8 @@ pub(crate) struct TotalMassMaterial {
     solver_mode: Mode,
     /// Whether the body collides with itself.
     self_collision: bool,
-    /// The elastic law of a solid.
-    model: Law,
+    /// The elastic law of a solid or a membrane.
+    model: ModulusLaw,
     /// Whether a solid averages its volume change around vertices, so as not to lock.
     average_volume: bool,
 }
@@ -176,7 +277,7 @@ impl Default for TotalMassMaterial {
             average_volume: usual.average_volume,
             substeps: None,
             solver_mode: Mode::Xpbd,
-            model: Law::Corotated,
+            model: ModulusLaw::Corotated,
         }
     }
 }
@@ -201,7 +302,10 @@ impl From<TotalMassMaterial> for XpbdMaterial {
         material.average_volume = given.average_volume;
         material.substeps = given.substeps.map_or(1, NonZeroU32::get);
         material.auto_substeps = given.substeps.is_none();
-        material.model = given.model.into();
+        material.model = match given.model {
+            ModulusLaw::Corotated => ElasticModel::Corotated,
+            ModulusLaw::NeoHookean => ElasticModel::NeoHookean,
+        };
         material.solver_mode = match given.solver_mode {
             Mode::Xpbd => SolverMode::Xpbd,
             Mode::Pbd => SolverMode::Pbd,

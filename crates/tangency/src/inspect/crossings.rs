@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use contact_detect::{Detector, PairKind, enclosures};
 use contact_mesh::CollisionMesh;
-use deformable_model::internal::Details;
 use deformable_model::{BodyKind, Model};
 use glam::DVec3;
 

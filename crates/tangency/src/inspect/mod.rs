@@ -9,7 +9,7 @@ pub(crate) mod remedies;
 use std::fmt;
 use std::path::Path;
 
-use deformable_model::internal::distinct_edges;
+use deformable_model::rest::distinct_edges;
 use deformable_model::{BodyKind, Mesh};
 use glam::DVec3;
 use serde::Serialize;

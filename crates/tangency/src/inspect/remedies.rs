@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use deformable_model::internal::shift_body;
 use deformable_model::{BodyKind, Model, Scene};
 use glam::DVec3;
 
@@ -81,7 +80,7 @@ pub(crate) fn separate(model: &Model, notes: &mut Vec<String>) -> Result<Scene> 
         .filter(|(_, offset)| *offset != DVec3::ZERO)
     {
         if body.kind == BodyKind::Rigid {
-            shift_body(body, offset.into()).map_err(Error::input)?;
+            body.shift(offset.into()).map_err(Error::input)?;
         } else {
             // The mesh stays, since exports place the given vertices in it.
             let start = body

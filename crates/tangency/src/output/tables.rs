@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use deformable_model::internal::Details;
 use deformable_model::{ForceTable, Frame, StepForces};
 use tempfile::{SpooledData, SpooledTempFile};
 

@@ -143,7 +143,7 @@ impl Registry {
             .map(|shelf| shelf.add_force_field(name, build))
     }
 
-    /// Adds constraints for the XPBD solver, for `[[body.constraint]] kind`. They are built on the
+    /// Adds constraints for `[[body.constraint]] kind`. They are built on the
     /// body as it is placed, in its own vertex numbers.
     pub fn add_constraints<P: DeserializeOwned + Serialize + 'static, C: Constraints + 'static>(
         &mut self,

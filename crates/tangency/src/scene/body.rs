@@ -33,7 +33,7 @@ impl BodyReader<'_> {
         self.make_room_to_simulate(&geometry.mesh)?;
         let mut body = self.with_material(&geometry)?;
         body.parts = self.each("part", &self.body.part, |key, part| {
-            self.part(key, part, &geometry, body.material)
+            self.part(key, part, &geometry)
         })?;
         body.pins = self.each("pin", &self.body.pin, |key, pin| {
             self.pin(key, pin, &geometry)
@@ -161,23 +161,18 @@ impl BodyReader<'_> {
                 name,
                 kind.into(),
                 mesh,
-                self.material(&key, Material::default())?,
+                self.material(&key, &Default::default())?,
             )),
         }
     }
 
-    fn material(&self, key: &Key, base: Material) -> Result<Material> {
+    fn material(&self, key: &Key, base: &material::Material) -> Result<Material> {
         let (document, kind) = (self.document, self.body.kind);
-        let material = document.read::<material::Material>(key)?.over(base);
-        let elastic = matches!(kind, Kind::Solid | Kind::Shell | Kind::Rod);
-        for (name, absent) in [
-            ("density", material.density == 0.0),
-            ("young", elastic && material.young == 0.0),
-        ] {
-            if absent && !document.has(&key.join(name)) {
-                return Err(document.error(key, format!("the key `{name}` is missing")));
-            }
-        }
+        let mut given = document.read::<material::Material>(key)?.over(base);
+        let is_elastic = matches!(kind, Kind::Solid | Kind::Shell | Kind::Rod);
+        let material = given
+            .complete(is_elastic)
+            .map_err(|cause| document.blame(key, cause))?;
         let applies = [
             ("thickness", kind == Kind::Shell, "a shell"),
             (
@@ -200,28 +195,34 @@ impl BodyReader<'_> {
         material
             .validate(kind.into())
             .map_err(|cause| document.blame(key, cause))?;
-        let mut used = material;
-        used.bending = match kind {
+        let bending = match kind {
             Kind::Shell => Some(material.plate_stiffness()),
             Kind::Rod => Some(material.beam_stiffness()),
             _ => None,
         };
-        document.record(key, serde_json::json!(material::Material::from(used)));
+        document.record(key, serde_json::json!(given));
+        document.record(key, serde_json::json!({ "bending": bending }));
         Ok(material)
     }
 
-    fn part(
-        &self,
-        key: &Key,
-        part: &format::Part,
-        geometry: &Geometry,
-        base: Material,
-    ) -> Result<Part> {
+    fn part(&self, key: &Key, part: &format::Part, geometry: &Geometry) -> Result<Part> {
+        let base = self
+            .body
+            .material
+            .iter()
+            .flatten()
+            .map(|(key, value)| (key.clone(), value.clone()));
+        let base = serde_json::from_value(base.collect()).map_err(|_| {
+            self.document.error(
+                key,
+                "a body with total_mass takes no parts; give it a density instead",
+            )
+        })?;
         let elements = geometry.elements(self.body.kind, &part.region);
         let elements = elements.map_err(|cause| self.document.error(&key.join("region"), cause))?;
         Ok(Part::new(
             elements,
-            self.material(&key.join("material"), base)?,
+            self.material(&key.join("material"), &base)?,
         ))
     }
 

@@ -444,7 +444,7 @@ impl Cells {
 
 /// Whether every segment is a side of a triangle.
 fn bounds_faces(cells: &Cells) -> bool {
-    let sides = deformable_model::internal::distinct_edges(&cells.triangles.cells);
+    let sides = deformable_model::rest::distinct_edges(&cells.triangles.cells);
     cells
         .segments
         .cells

@@ -1,6 +1,5 @@
 //! Material points. Each keeps its coordinates along the axes that one cell carries.
 
-use deformable_model::internal::Details;
 use deformable_model::{BodyKind, Model};
 use glam::{DMat3, DQuat, DVec3};
 

@@ -23,14 +23,14 @@ fn node_of(member: u32) -> u32 {
 
 fn wrench_on(member: u32, batch: Batch) -> Wrench {
     let own = members[member];
-    let h = clock.substep;
+    let h = parameters.substep;
     let earlier = nodes_before[own.node].offset - starts_before[own.node].offset;
     let later = nodes[own.node].offset - starts[own.node].offset;
     let gain = (later - earlier) / h;
     let moved = displacement(own.node);
     let point = middle(own.node, batch.anchor);
     let rate = own.mass / duration;
-    let weight = clock.gravity * own.mass;
+    let weight = parameters.gravity * own.mass;
     let drag = ((gain * h - moved) * own.drag + gain * batch.excess) * rate;
     let inertia = -gain * rate;
     if batch.kind == WEIGHT || batch.kind == DRAG {
@@ -42,6 +42,6 @@ fn wrench_on(member: u32, batch: Batch) -> Wrench {
         return Wrench(inertia, cross(point, inertia) - cross(moved, (earlier + later) / (2 * h)) * rate);
     }
     // A pin also supplies whatever its own particle's balance of momentum lacks.
-    let lacking = select(vec3f(), -(weight + drag + inertia), all(axes_of(nodes[own.node].held)));
+    let lacking = select(vec3f(), -(weight + drag + inertia), all(axes_of(nodes[own.node].dirichlet)));
     return at(point, select(vec3f(), lacking + reactions[own.node] / (h * duration), axes_of(own.axes)));
 }

@@ -16,5 +16,5 @@ fn wrench_on(member: u32, batch: Batch) -> Wrench {
     if all(amount == vec3f()) {
         return Wrench();
     }
-    return at(middle(node_of(member), batch.anchor), amount / (clock.substep * duration));
+    return at(middle(node_of(member), batch.anchor), amount / (parameters.substep * duration));
 }

@@ -1,7 +1,7 @@
 // One Jacobi step over the contacts between spheres. A sphere's mass is split evenly among its
 // contacts (Tonge et al. 2012), which keeps the step stable and keeps momentum.
 //
-// An overlap that a search finds is shifted away without a velocity. One that the sweeps have left
+// An overlap that a search finds is shifted away without a velocity. One that the iterations have left
 // since is pushed back, and so carries the weight of a pile.
 
 struct Move {
@@ -19,7 +19,7 @@ struct Contact {
     touches: bool,
     // What undoes their closing, and their slip as far as friction can.
     repulsion: vec3f,
-    grip: vec3f,
+    friction: vec3f,
     // What undoes the excused overlap.
     shift: vec3f,
     excused: f32,
@@ -33,7 +33,7 @@ fn meet(a: u32, place: u32) -> Contact {
     let slide = (nodes[a].offset - starts[a].offset) - (nodes[b].offset - starts[b].offset);
     let path = slide / reach;
     let clear = dot(start, start) - 1;
-    var share = 0.0;
+    var fraction = 0.0;
     if clear > 0.0 {
         // The smaller root of |start + t path| = 1.
         let closing = -dot(start, path);
@@ -45,17 +45,17 @@ fn meet(a: u32, place: u32) -> Contact {
         if reached < clear {
             return Contact();
         }
-        share = clear / reached;
+        fraction = clear / reached;
     }
     if nodes[a].weight + nodes[b].weight == 0.0 {
         return Contact();
     }
-    let normal = unit_or(start + path * share, vec3f(0, select(1.0, -1.0, a < b), 0));
+    let normal = unit_or(start + path * fraction, vec3f(0, select(1.0, -1.0, a < b), 0));
     let overlap = max(1 - length(start), 0.0);
     let excused = min(overlap, bitcast<f32>(lists[excuse_slot(a, place)]));
-    let depth = max((overlap - excused) * reach - dot(normal, slide) * (1 - share), 0.0);
-    let grip = at_most(normal * dot(normal, slide) - slide, friction_between(a, b) * depth);
-    return Contact(true, normal * depth, grip, normal * (excused * reach), excused);
+    let depth = max((overlap - excused) * reach - dot(normal, slide) * (1 - fraction), 0.0);
+    let friction = at_most(normal * dot(normal, slide) - slide, friction_between(a, b) * depth);
+    return Contact(true, normal * depth, friction, normal * (excused * reach), excused);
 }
 
 fn neighbour_count(index: u32) -> u32 {
@@ -106,10 +106,10 @@ fn collide(@builtin(global_invocation_id) id: vec3u) {
             let left = 1 - mass * (nodes[index].weight + nodes[other].weight);
             lists[excuse_slot(index, k)] = bitcast<u32>(contact.excused * max(left, 0.0));
             let entry = spheres[other].owner * sphere_count() + index;
-            amount += (contact.repulsion + contact.grip) * mass;
+            amount += (contact.repulsion + contact.friction) * mass;
             shift += contact.shift * mass;
-            ledger[entry].total += (contact.repulsion + contact.grip) * mass;
-            ledger[entry].friction += contact.grip * mass;
+            ledger[entry].total += (contact.repulsion + contact.friction) * mass;
+            ledger[entry].friction += contact.friction * mass;
         }
     }
     moves[index].amount = amount;

@@ -3,7 +3,7 @@
 // WGSL may turn an infinity or a NaN into any value, so every divisor is tested before its use.
 // DirectX's compiler FXC cannot write into a vector or a matrix by an index that is not constant.
 
-// The least divisor, and the share of a sum that is lost in rounding.
+// The least divisor, and the fraction of a sum that is lost in rounding.
 const TINY = 1e-30;
 const ROUNDING = 1e-7;
 
@@ -11,7 +11,7 @@ const ROUNDING = 1e-7;
 struct Node {
     cell: vec3i,
     // A bit for each axis that a pin holds.
-    held: u32,
+    dirichlet: u32,
     offset: vec3f,
     // φ / m; zero if pinned.
     weight: f32,
@@ -24,7 +24,7 @@ struct Start {
     radius: f32,
 }
 
-struct Clock {
+struct Parameters {
     gravity: vec3f,
     substep: f32,
     quantum: f32,
@@ -35,7 +35,7 @@ struct Tick {
     moment: u32,
     // How many substeps' impulse to apply.
     span: f32,
-    // Whether this is the substep's first sweep, and its last.
+    // Whether this is the substep's first iteration, and its last.
     first: u32,
     last: u32,
 }
@@ -68,14 +68,14 @@ alias Moments = array<Moment, CHUNK>;
 struct Entry {
     total: vec3f,
     // The normal part of the substep numbered `serial`.
-    pressure: f32,
+    normal_multiplier: f32,
     friction: vec3f,
     serial: u32,
     // Its friction.
-    grip: vec3f,
+    friction_multiplier: vec3f,
 }
 
-@group(0) @binding(0) var<uniform> clock: Clock;
+@group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(1) var<uniform> tick: Tick;
 @group(0) @binding(2) var<storage, read_write> nodes: array<Node>;
 @group(0) @binding(3) var<storage, read_write> starts: array<Start>;
@@ -92,7 +92,7 @@ fn sum(v: vec3f) -> f32 {
 }
 
 fn between(from_cell: vec3i, to_cell: vec3i) -> vec3f {
-    return vec3f(to_cell - from_cell) * clock.quantum;
+    return vec3f(to_cell - from_cell) * parameters.quantum;
 }
 
 fn unit_or(v: vec3f, otherwise: vec3f) -> vec3f {
@@ -128,7 +128,7 @@ fn push(index: u32, node: Node, amount: vec3f) {
 // As `push`, and also moves the node by `shift` without giving it a velocity.
 fn push_and_shift(index: u32, node: Node, amount: vec3f, shift: vec3f) {
     var shifted = node;
-    let free_shift = select(shift, vec3f(), axes_of(node.held));
+    let free_shift = select(shift, vec3f(), axes_of(node.dirichlet));
     shifted.offset += free_shift;
     starts[index].offset += free_shift;
     push(index, shifted, amount);

@@ -27,7 +27,7 @@ fn feel(@builtin(global_invocation_id) id: vec3u) {
     if height >= 0.0 && plane.bilateral == 0 {
         return;
     }
-    let h = clock.substep;
+    let h = parameters.substep;
     let damping = select(plane.damping.x, plane.damping.y, height > 0.0) * height;
     let unlimited = (node.offset - starts[index].offset) * (damping / h) - n * (plane.stiffness * height);
     var force = at_most(unlimited, plane.limit);

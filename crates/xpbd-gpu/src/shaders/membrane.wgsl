@@ -10,6 +10,7 @@ struct Linear {
     // The columns of R.
     u: vec3f,
     v: vec3f,
+    state: Equivalent,
 }
 
 fn linearize(x: Points, at_start: bool) -> Linear {
@@ -26,7 +27,8 @@ fn linearize(x: Points, at_start: bool) -> Linear {
     // In the plane, R's first column is the mean of u and of v turned back a quarter.
     let first = unit_or(u + cross(v, normal), perpendicular(normal));
     let second = cross(normal, first);
-    return Linear(rows(vec3f(dot(first, u) - 1, dot(second, v) - 1, dot(first, v) + dot(second, u))), first, second);
+    let state = equivalent(rows(vec3f(dot(first, u) - 1, dot(second, v) - 1, dot(first, v) + dot(second, u))));
+    return Linear(state.strains, first, second, state);
 }
 
 fn comply(lambda: Rows) -> Rows {
@@ -37,7 +39,7 @@ fn comply(lambda: Rows) -> Rows {
 
 fn solve(linear: Linear, b: Rows) -> Rows {
     let slack = law.constants.xy * (c[6] * compliant);
-    let diagonal = vec2f(c[4], c[5]) * (inertial * law.drag) + slack.x;
+    let diagonal = vec2f(c[4], c[5]) * hardened(inertial * law.drag, linear.state, slack.x, max(c[4], c[5])) + slack.x;
     if any(diagonal < vec2f(TINY)) {
         return Rows();
     }

@@ -95,17 +95,17 @@ fn to_shape(point: vec3f) -> vec4f {
 fn first_touch(start: vec3f, path: vec3f, radius: f32, at_start: vec4f) -> vec4f {
     let near = 1e-3 * radius + 1e-2 * length(path);
     var found = at_start;
-    var share = 0.0;
+    var fraction = 0.0;
     for (var advance = 0; advance < 16; advance++) {
         let gap = found.w - radius;
         let closing = -dot(found.xyz, path);
-        if gap <= near || gap >= closing * (1 - share) {
+        if gap <= near || gap >= closing * (1 - fraction) {
             break;
         }
-        share += gap / closing;
-        found = to_shape(start + path * share);
+        fraction += gap / closing;
+        found = to_shape(start + path * fraction);
     }
-    return vec4f(found.xyz, found.w - radius - dot(found.xyz, path) * share);
+    return vec4f(found.xyz, found.w - radius - dot(found.xyz, path) * fraction);
 }
 
 @compute @workgroup_size(GROUP)
@@ -121,7 +121,7 @@ fn touch(@builtin(global_invocation_id) id: vec3u) {
     }
     let node = nodes[index];
     let moment = moments[tick.moment];
-    let turn = mat3x3f(moment.to_local[0].xyz, moment.to_local[1].xyz, moment.to_local[2].xyz);
+    let rotation = mat3x3f(moment.to_local[0].xyz, moment.to_local[1].xyz, moment.to_local[2].xyz);
     let local = vec4f(between(moment.anchor, node.cell) + start.offset, 1) * moment.to_local;
     let slide = (node.offset - start.offset) - vec4f(local, 1) * moment.motion;
     let radius = max(start.radius, meeting.least_radius);
@@ -133,8 +133,8 @@ fn touch(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let at_start = to_shape(local);
-    let plane = first_touch(local, slide * turn, radius, at_start);
-    let normal = turn * plane.xyz;
+    let plane = first_touch(local, slide * rotation, radius, at_start);
+    let normal = rotation * plane.xyz;
     // An overlap at the start is shifted away, and gives no velocity.
     let overlap = max(radius - at_start.w, 0.0);
     let depth = -dot(normal, slide) - max(plane.w, 0.0);
@@ -146,14 +146,14 @@ fn touch(@builtin(global_invocation_id) id: vec3u) {
     if !resumes {
         entry = Entry(entry.total, 0, entry.friction, moment.serial, vec3f());
     }
-    let change = max(depth / node.weight, -entry.pressure);
-    entry.pressure += change;
+    let change = max(depth / node.weight, -entry.normal_multiplier);
+    entry.normal_multiplier += change;
     let slip = slide - normal * dot(normal, slide);
-    let grip = at_most(entry.grip - slip / node.weight, meeting.friction * entry.pressure);
-    let amount = normal * change + (grip - entry.grip);
+    let friction_multiplier = at_most(entry.friction_multiplier - slip / node.weight, meeting.friction * entry.normal_multiplier);
+    let amount = normal * change + (friction_multiplier - entry.friction_multiplier);
     entry.total += amount;
-    entry.friction += grip - entry.grip;
-    entry.grip = grip;
+    entry.friction += friction_multiplier - entry.friction_multiplier;
+    entry.friction_multiplier = friction_multiplier;
     ledger[own] = entry;
     push_and_shift(index, node, amount, normal * overlap);
 }

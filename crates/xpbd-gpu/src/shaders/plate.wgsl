@@ -2,15 +2,15 @@
 // a row without a wing repeats its corner.
 //
 // The coefficients come in threes: rest angles, row codes, the diagonal of A, the entries opposite,
-// the tilts' inverse inertias, and their indices. A code is the tilt's weight ±1, or 2 beside a
-// clamp, or 0 for no row.
+// the edge rotations' inverse inertias, and their indices. A code is the edge rotation's weight
+// ±1, or 2 beside a clamp, or 0 for no row.
 
 const N = 6u;
 const C = 18u;
 const R = 3u;
 
 // The angle at the start of the substep, and its change since.
-@group(1) @binding(3) var<storage, read_write> tilts: array<vec2f>;
+@group(1) @binding(3) var<storage, read_write> edge_rotations: array<vec2f>;
 
 struct Linear {
     values: Rows,
@@ -19,12 +19,12 @@ struct Linear {
     wings: mat3x3f,
 }
 
-// The top bit but one is set, so that no card flushes an index as a tiny float.
-fn tilt_index(row: u32) -> u32 {
+// The top bit but one is set, so that no device flushes an index as a tiny float.
+fn edge_rotation_index(row: u32) -> u32 {
     return bitcast<u32>(c[15 + row]) & 0x3fffffffu;
 }
 
-fn tilt_weights() -> vec3f {
+fn edge_rotation_weights() -> vec3f {
     return select(vec3f(), coefficients(3), abs(coefficients(3)) == vec3f(1));
 }
 
@@ -40,19 +40,19 @@ struct Hinge {
 // The edge, the corner and the wing are relative to the edge's first end.
 fn hinge(row: u32, area: vec3f, edge: vec3f, to_corner: vec3f, to_wing: vec3f, at_start: bool) -> Hinge {
     let normal = unit_or(area, vec3f());
-    let share = abs(c[3 + row]) / 2;
+    let weight = abs(c[3 + row]) / 2;
     let over_edge = 1 / resolved(length(edge));
     let along = edge * over_edge;
     // As long as the wing is high.
     let beyond = cross(to_wing, along);
-    var value = wrap(angle_of(-dot(normal, to_wing), dot(normal, beyond)) - c[row]) * share;
+    var value = wrap(angle_of(-dot(normal, to_wing), dot(normal, beyond)) - c[row]) * weight;
     if abs(c[3 + row]) == 1.0 {
-        let tilt = tilts[tilt_index(row)];
-        value += c[3 + row] * (tilt.x + select(tilt.y, 0.0, at_start));
+        let edge_rotation = edge_rotations[edge_rotation_index(row)];
+        value += c[3 + row] * (edge_rotation.x + select(edge_rotation.y, 0.0, at_start));
     }
-    let at_corner = normal * (-share / resolved(dot(normal, area) * over_edge));
+    let at_corner = normal * (-weight / resolved(dot(normal, area) * over_edge));
     let over_height = 1 / resolved(length(beyond));
-    let at_wing = (beyond * over_height) * (-share * over_height);
+    let at_wing = (beyond * over_height) * (-weight * over_height);
     let at_b = -(at_corner * dot(to_corner, along) + at_wing * dot(to_wing, along)) * over_edge;
     return Hinge(value, at_corner, -(at_b + at_corner + at_wing), at_b, at_wing);
 }
@@ -94,7 +94,7 @@ fn comply(lambda: Rows) -> Rows {
 
 fn solve(j: Linear, b: Rows) -> Rows {
     let wings = vec3f(w(3), w(4), w(5));
-    var diagonal = squares(j.wings) * wings + abs(tilt_weights()) * coefficients(12) * law.drag
+    var diagonal = squares(j.wings) * wings + abs(edge_rotation_weights()) * coefficients(12) * law.drag
         + squares(j.corners[0]) * w(0) + squares(j.corners[1]) * w(1) + squares(j.corners[2]) * w(2);
     var off = products(j.wings) * wings.yzx * same_wings()
         + products(j.corners[0]) * w(0) + products(j.corners[1]) * w(1) + products(j.corners[2]) * w(2);
@@ -125,15 +125,15 @@ fn impulses(j: Linear, lambda: Rows) -> Points {
 }
 
 @compute @workgroup_size(GROUP)
-fn sweep_with_tilts(@builtin(global_invocation_id) id: vec3u) {
+fn iterate_with_edge_rotations(@builtin(global_invocation_id) id: vec3u) {
     if item(id) >= block_count() {
         return;
     }
     let step = project(item(id))[0];
-    let turns = step * tilt_weights() * coefficients(12) * law.drag;
+    let changes = step * edge_rotation_weights() * coefficients(12) * law.drag;
     for (var k = 0u; k < 3; k++) {
         if abs(c[3 + k]) == 1.0 {
-            tilts[tilt_index(k)].y -= turns[k];
+            edge_rotations[edge_rotation_index(k)].y -= changes[k];
         }
     }
 }

@@ -7,7 +7,7 @@
 alias Rows = mat2x3f;
 alias RowList = array<f32, 6>;
 
-// λ, and then Cⁿ, if a substep has several sweeps.
+// λ, and then Cⁿ, if a substep has several iterations.
 @group(1) @binding(2) var<storage, read_write> memory: array<f32>;
 
 // The factors of J W Jᵀ and of A.
@@ -26,7 +26,7 @@ fn rows_of(list: RowList) -> Rows {
 
 // A length to divide by. One that is all rounding marks the block as collapsed.
 fn resolved(size: f32) -> f32 {
-    let least = ROUNDING * clock.quantum;
+    let least = ROUNDING * parameters.quantum;
     collapsed |= size <= least;
     return max(size, least);
 }
@@ -95,7 +95,7 @@ fn project(block: u32) -> Rows {
 }
 
 @compute @workgroup_size(GROUP)
-fn sweep(@builtin(global_invocation_id) id: vec3u) {
+fn iterate(@builtin(global_invocation_id) id: vec3u) {
     if item(id) < block_count() {
         _ = project(item(id));
     }

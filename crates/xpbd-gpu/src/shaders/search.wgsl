@@ -1,5 +1,5 @@
 // Lists each sphere's neighbours through a hashed grid, whenever one has moved by half the skin.
-// `MOST_VISITS` to one bucket keep a collapsed heap from stalling the card.
+// `MOST_VISITS` to one bucket keep a collapsed heap from stalling the device.
 
 struct Mark {
     // Where the sphere was at the last search, in quanta.
@@ -14,7 +14,7 @@ struct Mark {
 
 fn place_of(index: u32) -> vec3i {
     let node = nodes[index];
-    return node.cell + vec3i(round(node.offset / clock.quantum));
+    return node.cell + vec3i(round(node.offset / parameters.quantum));
 }
 
 fn bucket_of(place: vec3i) -> vec3u {
@@ -54,7 +54,7 @@ fn file(@builtin(global_invocation_id) id: vec3u) {
 fn may_touch(own: Sphere, other: Sphere, apart: f32) -> bool {
     let reach = own.radius + other.radius;
     let exempt = own.owner == other.owner && distance(own.rest, other.rest) / reach < own.exempt;
-    return apart < reach + search.skin + 4 * clock.quantum && !exempt;
+    return apart < reach + search.skin + 4 * parameters.quantum && !exempt;
 }
 
 // The order within a bucket differs from run to run, so each list is sorted.

@@ -24,8 +24,8 @@ struct Search {
 @group(1) @binding(0) var<uniform> search: Search;
 @group(1) @binding(1) var<storage, read> spheres: array<Sphere>;
 // Column by column: how many neighbours each sphere has; then for each of those, in rising order,
-// its index and the share of their reach by which they overlap through no fault of the solver.
-// Last come the coefficients of friction between objects, since a card need bind no ninth array.
+// its index and the fraction of their reach by which they overlap through no fault of the solver.
+// Last come the coefficients of friction between objects, since a device need bind no ninth array.
 @group(1) @binding(2) var<storage, read_write> lists: array<u32>;
 
 fn sphere_count() -> u32 {

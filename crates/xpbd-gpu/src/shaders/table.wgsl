@@ -9,7 +9,7 @@ struct Law {
     compliant: f32,
     // φ, which the nodes' weights include and precomputed masses do not.
     drag: f32,
-    // Each kind has one variant.
+    // Likewise for each kind to say.
     variant: u32,
 }
 

@@ -2,7 +2,7 @@
 
 const N = 4u;
 
-// Newton's iteration is used while det F exceeds this share of |F|³, and is not so small that the
+// Newton's iteration is used while det F exceeds this fraction of |F|³, and is not so small that the
 // determinant of F⁻ᵀ could overflow.
 const WELL_SHAPED = 2e-3;
 const VANISHED = 1e-18;
@@ -60,9 +60,9 @@ fn untangle(a: ptr<function, Fibre>, b: ptr<function, Fibre>) {
     let q = *b;
     let double_angle = unit_or(vec3f(dot(p.now, p.now) - dot(q.now, q.now), 2 * dot(p.now, q.now), 0), vec3f(1, 0, 0));
     let half = select(vec2f(double_angle.y, 1 - double_angle.x), vec2f(1 + double_angle.x, double_angle.y), double_angle.x > 0.0);
-    let turn = normalize(half);
-    *a = Fibre(p.now * turn.x + q.now * turn.y, p.rest * turn.x + q.rest * turn.y);
-    *b = Fibre(q.now * turn.x - p.now * turn.y, q.rest * turn.x - p.rest * turn.y);
+    let rotation = normalize(half);
+    *a = Fibre(p.now * rotation.x + q.now * rotation.y, p.rest * rotation.x + q.rest * rotation.y);
+    *b = Fibre(q.now * rotation.x - p.now * rotation.y, q.rest * rotation.x - p.rest * rotation.y);
 }
 
 // For a flat or inverted F too, whose smallest stretch is then zero or negative (Irving et al. 2004).

@@ -1,10 +1,13 @@
 // The part of Lamé's λ that acts on the mean volume change around each particle, as one Jacobi
 // step. The tenth coefficient is a quarter of the volume. The constant is λ, and the variant is
-// neo-Hookean. Particles gather from their tetrahedra in a fixed order, so no colours are needed.
+// the dilation θ. Particles gather from their tetrahedra in a fixed order, so no colours are needed.
 
 const C = 10u;
 
-// Below this J a neo-Hookean element acts as a corotated one.
+// θ is ln J, J − 1, or else tr S − 3.
+const LOGARITHM = 1u;
+const VOLUME = 2u;
+// Below this J, ln J gives way to the trace, which lets an inverted element recover.
 const CRUSHED = 0.05;
 
 struct Row {
@@ -24,7 +27,7 @@ struct Row {
 @group(1) @binding(2) var<storage, read> incident: array<u32>;
 @group(1) @binding(3) var<storage, read_write> volume_rows: array<Row>;
 // Five columns by tetrahedron: V_T/4 times θ, θⁿ and |∂θ/∂F|²/3; then the gradient at each corner.
-@group(1) @binding(4) var<storage, read_write> shares: array<vec4f>;
+@group(1) @binding(4) var<storage, read_write> contributions: array<vec4f>;
 // −Δλ / V, by node.
 @group(1) @binding(5) var<storage, read_write> pressures: array<f32>;
 
@@ -37,7 +40,10 @@ fn dilation(x: Points) -> Dilation {
     let f = deformation_gradient(x);
     let cofactors = cofactors_of(f);
     let volume = dot(f[0], cofactors[0]);
-    if law.variant != 0 && volume > CRUSHED {
+    if law.variant == VOLUME {
+        return Dilation(volume - 1, cofactors);
+    }
+    if law.variant == LOGARITHM && volume > CRUSHED {
         return Dilation(log(volume), cofactors * (1 / volume));
     }
     let r = rotation_of(f);
@@ -45,7 +51,7 @@ fn dilation(x: Points) -> Dilation {
 }
 
 fn tetrahedron_count() -> u32 {
-    return arrayLength(&shares) / 5;
+    return arrayLength(&contributions) / 5;
 }
 
 @compute @workgroup_size(GROUP)
@@ -61,10 +67,10 @@ fn dilate(@builtin(global_invocation_id) id: vec3u) {
         start = dilation(points(true)).change;
     }
     let terms = vec3f(now.change, start, contraction(now.gradient, now.gradient) / 3);
-    shares[block] = vec4f(terms * c[9], 0);
+    contributions[block] = vec4f(terms * c[9], 0);
     var forces = nodal_forces(now.gradient * c[9]);
     for (var k = 0u; k < N; k++) {
-        shares[(1 + k) * block_count() + block] = vec4f(forces[k], 0);
+        contributions[(1 + k) * block_count() + block] = vec4f(forces[k], 0);
     }
 }
 
@@ -79,7 +85,7 @@ fn average(@builtin(global_invocation_id) id: vec3u) {
     }
     var mean = vec3f();
     for (var k = row.first; k < row.end; k++) {
-        mean += shares[incident[k] / 4].xyz;
+        mean += contributions[incident[k] / 4].xyz;
     }
     mean /= row.volume;
     if tick.first != 0 {
@@ -105,7 +111,7 @@ fn spread(@builtin(global_invocation_id) id: vec3u) {
     for (var k = 0u; k < N; k++) {
         pressure += pressures[table[k * block_count() + item(id)]];
     }
-    shares[item(id)] = vec4f(pressure);
+    contributions[item(id)] = vec4f(pressure);
 }
 
 @compute @workgroup_size(GROUP)
@@ -117,7 +123,7 @@ fn collect(@builtin(global_invocation_id) id: vec3u) {
     var pull = vec3f();
     for (var k = row.first; k < row.end; k++) {
         let block = incident[k] / 4;
-        pull += shares[(1 + incident[k] % 4) * tetrahedron_count() + block].xyz * shares[block].x;
+        pull += contributions[(1 + incident[k] % 4) * tetrahedron_count() + block].xyz * contributions[block].x;
     }
     push(row.node, nodes[row.node], -pull);
 }

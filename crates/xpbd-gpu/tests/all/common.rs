@@ -91,9 +91,9 @@ pub(crate) fn run(solver: &mut dyn Solver, step: f64, time: f64) -> Frame {
 }
 
 #[track_caller]
-pub(crate) fn assert_near(found: f64, expected: f64, share: f64) {
+pub(crate) fn assert_near(found: f64, expected: f64, fraction: f64) {
     assert!(
-        (found / expected - 1.0).abs() <= share,
-        "{found} is not within {share} of {expected}"
+        (found / expected - 1.0).abs() <= fraction,
+        "{found} is not within {fraction} of {expected}"
     );
 }

@@ -2,8 +2,10 @@
 //! that keeps to IEEE 754 a division by zero fails the step.
 
 use deformable_model::{Body, BodyKind, ElasticModel, Material, Mesh, SolverMode};
+use xpbd_gpu::{GpuSolver, Settings};
 
 use crate::common::*;
+use crate::laws::rubbers;
 
 fn cube() -> Mesh {
     Mesh::cuboid([0.1; 3], [1; 3]).unwrap()
@@ -70,5 +72,27 @@ fn a_compliance_beyond_an_f32_exerts_no_force() {
         pin(&mut body, |point| point.x < -0.049);
         let velocities = run(&mut gpu(&scene(vec![body], G)), 1e-4, 2e-4).velocities;
         assert_near(velocities.last().unwrap()[1], -2e-4 * G, 1e-3);
+    }
+}
+
+#[test]
+fn stiffening_laws_stay_finite_on_a_line_or_a_point() {
+    let mut settings = Settings::default();
+    settings.substeps = Some(20);
+    for (mut material, _) in rubbers().into_iter().skip(3) {
+        material.thickness = Some(1e-3);
+        for (kind, mesh) in [(BodyKind::Shell, square()), (BodyKind::Solid, cube())] {
+            let mut body = Body::new("body", kind, mesh, material);
+            body.self_contact = false;
+            for factors in [DVec3::X, DVec3::ZERO] {
+                let squeezed = |&point: &[f64; 3]| (DVec3::from(point) * factors).into();
+                body.start = Some(body.mesh.positions.iter().map(squeezed).collect());
+                let model = model(&scene(vec![body.clone()], 0.0));
+                let mut solver = GpuSolver::new(model, settings).unwrap();
+                let positions = run(&mut solver, 1e-4, 2e-4).positions;
+                let is_near = |&position: &[f64; 3]| DVec3::from(position).length() < 1.0;
+                assert!(positions.iter().all(is_near), "{positions:?}");
+            }
+        }
     }
 }

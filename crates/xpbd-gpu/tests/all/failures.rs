@@ -1,7 +1,11 @@
-//! What the card refuses, and what is left when it fails.
+//! What the device refuses, and what is left when it fails.
 
-use deformable_model::{Body, BodyKind, Material, Mesh, Scene, Solver};
-use xpbd_gpu::internal::Probe;
+use contact_math::{FieldError, FieldPoints};
+use deformable_model::{Body, BodyKind, Controls, LoadKind, Material, Mesh, Scene, Solver};
+use deformable_system::constraints::{Block, ConstraintSet, Row, Rows};
+use deformable_system::loads::Response;
+use deformable_system::{Constraint, Load, System};
+use xpbd_gpu::diagnostics::Probe;
 use xpbd_gpu::{GpuSolver, Settings};
 
 use crate::common::*;
@@ -60,6 +64,49 @@ fn what_needs_the_cpu_is_named() {
     let mut guarded = Settings::default();
     guarded.intersection_free = true;
     assert!(refusal(scene(vec![sheet()], G), guarded).contains("`intersection_free`"));
+}
+
+#[derive(Debug)]
+struct Magnet;
+
+impl Load for Magnet {
+    fn respond(
+        &self,
+        _: &FieldPoints,
+        _: &Controls,
+        response: &mut Response,
+    ) -> Result<(), FieldError> {
+        response.lagged.fill(DVec3::Y);
+        Ok(())
+    }
+}
+
+impl Constraint for Magnet {
+    fn rows(&self, points: &[DVec3], _: &Controls, _: f64, rows: &mut Rows) {
+        rows.push(Row::exact(points[0].y))[0] = DVec3::Y;
+    }
+}
+
+#[test]
+fn a_load_or_a_constraint_without_a_shader_is_named() {
+    let mut sheet = sheet();
+    let force = LoadKind::Force([0.0, 1.0, 0.0]);
+    sheet
+        .loads
+        .push(deformable_model::Load::new("lift", vec![0], force));
+    let system = System::from(model(&scene(vec![sheet], G)));
+    let (mut loaded, mut constrained) = (system.clone(), system);
+    loaded.loads[0][0].load = std::sync::Arc::new(Magnet);
+    let blocks = vec![Block::new(vec![0], Magnet)];
+    constrained
+        .constraints
+        .push(ConstraintSet::new(None, blocks));
+    for (system, kind) in [(loaded, "the load"), (constrained, "the constraint")] {
+        let text = GpuSolver::from_system(system, Settings::default())
+            .unwrap_err()
+            .to_string();
+        assert!(text.starts_with(kind) && text.contains("Magnet"), "{text}");
+    }
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 mod acceptance;
 mod common;
+mod controls;
 mod degenerate;
 mod failures;
 mod friction;
+mod laws;
 mod parity;
 mod portability;
 mod precision;

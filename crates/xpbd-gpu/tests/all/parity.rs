@@ -1,24 +1,29 @@
-//! The card and the CPU give the same motion and the same forces.
+//! The device and the CPU give the same motion and the same forces.
 
 use std::sync::Arc;
 
 use convex_support::{Capsule, Cuboid, Cylinder, Pose, Sphere, Support};
 use deformable_model::{
-    Body, BodyKind, Convex, ElasticModel, Field, ForceRow, Load, LoadKind, Material, Mesh, Motion,
-    MotionKey, Ramp, Scene, Source,
+    Body, BodyKind, Convex, ElasticModel, Field, ForceRow, Frame, Load, LoadKind, Material, Mesh,
+    Motion, MotionKey, Ramp, Scene, Source,
 };
 use plane_forcefield::PlaneForceField;
 
 use crate::common::*;
 
-/// Positions agree within `share` of the largest displacement, and forces and their torques
-/// within that of the largest force.
 #[track_caller]
-fn assert_agree(scene: &Scene, time: f64, share: f64) {
-    let [card, host] = [
+fn assert_agree(scene: &Scene, time: f64, fraction: f64) {
+    let frames = [
         run(&mut gpu(scene), 0.01, time),
         run(&mut cpu(scene), 0.01, time),
     ];
+    assert_frames_agree(scene, &frames, fraction);
+}
+
+/// Positions agree within `fraction` of the largest displacement, and forces and their torques
+/// within that of the largest force.
+#[track_caller]
+pub(crate) fn assert_frames_agree(scene: &Scene, [device, host]: &[Frame; 2], fraction: f64) {
     let farthest = |from: &[[f64; 3]], to: &[[f64; 3]]| {
         let pairs = from.iter().zip(to);
         pairs
@@ -26,14 +31,14 @@ fn assert_agree(scene: &Scene, time: f64, share: f64) {
             .fold(0.0, f64::max)
     };
     let moved = farthest(model(scene).rest_positions(), &host.positions);
-    let apart = farthest(&card.positions, &host.positions);
-    assert!(apart < share * moved, "{apart} m apart after {moved} m");
+    let apart = farthest(&device.positions, &host.positions);
+    assert!(apart < fraction * moved, "{apart} m apart after {moved} m");
     let lengths = |row: ForceRow| [row.force, row.torque].map(|v| DVec3::from(v).length());
     let largest = (host.forces.rows()).fold(0.0, |most, row| lengths(row)[0].max(most));
     let arm = farthest(&host.positions, &vec![[0.0; 3]; host.positions.len()]);
     for [first, second] in [
-        [&card.forces, &host.forces],
-        [&card.friction, &host.friction],
+        [&device.forces, &host.forces],
+        [&device.friction, &host.friction],
     ] {
         let mut difference = first.clone();
         for row in second.rows() {
@@ -43,15 +48,24 @@ fn assert_agree(scene: &Scene, time: f64, share: f64) {
         for row in difference.rows() {
             let [force, torque] = lengths(row);
             assert!(
-                force.max(torque / arm) < share * largest,
+                force.max(torque / arm) < fraction * largest,
                 "{row:?} against {largest} N at {arm} m"
             );
         }
     }
-    assert_eq!(card.counters, host.counters);
+    // Rounding may tip the substeps of a nonlinear law either way.
+    let is_linear = |body: &Body| body.material.model == ElasticModel::Corotated;
+    if scene.bodies.iter().all(is_linear) {
+        assert_eq!(device.counters, host.counters);
+    }
+    assert_near(
+        device.counters.iterations as f64,
+        host.counters.iterations as f64,
+        0.02,
+    );
 }
 
-fn block(model: ElasticModel) -> Body {
+pub(crate) fn block(model: ElasticModel) -> Body {
     let mut material = Material::new(1000.0, 2e4, 0.45);
     (material.model, material.air_drag, material.damping) = (model, 20.0, 1e-3);
     let mesh = Mesh::cuboid([0.1; 3], [3; 3])
@@ -200,12 +214,12 @@ fn particles_ride_on_moving_obstacles_of_each_kind() {
         (obstacle(Cylinder::new(0.1, 0.1).unwrap()), 0.063),
         (as_mesh, 0.02),
     ];
-    for (mut obstacle, share) in obstacles {
+    for (mut obstacle, fraction) in obstacles {
         let key = MotionKey::at(0.4).rotated([0.0, 1.0, 0.0], 60.0, [0.0; 3]);
         obstacle.motion = Motion::new(&[key.translated([0.02, 0.03, 0.0])]).unwrap();
         let places = vec![[0.02, 0.02, 0.0], [-0.02, 0.03, 0.01]];
         let mut scene = scene(vec![grains("grains", places, 0.005), obstacle], G);
         scene.friction = 0.8;
-        assert_agree(&scene, 0.3, share);
+        assert_agree(&scene, 0.3, fraction);
     }
 }

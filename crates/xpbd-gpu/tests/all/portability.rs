@@ -3,7 +3,16 @@
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Block, Expression, Handle, Module, Statement, TypeInner};
-use xpbd_gpu::internal::sources;
+use xpbd_gpu::diagnostics::{element_shaders, fixed_shaders};
+
+use crate::laws::rubbers;
+
+fn sources() -> impl Iterator<Item = (&'static str, String)> {
+    let recorded = rubbers()
+        .into_iter()
+        .flat_map(|(material, _)| element_shaders(&material));
+    fixed_shaders().chain(recorded)
+}
 
 /// With no optional capability.
 fn parse(source: &str) -> (Module, ModuleInfo) {

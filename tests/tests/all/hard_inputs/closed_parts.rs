@@ -3,7 +3,6 @@
 use std::f64::consts::PI;
 
 use deformable_model::Mesh;
-use deformable_model::internal::Details;
 use glam::DVec3;
 use tangency::Report;
 use tangency_tests::{Case, SOLVERS, assert_mentions, assert_near};

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use convex_support::Sphere;
-use deformable_model::internal::distinct_edges;
+use deformable_model::rest::distinct_edges;
 use deformable_xpbd::{Bending, Body, Material, ObjectBuilder, World};
 use glam::DVec3;
 

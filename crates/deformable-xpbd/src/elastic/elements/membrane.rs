@@ -1,11 +1,13 @@
-//! The corotated plane-stress triangle.
+//! The plane-stress triangle, of any law.
 
-use deformable_model::internal::MembraneTriangle;
+use deformable_model::Material;
+use deformable_model::rest::MembraneTriangle;
 use glam::{DVec2, DVec3};
 
 use super::{Hooke, mobilities};
 use crate::elastic::Kind;
-use crate::elastic::element::{Block, Element, Factors};
+use crate::elastic::element::{Block, Element, Factors, quadratic_energy};
+use crate::elastic::hyperelastic::{Equivalent, Hyperelastic, hardening};
 use crate::lanes::*;
 
 /// The rows `S₀₀ − 1`, `S₁₁ − 1` and `2 S₀₁` of `F = R S`.
@@ -13,12 +15,29 @@ use crate::lanes::*;
 /// The rest frame is turned so that `B = Σ wᵢ bᵢ bᵢᵀ` is diagonal, which makes `J W Jᵀ` the constant
 /// `diag(B₀, B₁, B₀ + B₁)`. The coefficients are `b₁`, `b₂`, `B₀`, `B₁` and `1/V`.
 #[derive(Clone, Debug)]
-pub(crate) struct Membrane(pub(in crate::elastic) Hooke);
+pub(crate) struct Membrane {
+    hooke: Hooke,
+    law: Option<Hyperelastic>,
+}
+
+pub(crate) struct Frame<S: Simd> {
+    rotation: [V<S>; 2],
+    /// See [`Equivalent::excess`].
+    excess: F<S>,
+}
 
 /// Below this `det(FᵀF) / (1 + tr²(FᵀF))`, rounding swamps the triangle's normal.
 const COLLAPSED: f64 = 1e-13;
 
 impl Membrane {
+    pub(crate) fn new(material: &Material) -> Self {
+        let (mu, lambda) = material.lame();
+        Self {
+            hooke: Hooke::new(material.young, material.poisson),
+            law: Hyperelastic::new(material.model, mu, lambda),
+        }
+    }
+
     pub(crate) fn coefficients(
         triangle: MembraneTriangle,
         thickness: f64,
@@ -51,69 +70,114 @@ impl Membrane {
     }
 }
 
+/// The rows of a block, and the columns of `R`.
+#[inline(always)]
+fn strains<S: Simd>(block: &Block<'_, S, 3, 7>) -> ([F<S>; 3], [V<S>; 2]) {
+    let (first, second) = (block.x[1] - block.x[0], block.x[2] - block.x[0]);
+    let mut u = scale_add(first, block.coefficient(0), second * block.coefficient(2));
+    let mut v = scale_add(first, block.coefficient(1), second * block.coefficient(3));
+    let (mut uu, mut vv, mut uv) = (dot(u, u), dot(v, v), dot(u, v));
+    let trace = uu + vv;
+    let collapsed = uu
+        .mul_sub(vv, uv * uv)
+        .simd_lt(trace.mul_add(trace, 1.0) * COLLAPSED);
+    if collapsed.any_true() {
+        let [open_u, open_v] = opened(unpack(u), unpack(v));
+        u = choose(collapsed, pack(block.simd, open_u), u);
+        v = choose(collapsed, pack(block.simd, open_v), v);
+        (uu, vv, uv) = (dot(u, u), dot(v, v), dot(u, v));
+    }
+    // S = (FᵀF + det S · I) / tr S, and R = F adj(S) / det S.
+    let area = uu.mul_sub(vv, uv * uv).sqrt();
+    let inverse = (area * area.mul_add(2.0, uu + vv).sqrt()).recip();
+    let over_trace = inverse * area;
+    let (s00, s11) = (uu + area, vv + area);
+    let values = [
+        s00.mul_sub(over_trace, 1.0),
+        s11.mul_sub(over_trace, 1.0),
+        (uv + uv) * over_trace,
+    ];
+    let off = -uv * inverse;
+    (
+        values,
+        [
+            scale_add(u, s11 * inverse, v * off),
+            scale_add(v, s00 * inverse, u * off),
+        ],
+    )
+}
+
+/// Replaces the rows by their equivalents under `law`, by way of Mohr's circle.
+#[inline(never)]
+fn apply_law<S: Simd>(law: &Hyperelastic, strains: &mut [F<S>; 3]) -> Equivalent<F<S>, 2> {
+    strains[0].token().vectorize(
+        #[inline(always)]
+        || {
+            let [xx, yy, shear] = *strains;
+            let (mean, half) = ((xx + yy) * 0.5, (xx - yy) * 0.5);
+            let radius = half.mul_add(half, shear * shear * 0.25).sqrt();
+            let equivalent = law.membrane([mean + radius, mean - radius]);
+            let [major, minor] = equivalent.strains;
+            let (mean, scale) = (
+                (major + minor) * 0.5,
+                (major - minor) / (radius * 2.0 + f64::MIN_POSITIVE),
+            );
+            *strains = [mean + half * scale, mean - half * scale, shear * scale];
+            equivalent
+        },
+    )
+}
+
 impl Element<3, 3, 7> for Membrane {
-    /// The columns of `R`.
-    type Jacobian<S: Simd> = [V<S>; 2];
+    type Jacobian<S: Simd> = Frame<S>;
 
     fn kind(&self) -> Option<Kind> {
-        let Hooke { direct, lateral } = self.0;
-        Some(Kind::Membrane { direct, lateral })
+        let (Hooke { direct, lateral }, law) = (self.hooke, self.law);
+        Some(Kind::Membrane {
+            direct,
+            lateral,
+            law,
+        })
     }
 
     #[inline(always)]
-    fn linearize<S: Simd>(&self, block: &Block<'_, S, 3, 7>) -> ([F<S>; 3], [V<S>; 2]) {
-        let (first, second) = (block.x[1] - block.x[0], block.x[2] - block.x[0]);
-        let mut u = scale_add(first, block.coefficient(0), second * block.coefficient(2));
-        let mut v = scale_add(first, block.coefficient(1), second * block.coefficient(3));
-        let (mut uu, mut vv, mut uv) = (dot(u, u), dot(v, v), dot(u, v));
-        let trace = uu + vv;
-        let collapsed = uu
-            .mul_sub(vv, uv * uv)
-            .simd_lt(trace.mul_add(trace, 1.0) * COLLAPSED);
-        if collapsed.any_true() {
-            let [open_u, open_v] = opened(unpack(u), unpack(v));
-            u = choose(collapsed, pack(block.simd, open_u), u);
-            v = choose(collapsed, pack(block.simd, open_v), v);
-            (uu, vv, uv) = (dot(u, u), dot(v, v), dot(u, v));
-        }
-        // S = (FᵀF + det S · I) / tr S, and R = F adj(S) / det S.
-        let area = uu.mul_sub(vv, uv * uv).sqrt();
-        let inverse = (area * area.mul_add(2.0, uu + vv).sqrt()).recip();
-        let over_trace = inverse * area;
-        let (s00, s11) = (uu + area, vv + area);
-        let values = [
-            s00.mul_sub(over_trace, 1.0),
-            s11.mul_sub(over_trace, 1.0),
-            (uv + uv) * over_trace,
-        ];
-        let off = -uv * inverse;
-        (
-            values,
-            [
-                scale_add(u, s11 * inverse, v * off),
-                scale_add(v, s00 * inverse, u * off),
-            ],
-        )
+    fn linearize<S: Simd>(&self, block: &Block<'_, S, 3, 7>) -> ([F<S>; 3], Frame<S>) {
+        let (mut strains, rotation) = strains(block);
+        let excess = match &self.law {
+            Some(law) => apply_law(law, &mut strains).excess,
+            None => block.splat(0.0),
+        };
+        (strains, Frame { rotation, excess })
     }
 
     #[inline(always)]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 3, 7>, lambda: [F<S>; 3]) -> [F<S>; 3] {
         let scale = block.coefficient(6);
-        let [first, second] = self.0.normal_strains([lambda[0], lambda[1]], scale);
-        [first, second, lambda[2] * scale * (2.0 * self.0.direct)]
+        let [first, second] = self.hooke.normal_strains([lambda[0], lambda[1]], scale);
+        [first, second, lambda[2] * scale * (2.0 * self.hooke.direct)]
     }
 
     #[inline(always)]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 3, 7>,
-        _: &[V<S>; 2],
+        frame: &Frame<S>,
         factors: Factors,
         b: [F<S>; 3],
     ) -> [F<S>; 3] {
-        let (scale, inertial) = (block.coefficient(6), factors.inertial * factors.drag);
-        let direct = scale * (self.0.direct * factors.compliant);
-        let lateral = scale * (self.0.lateral * factors.compliant);
+        let (scale, mut inertial) = (
+            block.coefficient(6),
+            block.splat(factors.inertial * factors.drag),
+        );
+        let direct = scale * (self.hooke.direct * factors.compliant);
+        if self.law.is_some() {
+            inertial *= hardening(
+                frame.excess,
+                direct,
+                block.coefficient(4).max(block.coefficient(5)) * inertial,
+            );
+        }
+        let lateral = scale * (self.hooke.lateral * factors.compliant);
         let first = block.coefficient(4).mul_add(inertial, direct);
         let second = block.coefficient(5).mul_add(inertial, direct);
         let shear = first + second;
@@ -132,7 +196,7 @@ impl Element<3, 3, 7> for Membrane {
     fn impulses<S: Simd>(
         &self,
         block: &Block<'_, S, 3, 7>,
-        r: &[V<S>; 2],
+        Frame { rotation: r, .. }: &Frame<S>,
         lambda: [F<S>; 3],
     ) -> [V<S>; 3] {
         let u = scale_add(r[0], lambda[0], r[1] * lambda[2]);
@@ -140,6 +204,27 @@ impl Element<3, 3, 7> for Membrane {
         let first = scale_add(u, block.coefficient(0), v * block.coefficient(1));
         let second = scale_add(u, block.coefficient(2), v * block.coefficient(3));
         [-(first + second), first, second]
+    }
+
+    fn energy<S: Simd>(&self, block: &Block<'_, S, 3, 7>) -> F<S> {
+        match &self.law {
+            // `direct` is 1/2μ.
+            Some(law) => {
+                apply_law(law, &mut strains(block).0).energy
+                    / (block.coefficient(6) * (2.0 * self.hooke.direct))
+            }
+            None => quadratic_energy(self, block),
+        }
+    }
+
+    fn is_nonlinear(&self) -> bool {
+        self.law.is_some()
+    }
+
+    fn nonlinearity<S: Simd>(&self, block: &Block<'_, S, 3, 7>) -> F<S> {
+        let measure =
+            |law| apply_law(law, &mut strains(block).0).excess / law.largest_modulus::<2>();
+        self.law.as_ref().map_or(block.splat(0.0), measure)
     }
 }
 

@@ -1,6 +1,6 @@
-//! Morley's plate triangle: see [`deformable_model::internal::Plate`].
+//! Morley's plate triangle: see [`deformable_model::Plate`].
 
-use deformable_model::internal::{Plate, PlateBlock};
+use deformable_model::rest::{Plate, PlateBlock};
 
 use crate::elastic::Kind;
 use crate::elastic::element::{Block, Element, Factors};

@@ -1,4 +1,4 @@
-//! The bending of a rod at a vertex: see [`deformable_model::internal::RodJoint`].
+//! The bending of a rod at a vertex: see [`deformable_model::RodJoint`].
 
 use glam::DVec3;
 

@@ -1,11 +1,13 @@
-//! The linear tetrahedron, corotated or neo-Hookean.
+//! The linear tetrahedron, of any law.
 
 use deformable_model::ElasticModel;
+use deformable_system::eigen;
 use glam::{DMat3, DVec3};
 
 use super::{Hooke, mobilities};
 use crate::elastic::Kind;
 use crate::elastic::element::{Block, Element, Factors, quadratic_energy};
+use crate::elastic::hyperelastic::{Equivalent, Hyperelastic, LEAST_STRETCH, hardening};
 use crate::elastic::rotation::{rotation, symmetric_eigen};
 use crate::lanes::*;
 
@@ -14,25 +16,19 @@ use crate::lanes::*;
 ///
 /// The rest frame is turned so that `B = Σ wᵢ bᵢ bᵢᵀ` is diagonal, which makes `J W Jᵀ` constant and
 /// diagonal too. The coefficients are `b₁`, `b₂`, `b₃`, the diagonal of `B`, and `1/V`.
-///
-/// A neo-Hookean block reports the strain at which Hooke's law gives its own stress, so a converged
-/// sweep applies exactly the neo-Hookean force.
 #[derive(Clone, Debug)]
 pub(crate) struct Solid {
     hooke: Hooke,
     mu: f64,
     lambda: f64,
-    neo_hookean: bool,
+    law: Option<Hyperelastic>,
 }
 
 pub(crate) struct Frame<S: Simd> {
     rotation: [V<S>; 3],
-    /// A bound on the tangent stiffness over that at rest. It keeps a step from overshooting.
-    hardening: F<S>,
+    /// See [`Equivalent::excess`].
+    excess: F<S>,
 }
-
-/// A neo-Hookean element squeezed by more than this factor, or inverted, acts as a corotated one.
-const CRUSHED: f64 = 20.0;
 
 impl Solid {
     pub(crate) fn new(model: ElasticModel, mu: f64, lambda: f64) -> Self {
@@ -42,7 +38,7 @@ impl Solid {
             hooke,
             mu,
             lambda,
-            neo_hookean: model == ElasticModel::NeoHookean,
+            law: Hyperelastic::new(model, mu, lambda),
         }
     }
 
@@ -66,10 +62,11 @@ impl Solid {
         coefficients
     }
 
-    /// Replaces the strains by those of the Biot stress `μ (S − S⁻¹) + λ ln J · S⁻¹`, and returns
-    /// the hardening.
+    /// Replaces the strains by those of the Biot stress `μ (S − S⁻¹) + λ ln J · S⁻¹`, and returns the
+    /// excess, unless an element is crushed. It is [`apply_law`] without its eigenvectors, which
+    /// would double the cost of the most common law.
     #[inline(always)]
-    fn apply_neo_hooke<S: Simd>(&self, strains: &mut [F<S>; 6]) -> F<S> {
+    fn apply_neo_hooke<S: Simd>(&self, strains: &mut [F<S>; 6]) -> Option<F<S>> {
         let diagonal = three!(|k| strains[k] + 1.0);
         let off = three!(|k| strains[3 + k] * 0.5);
         let minors =
@@ -92,17 +89,49 @@ impl Solid {
             .mul_add(2.0, dot(excess, excess))
             .sqrt()
             + 1.0;
-        let intact = volume.simd_gt(0.0) & squeeze.simd_lt(CRUSHED);
+        if !(volume.simd_gt(0.0) & squeeze.simd_lt(LEAST_STRETCH.recip())).all_true() {
+            return None;
+        }
         let (one, factor) = (F::splat(simd, 1.0), log.mul_sub(self.lambda, self.mu));
         let stress = three!(|k| components(inverse)[k].mul_add(factor, diagonal[k] * self.mu));
         let normal = self.hooke.normal_strains(stress, one);
         unrolled!(3, |k| {
             let shear = components(inverse_off)[k].mul_add(factor * self.mu.recip(), off[k]);
-            strains[k] = intact.select(normal[k], strains[k]);
-            strains[3 + k] = intact.select(shear, strains[3 + k]);
+            strains[k] = normal[k];
+            strains[3 + k] = shear;
         });
-        intact.select(squeeze * squeeze * (one - log).max(one), one)
+        Some(squeeze * squeeze * (one - log).max(one) - 1.0)
     }
+}
+
+/// The rows of a block, and the columns of `R`.
+#[inline(always)]
+fn strains<S: Simd>(block: &Block<'_, S, 4, 13>) -> ([F<S>; 6], [V<S>; 3]) {
+    let f = deformation_gradient(block);
+    let r = rotation(block.simd, f);
+    let [xx, yy, zz] = three!(|k| dot(r[k], f[k]) - 1.0);
+    let [yz, zx, xy] = three!(|k| dot(r[(k + 1) % 3], f[(k + 2) % 3]) * 2.0);
+    ([xx, yy, zz, yz, zx, xy], r)
+}
+
+/// Replaces the rows by their equivalents under `law`.
+#[inline(never)]
+fn apply_law<S: Simd>(law: &Hyperelastic, strains: &mut [F<S>; 6]) -> Equivalent<F<S>, 3> {
+    strains[0].token().vectorize(
+        #[inline(always)]
+        || {
+            let (values, axes) = eigen::symmetric_eigen(
+                three!(|k| strains[k]),
+                three!(|k| strains[3 + k] * 0.5),
+                1e-9,
+            );
+            let equivalent = law.solid(values);
+            let [normal, off] = eigen::recomposed(equivalent.strains, &axes);
+            unrolled!(3, |k| (strains[k], strains[3 + k]) =
+                (normal[k], off[k] * 2.0));
+            equivalent
+        },
+    )
 }
 
 /// The columns of `F`, for a block whose first nine coefficients are `b₁`, `b₂` and `b₃`.
@@ -128,42 +157,28 @@ impl Element<4, 6, 13> for Solid {
     type Jacobian<S: Simd> = Frame<S>;
 
     fn kind(&self) -> Option<Kind> {
-        let Self {
-            hooke: Hooke { direct, lateral },
-            mu,
-            lambda,
-            neo_hookean,
-        } = *self;
+        let (Hooke { direct, lateral }, law) = (self.hooke, self.law);
         Some(Kind::Solid {
             direct,
             lateral,
-            mu,
-            lambda,
-            neo_hookean,
+            law,
         })
     }
 
     #[inline(always)]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> ([F<S>; 6], Frame<S>) {
-        let f = deformation_gradient(block);
-        let r = rotation(block.simd, f);
-        let normal = three!(|k| dot(r[k], f[k]) - 1.0);
-        let shear = three!(|k| dot(r[(k + 1) % 3], f[(k + 2) % 3]) * 2.0);
-        let mut strains = [
-            normal[0], normal[1], normal[2], shear[0], shear[1], shear[2],
-        ];
-        let hardening = if self.neo_hookean {
-            self.apply_neo_hooke(&mut strains)
-        } else {
-            block.splat(1.0)
-        };
-        (
-            strains,
-            Frame {
-                rotation: r,
-                hardening,
-            },
-        )
+        let ((mut strains, rotation), mut excess) = (strains(block), block.splat(0.0));
+        if let Some(law) = &self.law {
+            let tuned = match law.model() {
+                ElasticModel::NeoHookean => self.apply_neo_hooke(&mut strains),
+                _ => None,
+            };
+            excess = match tuned {
+                Some(excess) => excess,
+                None => apply_law(law, &mut strains).excess,
+            };
+        }
+        (strains, Frame { rotation, excess })
     }
 
     #[inline(always)]
@@ -189,11 +204,15 @@ impl Element<4, 6, 13> for Solid {
         factors: Factors,
         b: [F<S>; 6],
     ) -> [F<S>; 6] {
-        let (scale, inertial) = (
+        let (scale, mut inertial) = (
             block.coefficient(12),
-            frame.hardening * (factors.inertial * factors.drag),
+            block.splat(factors.inertial * factors.drag),
         );
         let direct = scale * (self.hooke.direct * factors.compliant);
+        if self.law.is_some() {
+            // The eigenvalues of B fall.
+            inertial *= hardening(frame.excess, direct, block.coefficient(9) * inertial);
+        }
         let lateral = scale * (self.hooke.lateral * factors.compliant);
         let diagonal = three!(|k| block.coefficient(9 + k).mul_add(inertial, direct));
         let over_normal = vector(reciprocals(diagonal));
@@ -225,16 +244,21 @@ impl Element<4, 6, 13> for Solid {
     }
 
     fn energy<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> F<S> {
-        if !self.neo_hookean {
-            return quadratic_energy(self, block);
+        match &self.law {
+            Some(law) => {
+                apply_law(law, &mut strains(block).0).energy * self.mu / block.coefficient(12)
+            }
+            None => quadratic_energy(self, block),
         }
-        let [u, v, w] = deformation_gradient(block);
-        let log = F::load_array(block.simd, dot(u, cross(v, w)).to_array().map(f64::ln));
-        let stretch = (dot(u, u) + dot(v, v) + dot(w, w) - 3.0) * 0.5;
-        let energy =
-            ((stretch - log) * self.mu + log * log * (self.lambda / 2.0)) / block.coefficient(12);
-        energy
-            .is_finite()
-            .select(energy, quadratic_energy(self, block))
+    }
+
+    fn is_nonlinear(&self) -> bool {
+        self.law.is_some()
+    }
+
+    fn nonlinearity<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> F<S> {
+        let measure =
+            |law| apply_law(law, &mut strains(block).0).excess / law.largest_modulus::<3>();
+        self.law.as_ref().map_or(block.splat(0.0), measure)
     }
 }

@@ -1,0 +1,346 @@
+//! What drives a scene: the values of loads, and where pins and obstacles go.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use crate::frame::Source;
+use crate::motion::{Motion, Movement, Ramp};
+use crate::solver::{SolverError, State};
+
+/// In a [`State`], a row for each control that is off its script: its number, its value and its pose.
+const KEY: &str = "controls";
+const ROW: usize = 17;
+
+/// A value for [`Controls::set`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Control {
+    /// A pressure, in Pa.
+    Scalar(f64),
+    /// A force in N; or the translation of a pin or an obstacle in metres, after the rotation that
+    /// the scene prescribes.
+    Vector([f64; 3]),
+    /// The whole pose of a pin or an obstacle, measured from the start as in a
+    /// [`MotionRow`](crate::MotionRow).
+    Pose {
+        /// Of the mean of a pin's vertices, or the centre of an obstacle's bounding box, in metres.
+        translation: [f64; 3],
+        /// About that point: the axis times the angle in radians.
+        rotation: [f64; 3],
+    },
+}
+
+impl From<f64> for Control {
+    fn from(value: f64) -> Self {
+        Self::Scalar(value)
+    }
+}
+
+impl From<[f64; 3]> for Control {
+    fn from(value: [f64; 3]) -> Self {
+        Self::Vector(value)
+    }
+}
+
+impl Control {
+    /// How many numbers it has, and those.
+    fn pack(self) -> [f64; 7] {
+        match self {
+            Self::Scalar(x) => [1.0, x, 0.0, 0.0, 0.0, 0.0, 0.0],
+            Self::Vector([x, y, z]) => [3.0, x, y, z, 0.0, 0.0, 0.0],
+            Self::Pose {
+                translation: [x, y, z],
+                rotation: [a, b, c],
+            } => [6.0, x, y, z, a, b, c],
+        }
+    }
+
+    fn unpack([count, x, y, z, a, b, c]: [f64; 7]) -> Option<Self> {
+        match count {
+            1.0 => Some(Self::Scalar(x)),
+            3.0 => Some(Self::Vector([x, y, z])),
+            6.0 => Some(Self::Pose {
+                translation: [x, y, z],
+                rotation: [a, b, c],
+            }),
+            _ => None,
+        }
+    }
+}
+
+/// Where a pin or an obstacle goes in the present step.
+#[derive(Clone, Debug)]
+pub struct Path {
+    script: Arc<Motion>,
+    centre: DVec3,
+    /// The times and poses at both ends of the step, while it is off its script.
+    detour: Option<[(f64, Movement); 2]>,
+}
+
+impl Path {
+    /// At `time`.
+    pub fn pose(&self, time: f64) -> Movement {
+        match self.detour {
+            None => self.script.pose(time),
+            Some([_, (end, to)]) if time >= end => to,
+            Some([(start, from), _]) if time <= start => from,
+            Some([(start, from), (end, to)]) => {
+                from.towards(&to, self.centre, (time - start) / (end - start))
+            }
+        }
+    }
+
+    /// Whether it stays as it was placed.
+    pub fn is_still(&self) -> bool {
+        self.detour.is_none() && self.script.key_times().len() == 1
+    }
+
+    fn is_on_script(&self, time: f64) -> bool {
+        self.pose(time) == self.script.pose(time)
+    }
+}
+
+/// What the scene prescribes.
+#[derive(Clone, Debug)]
+enum Script {
+    Value(Control, Ramp),
+    Path(Box<Path>),
+}
+
+#[derive(Clone, Debug)]
+struct Channel {
+    name: String,
+    script: Script,
+    given: Option<Control>,
+}
+
+impl Channel {
+    fn check(&self, value: Control) -> Result<(), SolverError> {
+        let wanted = match (&self.script, value) {
+            _ if !value.pack().iter().all(|number| number.is_finite()) => "finite numbers",
+            (Script::Path(_), Control::Scalar(_)) => "a translation or a pose",
+            (Script::Path(_), _)
+            | (Script::Value(Control::Scalar(_), _), Control::Scalar(_))
+            | (Script::Value(Control::Vector(_), _), Control::Vector(_)) => return Ok(()),
+            (Script::Value(Control::Scalar(_), _), _) => "one number",
+            (Script::Value(..), _) => "three numbers",
+        };
+        Err(SolverError::Input(format!(
+            "the control {:?} takes {wanted}, got {value:?}",
+            self.name
+        )))
+    }
+}
+
+/// Every load, pin and obstacle of a model. Each follows its ramp or motion until it is given a value.
+///
+/// Loads and pins go by `BODY.NAME`, and obstacles by their own name. Attachments and animated
+/// obstacles have no control.
+#[derive(Clone, Debug, Default)]
+pub struct Controls {
+    channels: BTreeMap<Source, Channel>,
+}
+
+impl Controls {
+    pub(crate) fn add_value(&mut self, source: Source, name: String, full: Control, ramp: &Ramp) {
+        let script = Script::Value(full, ramp.clone());
+        self.channels.insert(
+            source,
+            Channel {
+                name,
+                script,
+                given: None,
+            },
+        );
+    }
+
+    pub(crate) fn add_path(
+        &mut self,
+        source: Source,
+        name: String,
+        motion: &Motion,
+        centre: DVec3,
+    ) {
+        let script = Script::Path(Box::new(Path {
+            script: motion.clone().into(),
+            centre,
+            detour: None,
+        }));
+        self.channels.insert(
+            source,
+            Channel {
+                name,
+                script,
+                given: None,
+            },
+        );
+    }
+
+    /// Of all controls.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.channels.values().map(|channel| channel.name.as_str())
+    }
+
+    /// Replaces what the scene prescribes, until the control is set again or [released](Self::release).
+    /// A load has its value throughout the next step. A pin or an obstacle moves there over that step.
+    ///
+    /// # Errors
+    /// Fails, changing nothing, unless exactly one control has this name and takes such a value.
+    pub fn set(&mut self, name: &str, value: impl Into<Control>) -> Result<(), SolverError> {
+        let (channel, value) = (self.named(name)?, value.into());
+        channel.check(value)?;
+        channel.given = Some(value);
+        Ok(())
+    }
+
+    /// Hands a control back to the scene. A pin or an obstacle rejoins its motion over the next step.
+    ///
+    /// # Errors
+    /// Fails unless exactly one control has this name.
+    pub fn release(&mut self, name: &str) -> Result<(), SolverError> {
+        self.named(name)?.given = None;
+        Ok(())
+    }
+
+    fn named(&mut self, name: &str) -> Result<&mut Channel, SolverError> {
+        let cause = match self.names().filter(|&own| own == name).count() {
+            1 => None,
+            0 => Some(format!(
+                "there is no control {name:?}; there are {:?}",
+                Vec::from_iter(self.names())
+            )),
+            _ => Some(format!("several controls are called {name:?}; rename one")),
+        };
+        match (
+            cause,
+            self.channels
+                .values_mut()
+                .find(|channel| channel.name == name),
+        ) {
+            (None, Some(channel)) => Ok(channel),
+            (cause, _) => Err(SolverError::Input(cause.unwrap_or_default())),
+        }
+    }
+
+    /// For a solver: lays out the paths of the step from `start` to `end`.
+    pub fn begin_step(&mut self, start: f64, end: f64) {
+        for channel in self.channels.values_mut() {
+            let Script::Path(path) = &mut channel.script else {
+                continue;
+            };
+            let scripted = path.script.pose(end);
+            let [rotation, about, _] = scripted.parts();
+            let to = match channel.given {
+                Some(Control::Vector(translation)) => {
+                    Some(Movement::new([rotation, about, translation.into()]))
+                }
+                Some(Control::Pose {
+                    translation,
+                    rotation,
+                }) => Some(Movement::new([
+                    rotation.into(),
+                    path.centre,
+                    translation.into(),
+                ])),
+                _ => (!path.is_on_script(start)).then_some(scripted),
+            };
+            path.detour = to.map(|to| [(start, path.pose(start)), (end, to)]);
+        }
+    }
+
+    /// The numbers of a [`Source::Load`] at `time`: a force, or a pressure and two zeros.
+    pub fn value(&self, source: Source, time: f64) -> [f64; 3] {
+        let (value, factor) = match self.channels.get(&source) {
+            Some(&Channel {
+                given: Some(given), ..
+            }) => (given, 1.0),
+            Some(Channel {
+                script: Script::Value(full, ramp),
+                ..
+            }) => (*full, ramp.factor(time)),
+            _ => return [0.0; 3],
+        };
+        let [_, x, y, z, ..] = value.pack();
+        [x, y, z].map(|number| number * factor)
+    }
+
+    /// That of a [`Source::Pin`] or of an obstacle's [`Source::Body`], if it has a control.
+    pub fn path(&self, source: Source) -> Option<&Path> {
+        match &self.channels.get(&source)?.script {
+            Script::Path(path) => Some(path),
+            Script::Value(..) => None,
+        }
+    }
+
+    /// Where its [path](Self::path) is at `time`; without one, as placed.
+    pub fn pose(&self, source: Source, time: f64) -> Movement {
+        self.path(source)
+            .map(|path| path.pose(time))
+            .unwrap_or_default()
+    }
+
+    /// For a solver: notes in `state` whatever is off its script at that time.
+    pub fn store(&self, state: &mut State) {
+        let mut rows = Vec::new();
+        for (number, channel) in (0_u32..).zip(self.channels.values()) {
+            let pose = match &channel.script {
+                Script::Path(path) if !path.is_on_script(state.time) => Some(path.pose(state.time)),
+                _ => None,
+            };
+            if channel.given.is_some() || pose.is_some() {
+                // A negative number marks a row with a pose.
+                rows.push(f64::from(number + 1) * if pose.is_some() { -1.0 } else { 1.0 });
+                rows.extend(channel.given.map_or([0.0; 7], Control::pack));
+                rows.extend(
+                    pose.unwrap_or_default()
+                        .parts()
+                        .iter()
+                        .flat_map(DVec3::to_array),
+                );
+            }
+        }
+        state.extra.remove(KEY);
+        if !rows.is_empty() {
+            state.extra.insert(KEY.into(), rows);
+        }
+    }
+
+    /// For a solver: these controls as they were in `state`.
+    ///
+    /// # Errors
+    /// Fails if it holds controls of another model.
+    pub fn restored(&self, state: &State) -> Result<Self, SolverError> {
+        let mut restored = self.clone();
+        let mut channels: Vec<_> = restored.channels.values_mut().collect();
+        for channel in &mut channels {
+            channel.given = None;
+            if let Script::Path(path) = &mut channel.script {
+                path.detour = None;
+            }
+        }
+        let foreign =
+            || SolverError::Input("the state holds controls that this scene lacks".into());
+        let (rows, []) = state
+            .extra
+            .get(KEY)
+            .map_or(&[][..], Vec::as_slice)
+            .as_chunks::<ROW>()
+        else {
+            return Err(foreign());
+        };
+        for row in rows {
+            let channel = channels
+                .get_mut((row[0].abs() as usize).wrapping_sub(1))
+                .ok_or_else(foreign)?;
+            channel.given = Control::unpack(std::array::from_fn(|k| row[1 + k]));
+            channel.given.map_or(Ok(()), |given| channel.check(given))?;
+            if let (Script::Path(path), true) = (&mut channel.script, row[0] < 0.0) {
+                let pose = Movement::new([8, 11, 14].map(|first| DVec3::from_slice(&row[first..])));
+                path.detour = Some([(state.time, pose); 2]);
+            }
+        }
+        Ok(restored)
+    }
+}

@@ -1,0 +1,43 @@
+//! Stress and strain at the vertices.
+
+use deformable_model::VertexValues;
+use glam::{DMat3, DVec3};
+
+use super::elements::Elements;
+
+/// Means by rest volume over the elements at each vertex.
+pub(super) fn vertex_values(kinds: &[Box<dyn Elements>], vertex_count: usize) -> [VertexValues; 3] {
+    let mut sums = vec![(0.0, [DMat3::ZERO; 2]); vertex_count];
+    for elements in kinds {
+        elements.visit_stresses(&mut |cell| {
+            for &vertex in cell.vertices {
+                let (volume, [stress, strain]) = &mut sums[vertex as usize];
+                *volume += cell.volume;
+                *stress += cell.stress * cell.volume;
+                *strain += cell.strain * cell.volume;
+            }
+        });
+    }
+    let means = |which: usize| {
+        let mean = |(volume, tensors): &(f64, [DMat3; 2])| {
+            let DMat3 {
+                x_axis: x,
+                y_axis: y,
+                z_axis: z,
+            } = tensors[which] / volume.max(f64::MIN_POSITIVE);
+            [x.x, y.y, z.z, x.y, y.z, x.z]
+        };
+        sums.iter().map(mean).collect::<Vec<_>>()
+    };
+    let von_mises = |&[xx, yy, zz, xy, yz, xz]: &[f64; 6]| {
+        let normal = DVec3::new(xx - yy, yy - zz, zz - xx).length_squared();
+        [(normal / 2.0 + 3.0 * DVec3::new(xy, yz, xz).length_squared()).sqrt()]
+    };
+    let stresses = means(0);
+    let equivalent = VertexValues::new("von_mises", stresses.iter().map(von_mises).collect());
+    [
+        VertexValues::new("stress", stresses),
+        VertexValues::new("strain", means(1)),
+        equivalent,
+    ]
+}

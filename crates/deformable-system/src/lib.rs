@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+
+pub mod constraints;
+mod dofs;
+pub mod eigen;
+mod elasticity;
+pub mod hessian;
+mod loading;
+pub mod loads;
+mod start;
+mod system;
+mod term;
+
+pub use constraints::Constraint;
+pub use dofs::{Configuration, Dofs, Rigid, left_jacobian};
+pub use elasticity::Elasticity;
+/// The vectors of this crate's interface.
+pub use glam;
+pub use hessian::Hessian;
+pub use loading::Loading;
+pub use loads::Load;
+pub use start::{opening_shifts, supported_axes};
+pub use system::System;
+pub use term::{Energy, Failure, Gradient, Instant, Term};

@@ -1,0 +1,223 @@
+//! Gravity and all loads, as one term.
+
+use contact_math::{FieldError, FieldPoints, Projection};
+use deformable_model::{ForceTable, Source};
+use glam::{DMat3, DVec3};
+
+use crate::dofs::Dofs;
+use crate::hessian::Hessian;
+use crate::loads::{Applied, Response};
+use crate::system::System;
+use crate::term::{Energy, Failure, Gradient, Instant, Term};
+
+/// The weight of a [`System`]'s bodies, and its loads.
+#[derive(Debug)]
+pub struct Loading {
+    loads: Vec<Placed>,
+    /// Where the gradient was last taken, and the lagged force on each node there.
+    reference: Vec<DVec3>,
+    lagged: Vec<DVec3>,
+}
+
+/// A load among the DOFs.
+#[derive(Debug)]
+struct Placed {
+    body: usize,
+    applied: Applied,
+    nodes: Vec<usize>,
+    masses: Vec<f64>,
+    response: Response,
+}
+
+impl Placed {
+    /// Calls `work` on the load's points. It says whether its results are finite.
+    fn with_points(
+        &mut self,
+        at: &Instant,
+        work: impl FnOnce(&Applied, &FieldPoints, &mut Response) -> Result<bool, FieldError>,
+    ) -> Result<(), Failure> {
+        let motion = |&node: &usize| {
+            let velocity = (at.positions[node] - at.origin[node]) * at.damping_rate();
+            (at.positions[node].to_array(), velocity.to_array())
+        };
+        let (positions, velocities): (Vec<_>, Vec<_>) = self.nodes.iter().map(motion).unzip();
+        let points = FieldPoints::new(at.time, &positions, &velocities, &self.masses);
+        let cause = match points.and_then(|points| work(&self.applied, &points, &mut self.response))
+        {
+            Ok(true) => return Ok(()),
+            Ok(false) => "it returned a value that is not finite".into(),
+            Err(error) => error.to_string(),
+        };
+        let (source, body) = (
+            self.applied.source,
+            &at.model.scene().bodies[self.body].name,
+        );
+        let (kind, name) = (source.kind(), at.model.source_name(source));
+        Err(Failure::Fatal(format!(
+            "{kind} {name:?} failed on body {body:?}: {cause}"
+        )))
+    }
+
+    fn forces(&self) -> impl Iterator<Item = (usize, DVec3)> + '_ {
+        (self.nodes.iter().enumerate()).map(|(point, &node)| (node, self.response.force(point)))
+    }
+}
+
+impl Loading {
+    /// On the DOFs of the system's model.
+    pub fn new(system: &System, dofs: &Dofs) -> Self {
+        let place = |body: usize, applied: &Applied| {
+            let first = system.model.bodies()[body].vertices.start;
+            let nodes: Vec<_> = match &applied.vertices {
+                Some(vertices) => vertices
+                    .iter()
+                    .map(|&vertex| first + vertex as usize)
+                    .collect(),
+                None => dofs.mass_points(&system.model, body).collect(),
+            };
+            let masses = nodes.iter().map(|&node| dofs.masses[node]).collect();
+            Placed {
+                body,
+                applied: applied.clone(),
+                nodes,
+                masses,
+                response: Response::default(),
+            }
+        };
+        let bodies = system.loads.iter().enumerate();
+        let loads =
+            bodies.flat_map(|(body, loads)| loads.iter().map(move |applied| place(body, applied)));
+        Self {
+            loads: loads.collect(),
+            reference: Vec::new(),
+            lagged: Vec::new(),
+        }
+    }
+}
+
+impl Term for Loading {
+    fn energy(&mut self, at: &Instant) -> Result<Energy, Failure> {
+        let moves = at
+            .positions
+            .iter()
+            .zip(&self.reference)
+            .map(|(to, from)| to - from);
+        let mut energy = Energy {
+            work: moves
+                .zip(&self.lagged)
+                .map(|(shift, &force)| shift.dot(force))
+                .sum(),
+            ..Energy::default()
+        };
+        for placed in &mut self.loads {
+            placed.with_points(at, |applied, points, _| {
+                energy.field += applied.load.energy(points, at.controls)?;
+                Ok(!energy.field.is_nan())
+            })?;
+            // Dissipation grows along the way.
+            for (&node, damping) in placed.nodes.iter().zip(&placed.response.damping) {
+                let shift = at.positions[node] - self.reference[node];
+                energy.work -= shift.dot(*damping * shift) * at.damping_rate() / 2.0;
+            }
+        }
+        Ok(energy)
+    }
+
+    fn add_gradient(&mut self, at: &Instant, gradient: &mut Gradient) -> Result<(), Failure> {
+        let gravity = DVec3::from(at.model.scene().gravity);
+        at.positions.clone_into(&mut self.reference);
+        self.lagged.clear();
+        self.lagged
+            .extend(at.dofs.masses.iter().map(|&mass| gravity * mass));
+        for placed in &mut self.loads {
+            placed.with_points(at, |applied, points, response| {
+                response.take(&*applied.load, points, at.controls)?;
+                let Response {
+                    gradient,
+                    lagged,
+                    stiffness,
+                    damping,
+                } = &*response;
+                Ok(gradient.iter().chain(lagged).all(|x| x.is_finite())
+                    && stiffness.iter().chain(damping).all(DMat3::is_finite))
+            })?;
+            for (point, &node) in placed.nodes.iter().enumerate() {
+                at.dofs.add_force(
+                    at.positions,
+                    node,
+                    placed.response.lagged[point],
+                    &mut self.lagged,
+                );
+                gradient.add_force(
+                    at.dofs,
+                    at.positions,
+                    node,
+                    -placed.response.gradient[point],
+                );
+            }
+        }
+        gradient.add_forces(at.dofs, &self.lagged);
+        Ok(())
+    }
+
+    fn add_hessian(
+        &mut self,
+        at: &Instant,
+        _: Projection,
+        hessian: &mut Hessian,
+    ) -> Result<(), Failure> {
+        for Placed {
+            nodes, response, ..
+        } in &self.loads
+        {
+            for ((&node, &stiffness), &damping) in
+                nodes.iter().zip(&response.stiffness).zip(&response.damping)
+            {
+                let block = semi_definite(stiffness) + damping * at.damping_rate();
+                at.dofs
+                    .add_block(at.positions, [node as u32; 2], block, hessian);
+            }
+        }
+        (at.dofs).add_geometric_stiffness(
+            at.positions,
+            self.loads.iter().flat_map(Placed::forces),
+            hessian,
+        );
+        Ok(())
+    }
+
+    fn add_rows(&mut self, at: &Instant, ledger: &mut ForceTable) -> Result<(), Failure> {
+        let gravity = DVec3::from(at.model.scene().gravity);
+        let at_point = |(node, force): (usize, DVec3)| (at.positions[node].into(), force.into());
+        for (body, layout) in at.model.bodies().iter().enumerate() {
+            if layout.mass > 0.0 && gravity != DVec3::ZERO {
+                let weights = at
+                    .dofs
+                    .mass_points(at.model, body)
+                    .map(|node| (node, gravity * at.dofs.masses[node]));
+                ledger.add_at_points(body, Source::Gravity, weights.map(at_point));
+            }
+        }
+        for placed in &self.loads {
+            ledger.add_at_points(
+                placed.body,
+                placed.applied.source,
+                placed.forces().map(at_point),
+            );
+        }
+        Ok(())
+    }
+}
+
+/// `block` if it is positive semi-definite, and otherwise with its diagonal raised until it is
+/// (by Gershgorin's bound).
+fn semi_definite(block: DMat3) -> DMat3 {
+    let size = block.abs().to_cols_array().into_iter().fold(0.0, f64::max);
+    let shifted = block + DMat3::IDENTITY * (1e-6 * size);
+    let minor = shifted.x_axis.x * shifted.y_axis.y - shifted.x_axis.y * shifted.y_axis.x;
+    if size == 0.0 || shifted.x_axis.x > 0.0 && minor > 0.0 && shifted.determinant() > 0.0 {
+        return block;
+    }
+    let others = block.abs() * DVec3::ONE - block.diagonal().abs();
+    block + DMat3::from_diagonal((others - block.diagonal()).max(DVec3::ZERO))
+}

@@ -1,0 +1,115 @@
+//! Forces on the points of one body.
+
+mod field;
+mod force;
+mod pressure;
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use contact_math::{FieldError, FieldPoints, ForceField};
+use deformable_model::{Controls, Source};
+use glam::{DMat3, DVec3};
+
+pub(crate) use force::TotalForce;
+pub(crate) use pressure::Pressure;
+
+/// A force on some points, from their positions and velocities.
+///
+/// # Errors
+/// Methods fail only for reasons of their own.
+pub trait Load: Debug + Send + Sync {
+    /// That of the part which has a potential, in joules.
+    fn energy(&self, _points: &FieldPoints, _controls: &Controls) -> Result<f64, FieldError> {
+        Ok(0.0)
+    }
+
+    /// Adds to a `response` of zeros.
+    fn respond(
+        &self,
+        points: &FieldPoints,
+        controls: &Controls,
+        response: &mut Response,
+    ) -> Result<(), FieldError>;
+
+    /// What messages call it.
+    fn name(&self) -> &str {
+        std::any::type_name::<Self>()
+    }
+}
+
+/// What a [`Load`] does to each of its points.
+#[derive(Clone, Debug, Default)]
+pub struct Response {
+    /// Of the [energy](Load::energy).
+    pub gradient: Vec<DVec3>,
+    /// The forces that have no potential.
+    pub lagged: Vec<DVec3>,
+    /// The Hessian of the energy at each point. A load may leave it empty, together with `damping`.
+    pub stiffness: Vec<DMat3>,
+    /// `−∂(lagged)/∂v`, positive semi-definite.
+    pub damping: Vec<DMat3>,
+}
+
+impl Response {
+    /// Replaces the content by that of `load`.
+    ///
+    /// # Errors
+    /// As the load.
+    pub fn take(
+        &mut self,
+        load: &dyn Load,
+        points: &FieldPoints,
+        controls: &Controls,
+    ) -> Result<(), FieldError> {
+        for list in [&mut self.gradient, &mut self.lagged] {
+            list.clear();
+            list.resize(points.positions().len(), DVec3::ZERO);
+        }
+        self.stiffness.clear();
+        self.damping.clear();
+        load.respond(points, controls, self)
+    }
+
+    /// The whole force on a point.
+    pub fn force(&self, point: usize) -> DVec3 {
+        self.lagged[point] - self.gradient[point]
+    }
+}
+
+/// A load on one body.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Applied {
+    /// Its row in the ledger.
+    pub source: Source,
+    /// Its points, in the body's own numbering. `None` stands for those that carry the mass: all
+    /// vertices, or a rigid body's centre.
+    pub vertices: Option<Arc<[u32]>>,
+    /// The force.
+    pub load: Arc<dyn Load>,
+}
+
+impl Applied {
+    /// `load` on these vertices.
+    pub fn new(
+        source: Source,
+        vertices: impl IntoIterator<Item = u32>,
+        load: impl Load + 'static,
+    ) -> Self {
+        Self {
+            source,
+            vertices: Some(vertices.into_iter().collect()),
+            load: Arc::new(load),
+        }
+    }
+
+    /// Force field number `index`.
+    pub fn field(index: usize, field: Arc<dyn ForceField>) -> Self {
+        Self {
+            source: Source::Field(index),
+            vertices: None,
+            load: Arc::new(field::Field(field)),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The loads and constraints of one model.
+
+use std::sync::Arc;
+
+use deformable_model::{BodyKind, LoadKind, Model, Source};
+use glam::DVec3;
+
+use crate::constraints::{Attachment, Block, ConstraintSet, Prescribed};
+use crate::loads::{Applied, Pressure, TotalForce};
+
+/// What acts on the bodies of a model, besides their elements and contact. A solver takes more
+/// entries in these lists without knowing their kind.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct System {
+    /// The bodies.
+    pub model: Arc<Model>,
+    /// For each body.
+    pub loads: Vec<Vec<Applied>>,
+    /// On the model's vertices.
+    pub constraints: Vec<ConstraintSet>,
+}
+
+impl From<Arc<Model>> for System {
+    fn from(model: Arc<Model>) -> Self {
+        let mut loads = vec![Vec::new(); model.bodies().len()];
+        for (index, body) in model.field_targets() {
+            loads[body].push(Applied::field(
+                index,
+                Arc::clone(&model.scene().fields[index].force),
+            ));
+        }
+        for (index, load) in model.loads().iter().enumerate() {
+            let (source, first) = (
+                Source::Load(index),
+                model.bodies()[load.body].vertices.start as u32,
+            );
+            let vertices = load.weights.iter().map(|(vertex, _)| vertex - first);
+            loads[load.body].push(match load.kind {
+                LoadKind::Pressure(_) => {
+                    Applied::new(source, vertices, Pressure::new(source, load))
+                }
+                _ => Applied::new(source, vertices, TotalForce::new(source, load)),
+            });
+        }
+        let mut constraints: Vec<_> = pins_on_rigid_bodies(&model).collect();
+        for attachment in model.attachments() {
+            let blocks = attachment
+                .bindings
+                .iter()
+                .map(|&binding| Attachment::block(binding));
+            constraints.push(ConstraintSet::new(
+                Some(Source::Pin(attachment.pin)),
+                blocks.collect(),
+            ));
+        }
+        Self {
+            model,
+            loads,
+            constraints,
+        }
+    }
+}
+
+impl System {
+    /// Makes the constraints hold from a start at which each body has been moved by its shift.
+    pub fn restart_constraints(&mut self, shifts: &[[f64; 3]]) {
+        let (start, bodies) = (self.model.start_positions(), self.model.vertex_bodies());
+        let shift = |vertex: u32| DVec3::from(shifts[bodies[vertex as usize] as usize]);
+        for block in self.constraints.iter_mut().flat_map(|set| &mut set.blocks) {
+            if block
+                .points
+                .iter()
+                .any(|&vertex| shift(vertex) != DVec3::ZERO)
+            {
+                let points = block
+                    .points
+                    .iter()
+                    .map(|&vertex| DVec3::from(start[vertex as usize]) + shift(vertex));
+                if let Some(restarted) = block.constraint.restarted(&points.collect::<Vec<_>>()) {
+                    block.constraint = restarted;
+                }
+            }
+        }
+    }
+}
+
+/// Pins on other bodies are Dirichlet conditions.
+fn pins_on_rigid_bodies(model: &Model) -> impl Iterator<Item = ConstraintSet> {
+    let pins = model.pins().iter().enumerate();
+    let on_rigid = pins.filter(|(_, pin)| model.scene().bodies[pin.body].kind == BodyKind::Rigid);
+    on_rigid.filter_map(|(index, pin)| {
+        let source = Source::Pin(index);
+        let held = pin.vertices.iter().filter(|(_, axes)| *axes != [false; 3]);
+        let blocks = held.map(|&(vertex, axes)| {
+            let start = DVec3::from(model.rest_positions()[vertex as usize]);
+            Block::new(
+                vec![vertex],
+                Prescribed {
+                    source,
+                    start,
+                    axes,
+                },
+            )
+        });
+        Some(ConstraintSet::new(Some(source), blocks.collect()))
+            .filter(|set| !set.blocks.is_empty())
+    })
+}

@@ -1,0 +1,13 @@
+// Hooke's law, for which the strains stand as they are. See `hyperelastic.wgsl`.
+
+struct Equivalent {
+    strains: Rows,
+}
+
+fn equivalent(strains: Rows) -> Equivalent {
+    return Equivalent(strains);
+}
+
+fn hardened(mobility: f32, state: Equivalent, compliance: f32, largest: f32) -> f32 {
+    return mobility;
+}
