@@ -15,14 +15,8 @@ mod source;
 mod tree;
 
 pub use aabb::Aabb;
+pub use cells::VertexBoxes;
 pub use error::BvhError;
-pub use pairs::Pairs;
+pub use pairs::{Keep, Pairs, Traversal};
+pub use source::transpose;
 pub use tree::Bvh;
-
-/// For Tangency's own crates; outside the stability promise.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::cells::VertexBoxes;
-    pub use crate::pairs::{Keep, Traversal};
-    pub use crate::source::transpose;
-}

@@ -5,7 +5,7 @@
 
 use std::ops::ControlFlow;
 
-use contact_math::internal::lanes::{self, LANES};
+use contact_math::lanes::{self, LANES};
 use contact_mesh::MeshCells;
 use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use contact_math::internal::checks::{check_index, check_points};
-use contact_math::internal::space::lift;
+use contact_math::checks::{check_index, check_points};
+use contact_math::space::lift;
 use contact_mesh::{CollisionMesh, MeshCells};
 use rayon::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Distances between the cells of a pair.
 
-use contact_math::internal::closest::{
+use contact_math::closest::{
     segment_distance_squared, segments_distance_squared, triangle_distance_squared,
 };
 use contact_mesh::MeshCells;

@@ -1,9 +1,9 @@
 //! Parts of a mesh that lie wholly inside a closed one, which no pair of cells reveals.
 
 use broadphase_lbvh::{Aabb, Bvh};
-use contact_math::internal::checks::check_points;
-use contact_math::internal::predicates::{orient_2d, orient_3d};
-use contact_math::internal::space::{corners, lift_all};
+use contact_math::checks::check_points;
+use contact_math::predicates::{orient_2d, orient_3d};
+use contact_math::space::{corners, lift_all};
 use contact_mesh::{CollisionMesh, MeshCells};
 use glam::DVec3;
 

@@ -2,8 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use broadphase_lbvh::internal::{Keep, Traversal, VertexBoxes};
-use broadphase_lbvh::{Aabb, Bvh};
+use broadphase_lbvh::{Aabb, Bvh, Keep, Traversal, VertexBoxes};
 use contact_mesh::MeshCells;
 
 use rayon::prelude::*;

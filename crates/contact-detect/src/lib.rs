@@ -16,16 +16,10 @@ mod step;
 mod touch;
 
 pub use candidates::Candidates;
-pub use detector::Detector;
+pub use detector::{Detector, build_trees, collect_pairs};
 pub use distance::ClosestPair;
 pub use enclosure::{Enclosure, enclosures};
 pub use error::DetectError;
 pub use pair::{Pair, PairKind};
 pub use search::Search;
 pub use step::SafeStep;
-
-/// For Tangency's own crates; outside the stability promise.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::detector::{build_trees, collect_pairs};
-}

@@ -1,10 +1,10 @@
 //! The motion of the vertices, in the one form that everything else reads. 2D is the plane z = 0.
 
-use broadphase_lbvh::internal::transpose;
+use broadphase_lbvh::transpose;
 use contact_math::ArrayError;
-use contact_math::internal::checks::check_points;
-use contact_math::internal::lanes::{LANES, Packed, Vector};
-use contact_math::internal::space::lift;
+use contact_math::checks::check_points;
+use contact_math::lanes::{LANES, Packed, Vector};
+use contact_math::space::lift;
 use contact_mesh::MeshCells;
 use fearless_simd::{f64x8, prelude::*};
 use glam::DVec3;

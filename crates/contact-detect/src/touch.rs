@@ -1,6 +1,6 @@
 //! Whether two cells share a point, from exact signs alone.
 
-use contact_math::internal::predicates::{orient_2d, orient_3d};
+use contact_math::predicates::{orient_2d, orient_3d};
 use glam::DVec3;
 
 use crate::path::Path;

@@ -3,8 +3,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::ArrayError;
-use crate::internal::checks::{check_index, check_length};
-use crate::internal::lists::Lists;
+use crate::checks::{check_index, check_length};
+use crate::lists::Lists;
 
 /// A square sparse matrix of `D × D` blocks, with one block row and column per point.
 ///

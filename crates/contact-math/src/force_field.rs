@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use crate::ArrayError;
-use crate::internal::checks::check_length;
+use crate::checks::check_length;
 
 type Block = [[f64; 3]; 3];
 

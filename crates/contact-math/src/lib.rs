@@ -1,11 +1,21 @@
 #![doc = include_str!("../README.md")]
 
+pub mod assembly;
 mod block_matrix;
+pub mod checks;
+pub mod closest;
+mod eigen;
 mod error;
+mod expansion;
 mod force_field;
-#[doc(hidden)]
-pub mod internal;
+pub mod lanes;
+pub mod lists;
+pub mod local_hessian;
+pub mod predicates;
 mod projection;
+pub mod psd;
+pub mod separation;
+pub mod space;
 
 pub use block_matrix::{BlockMatrix, Csr};
 pub use error::ArrayError;

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use contact_math::internal::checks::check_index;
+use contact_math::checks::check_index;
 
 use crate::topology::sorted;
 use crate::{MeshError, SurfaceMap};

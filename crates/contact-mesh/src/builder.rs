@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use contact_math::internal::checks::{check_index, check_length, check_points};
-use contact_math::internal::space::lift_all;
+use contact_math::checks::{check_index, check_length, check_points};
+use contact_math::space::lift_all;
 use glam::DVec3;
 
 use crate::measures::{Measures, area, length};

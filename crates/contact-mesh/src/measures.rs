@@ -1,6 +1,6 @@
 //! Lengths and areas of the rest shape.
 
-use contact_math::internal::space::corners;
+use contact_math::space::corners;
 use glam::DVec3;
 
 use crate::topology::Topology;

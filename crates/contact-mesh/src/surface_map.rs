@@ -1,5 +1,5 @@
-use contact_math::internal::checks::{check_index, check_length, check_points};
-use contact_math::internal::lists::Lists;
+use contact_math::checks::{check_index, check_length, check_points};
+use contact_math::lists::Lists;
 use contact_math::{ArrayError, BlockMatrix};
 
 /// A sparse linear map `S` from a solver's nodes to the vertices of a collision mesh, the same on

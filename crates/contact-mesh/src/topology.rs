@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 
 /// Something odd about a cell that the mesh has dealt with. Indices count the cells as given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use contact_math::internal::space::lift;
+use contact_math::space::lift;
 use glam::DVec3;
 
 /// The sum of what one source exerts on one body.

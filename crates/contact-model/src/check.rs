@@ -2,7 +2,7 @@ use contact_detect::{Candidates, Detector};
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
 
-use crate::internal::positive;
+use crate::validation::positive;
 use crate::{ContactError, ContactModel};
 
 /// Random directions along which derivatives are compared.

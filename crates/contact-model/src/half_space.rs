@@ -2,17 +2,17 @@ use std::sync::Arc;
 
 use barrier_core::{Barrier, Derivatives, NormalizedClampedLog};
 use contact_detect::Candidates;
-use contact_math::internal::assembly::Assembler;
-use contact_math::internal::checks::{check_length, check_points};
-use contact_math::internal::separation::outer;
-use contact_math::internal::space::{accumulate, lift};
+use contact_math::assembly::Assembler;
+use contact_math::checks::{check_length, check_points};
+use contact_math::separation::outer;
+use contact_math::space::{accumulate, lift};
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
 use glam::DVec3;
 
-use crate::internal::{
-    check_differentiable, contact_area, evaluate_barrier, not_negative, positive, require,
-};
+use crate::cells::contact_area;
+use crate::sums::evaluate_barrier;
+use crate::validation::{check_differentiable, not_negative, positive, require};
 use crate::{BodyForces, ContactError, ContactModel, NormalLoads};
 
 /// The share of its gap that one step may take from a vertex.

@@ -1,15 +1,18 @@
 #![doc = include_str!("../README.md")]
 
 mod body_forces;
+pub mod cells;
 mod check;
 mod error;
 mod friction;
 mod half_space;
-#[doc(hidden)]
-pub mod internal;
 mod ipc;
 mod loads;
 mod model;
+pub mod near;
+pub mod spacing;
+pub mod sums;
+pub mod validation;
 
 pub use body_forces::{BodyForce, BodyForces};
 pub use check::{DerivativeErrors, check_contact_model};

@@ -1,5 +1,5 @@
-use contact_math::internal::lists::Lists;
-use contact_math::internal::space::lift;
+use contact_math::lists::Lists;
+use contact_math::space::lift;
 
 /// A force that presses two points together.
 #[derive(Clone, Copy, Debug, PartialEq)]

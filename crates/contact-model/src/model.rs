@@ -2,7 +2,8 @@ use contact_detect::{Candidates, Search};
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
 
-use crate::internal::{contact_area, positive};
+use crate::cells::contact_area;
+use crate::validation::positive;
 use crate::{BodyForces, ContactError, NormalLoads};
 
 /// A contact energy on a collision mesh.

@@ -5,7 +5,7 @@
 //! no penalty. For the others, setting `λ ← f` between solves drives `C` to zero.
 
 use contact_math::Projection;
-use contact_math::internal::separation::outer;
+use contact_math::separation::outer;
 use deformable_model::{BodyKind, ForceTable, Model, Source};
 use deformable_system::constraints::{Block, Row, Rows};
 use deformable_system::{Energy, Failure, Gradient, Hessian, Instant, System, Term};

@@ -1,6 +1,6 @@
 //! What a frame shows beyond the state: energies, contact forces, pressure, stress and strain.
 
-use contact_model::internal::contact_area;
+use contact_model::cells::contact_area;
 use deformable_model::{Frame, VertexValues};
 use glam::DVec3;
 

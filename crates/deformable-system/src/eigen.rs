@@ -1,6 +1,6 @@
 //! Eigenvalues and singular values of eight 3×3 matrices at once, by Jacobi's method.
 
-use contact_math::internal::lanes::Vector;
+use contact_math::lanes::Vector;
 use contact_math::three;
 use fearless_simd::{f64x8, prelude::*};
 

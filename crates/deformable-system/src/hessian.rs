@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 
 /// Rows in one parallel task.
 const ROWS_PER_TASK: usize = 1024;

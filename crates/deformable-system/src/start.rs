@@ -2,7 +2,7 @@
 
 use contact_mesh::CollisionMesh;
 use contact_model::ContactError;
-use contact_model::internal::spacing::Spacing;
+use contact_model::spacing::Spacing;
 use deformable_model::{BodyKind, Model};
 use glam::DVec3;
 

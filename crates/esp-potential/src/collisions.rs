@@ -2,11 +2,11 @@
 
 use contact_detect::{Candidates, Detector};
 use contact_math::Projection;
-use contact_math::internal::checks::check_points;
-use contact_math::internal::space::{lift_all, lower};
+use contact_math::checks::check_points;
+use contact_math::space::{lift_all, lower};
 use contact_mesh::CollisionMesh;
 use contact_model::ContactError;
-use contact_model::internal::other_parameter;
+use contact_model::validation::other_parameter;
 
 use crate::find::{Keep, SampleSet};
 use crate::{Parameters, Potential, Site, Term, proximity};

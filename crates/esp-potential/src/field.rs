@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use broadphase_lbvh::{Aabb, Bvh};
 use contact_detect::DetectError;
-use contact_math::internal::checks::check_points;
-use contact_math::internal::separation::{Separation, outer};
-use contact_math::internal::space::{lift, lower};
+use contact_math::checks::check_points;
+use contact_math::separation::{Separation, outer};
+use contact_math::space::{lift, lower};
 use contact_mesh::CollisionMesh;
 use contact_model::ContactError;
-use contact_model::internal::{evaluate_barrier, require};
+use contact_model::sums::evaluate_barrier;
+use contact_model::validation::require;
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 

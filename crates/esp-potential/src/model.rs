@@ -1,11 +1,12 @@
 //! ESP as a solver sees it.
 
 use contact_detect::{Candidates, Search};
-use contact_math::internal::checks::check_points;
-use contact_math::internal::space::lift;
+use contact_math::checks::check_points;
+use contact_math::space::lift;
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::{CollisionMesh, MeshCells};
-use contact_model::internal::{Gradient, check_differentiable, not_negative};
+use contact_model::sums::Gradient;
+use contact_model::validation::{check_differentiable, not_negative};
 use contact_model::{BodyForces, ContactError, ContactModel, NormalLoads};
 use glam::DVec3;
 

@@ -6,7 +6,7 @@ use barrier_core::{Barrier, NormalizedClampedLog};
 use contact_detect::Search;
 use contact_mesh::MeshCells;
 use contact_model::ContactError;
-use contact_model::internal::{positive, require};
+use contact_model::validation::{positive, require};
 use esp_quadrature::{EdgeRule, TriangleRule};
 
 /// What the samples on obstacles see. All other samples see everything.

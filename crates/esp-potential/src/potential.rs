@@ -1,13 +1,14 @@
 //! The potential as plain functions of a built set and positions.
 
 use barrier_core::Derivatives;
-use contact_math::internal::assembly::Assembler;
-use contact_math::internal::checks::{check_length, check_points};
-use contact_math::internal::separation::Separation;
-use contact_math::internal::space::{accumulate, lift, lift_all};
+use contact_math::assembly::Assembler;
+use contact_math::checks::{check_length, check_points};
+use contact_math::separation::Separation;
+use contact_math::space::{accumulate, lift, lift_all};
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
-use contact_model::internal::{Gradient, check_differentiable, evaluate_barrier, not_negative};
+use contact_model::sums::{Gradient, evaluate_barrier};
+use contact_model::validation::{check_differentiable, not_negative};
 use contact_model::{ContactError, NormalLoads};
 
 use crate::energy::{Context, Energy, HessianScratch};

@@ -1,10 +1,10 @@
 //! The least distance between cells, whatever cancels.
 
 use contact_detect::Candidates;
-use contact_math::internal::closest::{
+use contact_math::closest::{
     segment_distance_squared, segments_distance_squared, triangle_distance_squared,
 };
-use contact_math::internal::space::corners;
+use contact_math::space::corners;
 use contact_mesh::MeshCells;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -63,8 +63,7 @@ pub(crate) fn least_distance_squared(
 /// Infinite for cells that share a vertex or that the filter hides. `second` is a vertex unless both are edges.
 fn distance_squared(mesh: &MeshCells, positions: &[DVec3], first: Cell, second: Cell) -> f64 {
     let (first, second) = (first.vertices(mesh), second.vertices(mesh));
-    if contact_model::internal::share_a_vertex(first, second) || !mesh.filter_allows(first, second)
-    {
+    if contact_model::cells::share_a_vertex(first, second) || !mesh.filter_allows(first, second) {
         return f64::INFINITY;
     }
     let point = positions[second[0] as usize];

@@ -1,8 +1,8 @@
 //! Where a sample lies.
 
 use arrayvec::ArrayVec;
-use contact_math::internal::separation::Separation;
-use contact_math::internal::space::corners;
+use contact_math::separation::Separation;
+use contact_math::space::corners;
 use contact_mesh::MeshCells;
 use glam::DVec3;
 

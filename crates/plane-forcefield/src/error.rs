@@ -1,5 +1,5 @@
 use contact_math::ArrayError;
-use contact_math::internal::checks::check_length;
+use contact_math::checks::check_length;
 
 /// A rejected parameter or argument.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -1,7 +1,7 @@
 //! Nested dissection (George 1973): a binary tree of separators. Each is a supernode, and the tree
 //! serves as their elimination tree.
 
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 use glam::DVec3;
 
 use crate::pattern::Pattern;

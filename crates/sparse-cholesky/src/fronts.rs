@@ -1,6 +1,6 @@
 //! The symbolic Cholesky factor: one dense frontal matrix, or front, for each supernode.
 
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 
 use crate::aligned::LINE;
 use crate::dissection::{Dissection, NOWHERE};

@@ -1,6 +1,6 @@
 //! The graph of a symmetric matrix: an edge for each block off the diagonal.
 
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 
 use crate::error::InputError;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 use glam::DVec3;
 
 /// The side of a vertex that lies in the cut; the others are 0 and 1.

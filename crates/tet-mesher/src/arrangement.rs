@@ -3,7 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use contact_math::internal::predicates::orient_3d;
+use contact_math::predicates::orient_3d;
 use glam::{DVec2, DVec3};
 
 use crate::mesh::{components, corners, edges};

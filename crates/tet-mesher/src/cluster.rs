@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use contact_math::internal::closest::triangle_distance_squared;
+use contact_math::closest::triangle_distance_squared;
 use glam::{DMat3, DVec3};
 
 use crate::arrangement::{Arrangement, MAX_MEETINGS, Meeting, Shard, weights};

@@ -3,7 +3,7 @@
 //! Only the signs of volumes are exact. That keeps the mesh valid, and the weights keep the test
 //! of spheres away from ties.
 
-use contact_math::internal::predicates::orient_3d;
+use contact_math::predicates::orient_3d;
 use glam::DVec3;
 
 use crate::error::{MeshError, pinched};

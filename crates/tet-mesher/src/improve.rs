@@ -5,7 +5,7 @@ use glam::{DMat3, DVec3};
 use crate::cavity::{Cavity, Limits};
 use crate::quality::{self, cost};
 use crate::tetrahedra::{NONE, Tetrahedra};
-use contact_math::internal::separation::outer;
+use contact_math::separation::outer;
 
 /// Cells below the first quality are worked on, and below the second also with new vertices.
 const POOR: f64 = 0.45;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use broadphase_lbvh::Aabb;
-use contact_math::internal::closest::triangle_distance_squared;
+use contact_math::closest::triangle_distance_squared;
 use glam::{DVec2, DVec3};
 
 use crate::error::MeshError;

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use contact_math::internal::closest::triangle_distance_squared;
+use contact_math::closest::triangle_distance_squared;
 use glam::DVec3;
 
 use crate::error::MeshError;

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use contact_math::internal::predicates::orient_2d;
+use contact_math::predicates::orient_2d;
 use glam::{DVec2, DVec3};
 
 use crate::surface::scatter;

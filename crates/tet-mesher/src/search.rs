@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use broadphase_lbvh::{Aabb, Bvh, Pairs};
-use contact_math::internal::closest::{segments_distance_squared, triangle_distance_squared};
-use contact_math::internal::predicates::{orient_2d, orient_3d};
+use contact_math::closest::{segments_distance_squared, triangle_distance_squared};
+use contact_math::predicates::{orient_2d, orient_3d};
 use glam::{DVec2, DVec3};
 
 use crate::error::MeshError;

@@ -1,6 +1,6 @@
 //! Where generated vertices lie on the given surface.
 
-use contact_math::internal::closest::triangle_distance_squared;
+use contact_math::closest::triangle_distance_squared;
 use glam::DVec3;
 
 use crate::error::MeshError;

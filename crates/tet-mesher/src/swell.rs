@@ -3,7 +3,7 @@
 //! Pieces that were flush then overlap, and no four vertices lie in one plane, so that triangles
 //! can only cross in the plainest way.
 
-use contact_math::internal::separation::outer;
+use contact_math::separation::outer;
 use glam::{DMat3, DVec3};
 
 use crate::mesh::{area_vector, bounds, corners};

@@ -4,7 +4,7 @@
 //! may shift the surface by a share of the local edges, but never through itself.
 
 use broadphase_lbvh::Bvh;
-use contact_math::internal::closest::{segments_distance_squared, triangle_distance_squared};
+use contact_math::closest::{segments_distance_squared, triangle_distance_squared};
 use glam::DVec3;
 
 use crate::error::MeshError;

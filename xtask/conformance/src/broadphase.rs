@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use contact_detect::{Candidates, Detector, Pair, PairKind, Search};
-use contact_math::internal::closest::{segments_distance_squared, triangle_distance_squared};
+use contact_math::closest::{segments_distance_squared, triangle_distance_squared};
 use contact_mesh::CollisionMesh;
 use serde::Deserialize;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use contact_detect::{DetectError, ccd};
-use contact_math::internal::closest::{segments_distance_squared, triangle_distance_squared};
+use contact_math::closest::{segments_distance_squared, triangle_distance_squared};
 
 use crate::compare::files_under;
 use crate::report::Report;

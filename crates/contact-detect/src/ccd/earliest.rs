@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use contact_math::internal::lanes::LANES;
+use contact_math::lanes::LANES;
 use contact_mesh::MeshCells;
 use fearless_simd::{Level, dispatch, prelude::*};
 

@@ -14,7 +14,7 @@ mod advance;
 mod earliest;
 mod screen;
 
-use contact_math::internal::checks::check_points;
+use contact_math::checks::check_points;
 
 use crate::DetectError;
 use crate::error::check_distance;

@@ -1,6 +1,6 @@
 //! The first jumps of the advancement for eight pairs at once. It clears nearly all candidates.
 
-use contact_math::internal::lanes::{self, LANES};
+use contact_math::lanes::{self, LANES};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::{Corners, KEPT_GAP, ROUNDING};

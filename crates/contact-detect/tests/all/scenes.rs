@@ -3,8 +3,8 @@
 use std::array::from_fn;
 
 use contact_detect::{Candidates, Detector, PairKind, Search};
-use contact_math::internal::closest::*;
-use contact_math::internal::space::lift;
+use contact_math::closest::*;
+use contact_math::space::lift;
 use contact_mesh::{CollisionMesh, Filter};
 use glam::DVec3;
 

@@ -1,7 +1,7 @@
 //! Projection and assembly, on matrices built from known eigenpairs.
 
-use contact_math::internal::assembly::Assembler;
-use contact_math::internal::local_hessian::LocalHessian;
+use contact_math::assembly::Assembler;
+use contact_math::local_hessian::LocalHessian;
 use contact_math::{BlockMatrix, Projection};
 use glam::DVec3;
 

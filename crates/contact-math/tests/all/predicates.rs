@@ -1,6 +1,6 @@
 //! Predicates against integer arithmetic, on and next to their ties, where floating point fails.
 
-use contact_math::internal::predicates::{cross_inside, inward, toward};
+use contact_math::predicates::{cross_inside, inward, toward};
 use glam::DVec3;
 
 type Point = [i128; 3];

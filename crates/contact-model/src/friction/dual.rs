@@ -3,7 +3,7 @@
 //! The force `k u` at the slip `u` has the derivative `k (I − θ w ûᵀ)`, where `w = û` and
 //! `θ = 1 − slope / k`. Here `w` is instead the force that the last derivative predicted, over `k |u|`.
 
-use contact_math::internal::separation::outer;
+use contact_math::separation::outer;
 use glam::{DMat3, DVec3};
 
 use super::law::Response;

@@ -1,7 +1,7 @@
 //! The friction force per unit of normal force, as a smooth function of the slip speed.
 
 use crate::ContactError;
-use crate::internal::not_negative;
+use crate::validation::not_negative;
 
 /// A static and a kinetic coefficient of friction.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

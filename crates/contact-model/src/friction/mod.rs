@@ -1,11 +1,11 @@
 mod dual;
 mod law;
 
-use contact_math::internal::assembly::Assembler;
-use contact_math::internal::checks::{check_index, check_length, check_points};
-use contact_math::internal::lists::Lists;
-use contact_math::internal::separation::outer;
-use contact_math::internal::space::{accumulate, lift};
+use contact_math::assembly::Assembler;
+use contact_math::checks::{check_index, check_length, check_points};
+use contact_math::lists::Lists;
+use contact_math::separation::outer;
+use contact_math::space::{accumulate, lift};
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
 use dual::Dual;
@@ -13,7 +13,8 @@ use glam::{DMat3, DVec3};
 pub use law::Coefficient;
 use law::Response;
 
-use crate::internal::{not_negative, positive, sort_distinct};
+use crate::cells::sort_distinct;
+use crate::validation::{not_negative, positive};
 use crate::{BodyForces, ContactError, NormalLoad, NormalLoads};
 
 /// Where coefficients of friction come from. Each side of a contact interpolates its own, and the

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use barrier_core::{Barrier, ClampedLog, Derivatives};
 use contact_detect::{Candidates, PairKind, Search};
-use contact_math::internal::assembly::Assembler;
-use contact_math::internal::checks::check_points;
-use contact_math::internal::space::lift;
+use contact_math::assembly::Assembler;
+use contact_math::checks::check_points;
+use contact_math::space::lift;
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::{CollisionMesh, MeshCells};
 use glam::DVec3;
@@ -16,11 +16,10 @@ use narrow::Narrow;
 use rayon::prelude::*;
 use term::Term;
 
-use crate::internal::{
-    Chunks, Gradient, Netting, check_candidates, check_differentiable, evaluate_barrier, near,
-    not_negative, positive, push_load, sort_distinct,
-};
-use crate::{BodyForces, ContactError, ContactModel, NormalLoads};
+use crate::cells::sort_distinct;
+use crate::sums::{Chunks, Gradient, Netting, evaluate_barrier, push_load};
+use crate::validation::{check_candidates, check_differentiable, not_negative, positive};
+use crate::{BodyForces, ContactError, ContactModel, NormalLoads, near};
 
 /// Candidates, or terms, handled in one task.
 const CHUNK: usize = 2048;

@@ -1,9 +1,9 @@
 //! The factor that fades an edge-edge barrier out as the edges become parallel, where their distance
 //! is not smooth: `μ = z (2 − z)` for `z = |u × v|² / threshold < 1` (Li et al. 2020).
 
-use contact_math::internal::local_hessian::LocalHessian;
-use contact_math::internal::separation::outer;
-use contact_math::internal::space::corners;
+use contact_math::local_hessian::LocalHessian;
+use contact_math::separation::outer;
+use contact_math::space::corners;
 use contact_mesh::MeshCells;
 use glam::{DMat3, DVec3};
 

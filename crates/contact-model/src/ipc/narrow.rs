@@ -7,15 +7,15 @@
 //! A vertex is added back if any edge at it has two faces. That is ipc-toolkit's rule, kept so that
 //! energies agree with it, although a vertex on the rim of an open surface then counts twice.
 
-use contact_math::internal::closest::{Part, on_segment, on_segments, on_triangle};
-use contact_math::internal::space::corners;
+use contact_math::closest::{Part, on_segment, on_segments, on_triangle};
+use contact_math::space::corners;
 use contact_mesh::MeshCells;
 use glam::DVec3;
 use rayon::slice::ParallelSliceMut;
 
 use super::mollifier::Mollifier;
 use super::term::{Features, Term};
-use crate::internal::share_a_vertex;
+use crate::cells::share_a_vertex;
 
 pub(super) struct Narrow<'a> {
     pub(super) mesh: &'a MeshCells,

@@ -1,13 +1,13 @@
 //! One barrier term, and its derivatives.
 
 use barrier_core::Derivatives;
-use contact_math::internal::local_hessian::LocalHessian;
-use contact_math::internal::separation::Separation;
+use contact_math::local_hessian::LocalHessian;
+use contact_math::separation::Separation;
 use contact_mesh::MeshCells;
 use glam::DVec3;
 
 use super::mollifier::Mollifier;
-use crate::internal::Pulls;
+use crate::sums::Pulls;
 
 /// The two closest features, by their vertices. Equal features compare equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,7 +2,7 @@
 
 use contact_detect::{Candidates, Detector, Search, enclosures};
 use contact_mesh::CollisionMesh;
-use contact_model::internal::spacing::gap;
+use contact_model::spacing::gap;
 use deformable_model::Model;
 use glam::DVec3;
 

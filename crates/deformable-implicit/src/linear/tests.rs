@@ -1,4 +1,4 @@
-use contact_math::internal::separation::outer;
+use contact_math::separation::outer;
 use deformable_model::Mesh;
 use deformable_model::rest::distinct_edges;
 use glam::{DMat3, DVec3};

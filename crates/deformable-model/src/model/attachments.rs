@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use contact_math::internal::closest::triangle_distance_squared;
-use contact_math::internal::separation::outer;
+use contact_math::closest::triangle_distance_squared;
+use contact_math::separation::outer;
 use glam::{DMat3, DVec3};
 
 use super::Model;

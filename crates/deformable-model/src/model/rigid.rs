@@ -6,7 +6,7 @@ use super::{BodyLayout, Model};
 use crate::error::{Problem, positive};
 use crate::mesh::area_vector;
 use crate::scene::Body;
-use contact_math::internal::separation::outer;
+use contact_math::separation::outer;
 
 /// A body of kind [`Rigid`](crate::BodyKind::Rigid), at rest.
 ///

@@ -1,6 +1,6 @@
 //! What all kinds of element have in common.
 
-use contact_math::internal::separation::outer;
+use contact_math::separation::outer;
 use deformable_model::{BodyKind, Material, Model};
 use glam::{DMat3, DVec3};
 

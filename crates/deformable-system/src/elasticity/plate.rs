@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::elements::{Cells, Elements, Stored, add_rank_one, corner_pairs, is_clamped};
 use crate::hessian::Hessian;
-use contact_math::internal::separation::outer;
+use contact_math::separation::outer;
 use sparse_cholesky::ScalarFactor;
 
 const HINGES_PER_TASK: usize = 512;

@@ -6,7 +6,7 @@ use glam::{DMat3, DVec3};
 
 use super::elements::{Cells, Elements, Stored, Stressed, add_rank_one, corner_pairs, is_clamped};
 use crate::hessian::Hessian;
-use contact_math::internal::separation::outer;
+use contact_math::separation::outer;
 
 /// `k (C² + β/τ (C − Ĉ)²) / 2` for one scalar strain `C`.
 #[derive(Default)]

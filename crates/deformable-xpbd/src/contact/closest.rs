@@ -183,7 +183,7 @@ fn edges([a, b, c, d]: [DVec3; 4]) -> Closest {
 
 #[cfg(test)]
 mod tests {
-    use contact_math::internal::closest::{segments_distance_squared, triangle_distance_squared};
+    use contact_math::closest::{segments_distance_squared, triangle_distance_squared};
 
     use super::*;
 

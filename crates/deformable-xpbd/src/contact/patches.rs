@@ -173,7 +173,7 @@ fn spread(wrench: Wrench, patch: &mut [Contact], stage: &mut Stage) {
     let centre = patch.iter().map(arm).sum::<DVec3>() / count;
     let wrench = wrench.shifted(-centre);
     let moment = |arm: DVec3| {
-        DMat3::IDENTITY * arm.length_squared() - contact_math::internal::separation::outer(arm, arm)
+        DMat3::IDENTITY * arm.length_squared() - contact_math::separation::outer(arm, arm)
     };
     let inertia: DMat3 = patch
         .iter()

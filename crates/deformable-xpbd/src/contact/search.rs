@@ -3,9 +3,8 @@
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
-use broadphase_lbvh::internal::Traversal;
-use broadphase_lbvh::{Aabb, Bvh};
-use contact_math::internal::predicates::orient_3d;
+use broadphase_lbvh::{Aabb, Bvh, Traversal};
+use contact_math::predicates::orient_3d;
 use glam::DVec3;
 
 use super::cells::{Cells, Terms};

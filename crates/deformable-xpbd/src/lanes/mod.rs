@@ -9,7 +9,7 @@ mod halves;
 mod transpose;
 
 pub(crate) use angle::{atan2, wrap};
-pub(crate) use contact_math::internal::lanes::{LANES, Packed, Vector};
+pub(crate) use contact_math::lanes::{LANES, Packed, Vector};
 pub(crate) use contact_math::three;
 pub(crate) use fearless_simd::prelude::*;
 pub(crate) use transpose::{Gathered, Indices, Node, gather, scatter};

@@ -1,10 +1,11 @@
 //! The Hessian, as a sum of blocks over elements or over samples.
 
-use contact_math::internal::assembly::Assembler;
-use contact_math::internal::lists::Lists;
-use contact_math::internal::local_hessian::LocalHessian;
+use contact_math::assembly::Assembler;
+use contact_math::lists::Lists;
+use contact_math::local_hessian::LocalHessian;
 use contact_math::{BlockMatrix, Projection};
-use contact_model::internal::{Chunks, sort_distinct};
+use contact_model::cells::sort_distinct;
+use contact_model::sums::Chunks;
 
 use super::sample::{Placed, Sparse};
 use super::{CHUNK, Context, Energy, Mix};

@@ -5,7 +5,7 @@
 //! friction sums to the coefficient times the true force, and never adds energy.
 
 use contact_model::NormalLoads;
-use contact_model::internal::{Netting, push_load};
+use contact_model::sums::{Netting, push_load};
 
 use super::sample::Placed;
 use super::{Context, Energy};

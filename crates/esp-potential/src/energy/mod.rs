@@ -12,10 +12,11 @@ mod slide;
 mod weight;
 
 use barrier_core::Derivatives;
-use contact_math::internal::separation::{Separation, Share};
+use contact_math::separation::{Separation, Share};
 use contact_mesh::MeshCells;
 use contact_model::ContactError;
-use contact_model::internal::{Chunks, Gradient, contact_width, evaluate_barrier};
+use contact_model::cells::contact_width;
+use contact_model::sums::{Chunks, Gradient, evaluate_barrier};
 use glam::DVec3;
 pub(crate) use hessian::HessianScratch;
 use rayon::prelude::*;

@@ -1,7 +1,7 @@
 //! The derivatives of one sample's potential and weight.
 
-use contact_math::internal::local_hessian::LocalHessian;
-use contact_math::internal::separation::Separation;
+use contact_math::local_hessian::LocalHessian;
+use contact_math::separation::Separation;
 use glam::DVec3;
 use smallvec::SmallVec;
 

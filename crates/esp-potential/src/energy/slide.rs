@@ -6,8 +6,8 @@
 //!
 //! `−∇²s = (c c̃ᵀ + c̃ cᵀ) ⊗ I + Σₐ (∇βₐ Wₐᵀ + Wₐ ∇βₐᵀ)`, with `β = (s, t)` and `Wₐᵢ = c̃ᵢ eₐ + (∂cᵢ/∂βₐ) e₁*`.
 
-use contact_math::internal::local_hessian::LocalHessian;
-use contact_math::internal::separation::Separation;
+use contact_math::local_hessian::LocalHessian;
+use contact_math::separation::Separation;
 use glam::{DMat3, DVec3};
 
 use super::ends_of;

@@ -4,10 +4,10 @@
 //! other edge. An end counts only while it fades the sample, which is rare.
 
 use barrier_core::Derivatives;
-use contact_math::internal::closest::{Part, on_segment, segment_distance_squared};
-use contact_math::internal::local_hessian::LocalHessian;
-use contact_math::internal::separation::Separation;
-use contact_math::internal::space::corners;
+use contact_math::closest::{Part, on_segment, segment_distance_squared};
+use contact_math::local_hessian::LocalHessian;
+use contact_math::separation::Separation;
+use contact_math::space::corners;
 use glam::DVec3;
 use smallvec::SmallVec;
 

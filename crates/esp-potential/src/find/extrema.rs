@@ -3,10 +3,10 @@
 //! Cells have integer weights that sum to one over the cells containing any given cell. Each weight
 //! goes to its cell's closest feature, where all but the extrema cancel before any barrier is evaluated.
 
-use contact_math::internal::closest::{
+use contact_math::closest::{
     Part, line_distance_squared, on_segment, on_triangle, plane_distance_squared,
 };
-use contact_math::internal::space::corners;
+use contact_math::space::corners;
 use contact_mesh::MeshCells;
 use glam::DVec3;
 use rayon::prelude::*;

@@ -7,10 +7,11 @@ mod sampler;
 use std::ops::Range;
 
 use contact_detect::Candidates;
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 use contact_mesh::MeshCells;
 use contact_model::ContactError;
-use contact_model::internal::{Chunks, check_candidates, require};
+use contact_model::sums::Chunks;
+use contact_model::validation::{check_candidates, require};
 use extrema::{CellWeights, Surface};
 use glam::DVec3;
 use neighbours::{Neighbours, Reach};

@@ -4,9 +4,10 @@
 //! near a cell contains a partner of one of its parts, or shares a vertex with it.
 
 use contact_detect::Candidates;
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 use contact_mesh::MeshCells;
-use contact_model::internal::{Chunks, near};
+use contact_model::near;
+use contact_model::sums::Chunks;
 use glam::DVec3;
 
 use crate::Cell;

@@ -1,9 +1,9 @@
 //! Places the samples on one host, and finds their terms.
 
-use contact_math::internal::closest::{lines_distance_squared, segments_cross};
-use contact_math::internal::space::corners;
-use contact_model::internal::near::Triangles;
-use contact_model::internal::share_a_vertex;
+use contact_math::closest::{lines_distance_squared, segments_cross};
+use contact_math::space::corners;
+use contact_model::cells::share_a_vertex;
+use contact_model::near::Triangles;
 
 use super::Sample;
 use super::extrema::Surface;

@@ -1,6 +1,6 @@
 //! The elimination tree (Liu 1990) and the up-looking `L D Lᵀ` factorisation (Davis 2005).
 
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 
 /// The parent of a root.
 const NONE: u32 = u32::MAX;

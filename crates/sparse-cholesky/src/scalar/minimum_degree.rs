@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::mem::take;
 
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 
 /// A node of the quotient graph: a supervariable until it is eliminated, and then an element, which
 /// stands for the clique that its elimination fills in.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::f64::consts::{PI, TAU};
 
-use contact_math::internal::predicates::orient_3d;
+use contact_math::predicates::orient_3d;
 use convex_support::{Cylinder, Sphere};
 use fastrand::Rng;
 use glam::{DQuat, DVec3};

@@ -1,8 +1,7 @@
 //! Candidates, the safe step and the intersection test, beside ipc-toolkit.
 
 use anyhow::{Result, ensure};
-use contact_detect::internal::{build_trees, collect_pairs};
-use contact_detect::{Candidates, Detector, Search};
+use contact_detect::{Candidates, Detector, Search, build_trees, collect_pairs};
 
 use crate::bench::{Bench, Toolkit};
 

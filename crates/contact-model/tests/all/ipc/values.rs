@@ -1,8 +1,7 @@
 use barrier_core::{Barrier, ClampedLog};
 use contact_detect::PairKind;
-use contact_math::internal::closest::segments_distance_squared;
-use contact_math::internal::closest::triangle_distance_squared;
-use contact_math::internal::space::lift;
+use contact_math::closest::{segments_distance_squared, triangle_distance_squared};
+use contact_math::space::lift;
 use contact_model::{BodyForces, ContactError, NormalLoads};
 
 use super::scenes::{SOUP_RANGE, lines, sheets, soup};

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use contact_math::internal::lists::Lists;
+use contact_math::lists::Lists;
 use deformable_model::{Material, Tetrahedron};
 use fearless_simd::{Level, dispatch};
 use glam::DVec3;

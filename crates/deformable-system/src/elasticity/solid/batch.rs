@@ -1,6 +1,6 @@
 //! Energy, forces and stiffness of eight tetrahedra of one law, in the frames of `F = U diag(σ) Vᵀ`.
 
-use contact_math::internal::lanes::{LANES, Packed, Vector};
+use contact_math::lanes::{LANES, Packed, Vector};
 use contact_math::three;
 use deformable_model::ElasticModel;
 use deformable_model::laws::{Dilation, Jet, Strain};

@@ -1,6 +1,6 @@
 //! A few hundred neighbouring tetrahedra of one law, which one task sums into buffers of its own.
 
-use contact_math::internal::lanes::LANES;
+use contact_math::lanes::LANES;
 use deformable_model::{ElasticModel, Material, Tetrahedron};
 use fearless_simd::prelude::*;
 use glam::{DMat3, DVec3};

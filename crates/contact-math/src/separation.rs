@@ -9,8 +9,8 @@
 use arrayvec::ArrayVec;
 use glam::{DMat3, DVec3};
 
-use super::predicates::orient_3d;
-use super::space::corners;
+use crate::predicates::orient_3d;
+use crate::space::corners;
 
 /// One vertex's part in a [`Separation`]. A vertex may have two.
 #[derive(Clone, Copy, Debug)]

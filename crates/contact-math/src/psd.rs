@@ -7,10 +7,10 @@
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use glam::DMat3;
 
-use super::eigen::{Eigen, STRIP, load_strip};
-use super::lanes::{LANES, Packed};
-use super::local_hessian::triangle;
 use crate::Projection;
+use crate::eigen::{Eigen, STRIP, load_strip};
+use crate::lanes::{LANES, Packed};
+use crate::local_hessian::triangle;
 
 /// Where a local Hessian lies in a buffer of blocks.
 #[derive(Clone, Copy, Debug)]

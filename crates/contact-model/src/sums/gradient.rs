@@ -1,9 +1,10 @@
-use contact_math::internal::checks::check_length;
-use contact_math::internal::space::accumulate;
+use contact_math::checks::check_length;
+use contact_math::space::accumulate;
 use contact_mesh::MeshCells;
 use glam::DVec3;
 
-use super::{Chunks, not_negative};
+use super::Chunks;
+use crate::validation::not_negative;
 use crate::{BodyForces, ContactError};
 
 /// Contacts differentiated in one task.

@@ -6,7 +6,7 @@ use geometry_predicates::predicates::{grow_expansion_zeroelim, scale_expansion_z
 use glam::DVec3;
 use smallvec::{SmallVec, smallvec};
 
-use super::lanes::Vector;
+use crate::lanes::Vector;
 
 /// A sum of non-overlapping doubles in rising magnitude; never empty. Ties mostly come from grids,
 /// whose coordinates have few bits and so stay inline.

@@ -1,4 +1,4 @@
-use contact_math::internal::separation::Separation;
+use contact_math::separation::Separation;
 
 use crate::NormalLoads;
 

@@ -6,11 +6,11 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::lanes::{LANES, Packed};
-use super::local_hessian::triangle;
+use crate::lanes::{LANES, Packed};
+use crate::local_hessian::triangle;
 
 /// Eigenvectors transformed together: enough independent work to hide the latency of a rotation.
-pub(super) const STRIP: usize = 4;
+pub(crate) const STRIP: usize = 4;
 /// Entries below this count as zero, in a matrix whose largest entry is one. It is above the
 /// rounding of the reduction, so that no sweeps are spent on the null space of a low-rank matrix.
 const NEGLIGIBLE: f64 = 64.0 * f64::EPSILON;
@@ -18,10 +18,10 @@ const NEGLIGIBLE: f64 = 64.0 * f64::EPSILON;
 const MAX_SWEEPS: usize = 40;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Eigen {
+pub(crate) struct Eigen {
     /// On entry the lower triangle by rows, with entries of at most one. Reduction leaves in each
     /// row the vector `v` of its reflection `I − v vᵀ`.
-    pub(super) matrix: Vec<Packed>,
+    pub(crate) matrix: Vec<Packed>,
     diagonal: Vec<Packed>,
     /// Entry `i` couples `i` and `i + 1`.
     coupling: Vec<Packed>,
@@ -37,7 +37,7 @@ pub(super) struct Eigen {
 impl Eigen {
     /// `√|λ| v` for each negative eigenpair, in strips of `stride ≥ size` rows padded with zeros.
     #[inline(always)]
-    pub(super) fn negative_part<S: Simd>(
+    pub(crate) fn negative_part<S: Simd>(
         &mut self,
         simd: S,
         size: usize,
@@ -240,7 +240,7 @@ fn update_and_multiply<S: Simd>(
 }
 
 #[inline(always)]
-pub(super) fn load_strip<S: Simd>(simd: S, row: &[Packed; STRIP]) -> [f64x8<S>; STRIP] {
+pub(crate) fn load_strip<S: Simd>(simd: S, row: &[Packed; STRIP]) -> [f64x8<S>; STRIP] {
     [
         row[0].load(simd),
         row[1].load(simd),

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use glam::{DMat3, DVec3};
 
-use super::separation::{Separation, outer};
+use crate::separation::{Separation, outer};
 
 /// The number of blocks on and below the diagonal; also where row `vertices` begins.
 #[inline(always)]

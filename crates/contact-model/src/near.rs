@@ -3,7 +3,7 @@
 //! Along any direction, the gap between two cells' shadows is a lower bound on their distance. So an
 //! approximate closest direction can cost speed, but cannot lose a pair.
 
-use contact_math::internal::lanes::{LANES, Packed, Vector};
+use contact_math::lanes::{LANES, Packed, Vector};
 use contact_mesh::MeshCells;
 use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 use glam::DVec3;

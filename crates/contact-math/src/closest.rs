@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 
-use super::predicates::{cross_inside, inward, toward};
+use crate::predicates::{cross_inside, inward, toward};
 
 /// Edges with a smaller squared sine between them count as parallel.
 pub const PARALLEL_SINE_SQUARED: f64 = 2.5e-16;

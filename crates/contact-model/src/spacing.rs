@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use contact_detect::{Candidates, DetectError, Detector, Pair, Search};
-use contact_math::internal::closest::{segments_distance_squared, triangle_distance_squared};
+use contact_math::closest::{segments_distance_squared, triangle_distance_squared};
 use contact_mesh::CollisionMesh;
 use glam::DVec3;
 

@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 
-use super::expansion::Exact;
+use crate::expansion::Exact;
 
 /// Covers the 5 roundings on the longest path of a dot product of differences.
 const QUADRATIC_ERROR: f64 = 3.0 * f64::EPSILON;

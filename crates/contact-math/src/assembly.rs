@@ -8,9 +8,9 @@ use std::ops::Range;
 use glam::DMat3;
 use rayon::prelude::*;
 
-use super::lists::Lists;
-use super::local_hessian::{LocalHessian, triangle};
-use super::psd::{Projector, Slot};
+use crate::lists::Lists;
+use crate::local_hessian::{LocalHessian, triangle};
+use crate::psd::{Projector, Slot};
 use crate::{BlockMatrix, Projection};
 
 /// A chunk ends once it has this many blocks, or this many stencils.
