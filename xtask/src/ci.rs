@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use crate::cargo::{self, Scope};
-use crate::{docs, layers};
+use crate::{cycles, docs, layers};
 
 pub(crate) fn run(scope: Scope) -> Result<()> {
     layers::check()?;
+    cycles::check()?;
     let packages = scope.selection();
     for step in [
         "fmt --all --check",

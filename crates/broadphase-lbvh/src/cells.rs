@@ -4,7 +4,8 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use crate::frame::Frame;
-use crate::rows::{GRAIN, Row};
+use crate::row::Row;
+use crate::rows::GRAIN;
 use crate::source::Source;
 use crate::{Aabb, Bvh};
 

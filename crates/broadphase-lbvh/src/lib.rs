@@ -10,6 +10,7 @@ mod join;
 mod node;
 mod pairs;
 mod query;
+mod row;
 mod rows;
 mod source;
 mod tree;

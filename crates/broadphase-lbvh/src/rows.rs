@@ -1,41 +1,16 @@
 //! Boxes in a tree's coordinates, one vector each. They are converted in the caller's order, so
 //! that the leaves' scattered reads are single loads from the cache.
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
 
-use crate::frame::{Frame, LIMIT};
+use crate::frame::Frame;
+use crate::row::Row;
 use crate::source::Source;
 use crate::{Aabb, BvhError};
 
 /// Boxes worth a task of their own.
 pub(crate) const GRAIN: usize = 4096;
-
-/// The lower bounds, then the upper ones negated, so that a union is one minimum.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(align(32))]
-pub(crate) struct Row(pub [f32; 8]);
-
-impl Row {
-    /// [`Frame::bounds`] as a row.
-    #[inline(always)]
-    pub(crate) fn new<S: Simd, const D: usize>(simd: S, frame: &Frame<D>, aabb: &Aabb<D>) -> Self {
-        let signs = side_by_side(simd, [1.0; D], [-1.0; D]);
-        let wide = (side_by_side(simd, aabb.min(), aabb.max())
-            - side_by_side(simd, frame.origin, frame.origin))
-            * signs;
-        let (low, high) = wide.split();
-        Self(low.narrow(high).max(-LIMIT).min(LIMIT).into())
-    }
-}
-
-#[inline(always)]
-fn side_by_side<S: Simd, const D: usize>(simd: S, first: [f64; D], second: [f64; D]) -> f64x8<S> {
-    let mut both = [0.0; 8];
-    both[..D].copy_from_slice(&first);
-    both[D..2 * D].copy_from_slice(&second);
-    f64x8::simd_from(simd, both)
-}
 
 /// Checks the caller's boxes, of which there is at least one, and puts them in `rows`.
 pub(crate) fn convert<'a, const D: usize>(

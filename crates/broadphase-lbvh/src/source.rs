@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch, f32x8, f32x16, prelude::*};
 
 use crate::frame::Frame;
 use crate::node::{Labels, Node, WIDTH};
-use crate::rows::Row;
+use crate::row::Row;
 
 /// Leaves to load at once. They stay in the first-level cache.
 pub(crate) const BATCH: usize = 16;

@@ -7,7 +7,8 @@ use crate::build::Builder;
 use crate::fit::fit;
 use crate::frame::Frame;
 use crate::node::{Labels, Tier};
-use crate::rows::{Row, convert};
+use crate::row::Row;
+use crate::rows::convert;
 use crate::source::Source;
 use crate::{Aabb, BvhError};
 

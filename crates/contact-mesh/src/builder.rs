@@ -26,6 +26,13 @@ struct Parts<'a> {
     filter: Option<Filter>,
 }
 
+impl<const D: usize> CollisionMesh<D> {
+    /// Starts a mesh over these vertices.
+    pub fn builder(rest_positions: &[[f64; D]]) -> MeshBuilder<'_, D> {
+        MeshBuilder::new(rest_positions)
+    }
+}
+
 impl<'a, const D: usize> MeshBuilder<'a, D> {
     pub(crate) fn new(rest_positions: &'a [[f64; D]]) -> Self {
         Self {

@@ -1,6 +1,6 @@
 use crate::measures::Measures;
 use crate::topology::Topology;
-use crate::{Defect, Filter, MeshBuilder};
+use crate::{Defect, Filter};
 
 /// A surface in `D` dimensions, at rest. It dereferences to its [`MeshCells`].
 ///
@@ -14,11 +14,6 @@ pub struct CollisionMesh<const D: usize = 3> {
 }
 
 impl<const D: usize> CollisionMesh<D> {
-    /// Starts a mesh over these vertices.
-    pub fn builder(rest_positions: &[[f64; D]]) -> MeshBuilder<'_, D> {
-        MeshBuilder::new(rest_positions)
-    }
-
     /// The positions from which lengths and areas are taken.
     pub fn rest_positions(&self) -> &[[f64; D]] {
         &self.rest_positions

@@ -1,33 +1,38 @@
 #![doc = include_str!("../README.md")]
 
 mod aabb;
+mod candidates;
 mod check;
-mod distance;
 mod error;
 mod hull;
 mod mass;
 mod mesh;
+mod outline;
 mod patch;
-mod placed;
+mod point_distance;
 mod polytope;
 mod pose;
 mod set;
 mod shapes;
+mod skeleton;
 mod support;
+mod unbounded;
 mod vector;
 
 pub use aabb::Aabb;
+pub use candidates::Candidates;
 pub use check::check_support;
-pub use distance::{Contact, DistanceOptions, DistanceSolver, PointDistance, Status, WarmStart};
 pub use error::Error;
 pub use hull::ConvexHull;
 pub use mass::MassProperties;
 pub use mesh::Mesh;
 pub use patch::{ContactPatch, PatchPoint};
-pub use placed::Placed;
+pub use point_distance::PointDistance;
 pub use pose::Pose;
-pub use set::{Candidates, SetDirection, SetOptions, SupportSet};
-pub use shapes::{
-    Capsule, Cone, Cuboid, Cylinder, Ellipsoid, HalfSpace, Plane, Rounded, Sphere, Triangle,
-};
+pub use set::{SetDirection, SetOptions, SupportSet};
+pub use shapes::{Capsule, Cone, Cuboid, Cylinder, Ellipsoid, Rounded, Triangle};
+pub use support::distance::{Contact, DistanceOptions, DistanceSolver, Status, WarmStart};
+pub use support::placed::Placed;
+pub use support::sphere::Sphere;
 pub use support::{Hint, Support, Sweep};
+pub use unbounded::{HalfSpace, Plane};

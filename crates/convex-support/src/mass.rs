@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DMat3, DVec3};
 
-use crate::hull::{Skeleton, Span};
+use crate::skeleton::{Skeleton, Span};
 use crate::vector::{angle_between, outer};
 use crate::{Error, mesh};
 

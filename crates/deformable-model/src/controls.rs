@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use crate::error::SolverError;
 use crate::frame::Source;
 use crate::motion::{Motion, Movement, Ramp};
-use crate::solver::{SolverError, State};
+use crate::state::State;
 
 /// In a [`State`], a row for each control that is off its script: its number, its value and its pose.
 const KEY: &str = "controls";

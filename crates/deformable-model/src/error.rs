@@ -91,3 +91,20 @@ pub(crate) fn direction(name: &'static str, vector: [f64; 3]) -> Result<glam::DV
         .try_normalize()
         .ok_or_else(|| Problem::Invalid(format!("{name} must be a direction, got {vector:?}")))
 }
+
+/// Why a solver cannot start or go on.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SolverError {
+    /// The model, a setting or a state is unusable.
+    #[error("{0}")]
+    Input(String),
+    /// A step could not be completed.
+    #[error("at t = {} s: {reason}", *time as f32)]
+    Step {
+        /// The time reached, in seconds.
+        time: f64,
+        /// The cause, with the bodies and the place.
+        reason: String,
+    },
+}

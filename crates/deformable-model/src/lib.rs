@@ -4,6 +4,7 @@ mod controls;
 mod error;
 mod frame;
 mod friction;
+mod kind;
 pub mod laws;
 mod material;
 mod mesh;
@@ -15,14 +16,16 @@ mod rotation;
 mod scene;
 mod shapes;
 mod solver;
+mod state;
 mod xpbd_material;
 
 pub use controls::{Control, Controls, Path};
-pub use error::{ModelError, Problem};
+pub use error::{ModelError, Problem, SolverError};
 pub use frame::{
     Counters, Energies, ForceRow, ForceTable, Frame, MotionRow, Source, StepForces, VertexValues,
 };
 pub use friction::SurfaceFriction;
+pub use kind::BodyKind;
 pub use laws::{ElasticModel, MooneyRivlin, Ogden, Yeoh};
 pub use material::Material;
 pub use mesh::Mesh;
@@ -34,6 +37,7 @@ pub use model::{
 pub use motion::{Animation, Motion, MotionKey, Movement, Ramp};
 pub use rest::{plate_bending_modulus, rod_bending_stiffness};
 pub use rotation::free_rotation;
-pub use scene::{Body, BodyKind, Convex, Field, Load, LoadKind, Pair, Part, Pin, Plane, Scene};
-pub use solver::{Setting, Solver, SolverError, State};
+pub use scene::{Body, Convex, Field, Load, LoadKind, Pair, Part, Pin, Plane, Scene};
+pub use solver::{Setting, Solver};
+pub use state::State;
 pub use xpbd_material::{SolverMode, XpbdMaterial};

@@ -3,9 +3,9 @@
 use std::f64::consts::PI;
 
 use crate::error::{Problem, not_negative, positive, require};
+use crate::kind::BodyKind;
 use crate::laws::ElasticModel;
 use crate::rest::{plate_bending_modulus, rod_bending_stiffness};
-use crate::scene::BodyKind;
 
 /// A material that means the same on every solver.
 #[derive(Clone, Copy, Debug, PartialEq)]

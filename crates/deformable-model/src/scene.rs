@@ -5,11 +5,13 @@ use std::sync::Arc;
 use contact_math::ForceField;
 use convex_support::Support;
 
+use crate::error::Problem;
 use crate::frame::Source;
+use crate::kind::BodyKind;
 use crate::material::Material;
 use crate::mesh::Mesh;
 use crate::motion::{Animation, Motion, Ramp};
-use crate::xpbd_material::XpbdMaterial;
+use crate::xpbd_material::{SolverMode, XpbdMaterial};
 
 /// Bodies and what acts on them.
 #[derive(Clone, Debug)]
@@ -44,24 +46,6 @@ impl Default for Scene {
             exempt_pairs: Vec::new(),
         }
     }
-}
-
-/// What a body's mesh stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum BodyKind {
-    /// Elastic tetrahedra.
-    Solid,
-    /// Triangles that stretch and bend, with a thickness.
-    Shell,
-    /// Segments that stretch and bend, with a radius.
-    Rod,
-    /// Loose spheres.
-    Particles,
-    /// A closed surface that moves freely and keeps its shape.
-    Rigid,
-    /// A surface that stands still or moves as prescribed.
-    Obstacle,
 }
 
 /// One body. Its vertex and element numbers are those of its own mesh.
@@ -104,6 +88,53 @@ pub struct Body {
 }
 
 impl Body {
+    /// A free body of an [`XpbdMaterial`]. Its `material` holds the nearest physical constants.
+    ///
+    /// # Errors
+    /// Fails if the material or the mesh is invalid, or if the body is rigid or an obstacle.
+    pub fn with_total_mass(
+        name: impl Into<String>,
+        kind: BodyKind,
+        mesh: Mesh,
+        material: XpbdMaterial,
+    ) -> Result<Self, Problem> {
+        material.validate()?;
+        mesh.validate()?;
+        if matches!(kind, BodyKind::Rigid | BodyKind::Obstacle) {
+            return Err(Problem::Invalid(
+                "only a deformable body takes total_mass".into(),
+            ));
+        }
+        let nearest = material.nearest_physical(kind, &mesh);
+        Ok(Self {
+            xpbd_material: Some(material),
+            self_contact: material.self_collision,
+            ..Self::new(name, kind, mesh, nearest)
+        })
+    }
+
+    /// What `material` fails to say about this body, if it only approximates an [`XpbdMaterial`].
+    /// A solver that reads `material` alone must then refuse the body.
+    pub fn beyond_physical_constants(&self) -> Option<&'static str> {
+        let material = self
+            .xpbd_material
+            .filter(|_| self.kind != BodyKind::Particles)?;
+        let bending = material.bending_compliance();
+        if material.solver_mode == SolverMode::Pbd {
+            Some("solver_mode = \"pbd\"")
+        } else if !material.is_continuum() {
+            Some("springs in place of youngs_modulus")
+        } else if self.kind == BodyKind::Rod && material.cross_section_area <= 0.0 {
+            Some("a rod without cross_section_area")
+        } else if bending == Some(0.0) {
+            Some("bend_compliance = 0")
+        } else if self.kind == BodyKind::Solid && bending.is_some() {
+            Some("bending of a solid's surface")
+        } else {
+            None
+        }
+    }
+
     /// A free body at rest.
     pub fn new(name: impl Into<String>, kind: BodyKind, mesh: Mesh, material: Material) -> Self {
         Self {

@@ -1,9 +1,9 @@
 //! The interface through which any solver is driven.
 
-use std::collections::BTreeMap;
-
 use crate::controls::Controls;
-use crate::frame::{Counters, Frame, StepForces};
+use crate::error::SolverError;
+use crate::frame::{Frame, StepForces};
+use crate::state::State;
 
 /// Steps a [`Model`](crate::Model) through time.
 pub trait Solver: Send {
@@ -75,69 +75,4 @@ pub enum Setting {
     Flag(bool),
     /// One of several names.
     Text(String),
-}
-
-/// Why a solver cannot start or go on.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum SolverError {
-    /// The model, a setting or a state is unusable.
-    #[error("{0}")]
-    Input(String),
-    /// A step could not be completed.
-    #[error("at t = {} s: {reason}", *time as f32)]
-    Step {
-        /// The time reached, in seconds.
-        time: f64,
-        /// The cause, with the bodies and the place.
-        reason: String,
-    },
-}
-
-/// All that a checkpoint must store.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct State {
-    /// In seconds.
-    pub time: f64,
-    /// In metres.
-    pub positions: Vec<[f64; 3]>,
-    /// In m/s.
-    pub velocities: Vec<[f64; 3]>,
-    /// The controls, and a solver's further unknowns and history, by name. A solver passes over
-    /// those of another.
-    pub extra: BTreeMap<String, Vec<f64>>,
-    /// Work done so far.
-    pub counters: Counters,
-}
-
-impl State {
-    /// Checks that this is a finite state of `vertex_count` vertices.
-    ///
-    /// # Errors
-    /// Gives both sizes, or says that a value is not finite.
-    pub fn check(&self, vertex_count: usize) -> Result<(), SolverError> {
-        for (name, list) in [
-            ("positions", &self.positions),
-            ("velocities", &self.velocities),
-        ] {
-            if list.len() != vertex_count {
-                return Err(SolverError::Input(format!(
-                    "the state has {} {name}, but the scene has {vertex_count} vertices",
-                    list.len()
-                )));
-            }
-        }
-        let lists = self.positions.iter().chain(&self.velocities).flatten();
-        if lists
-            .chain(self.extra.values().flatten())
-            .chain([&self.time])
-            .all(|x| x.is_finite())
-        {
-            return Ok(());
-        }
-        Err(SolverError::Input(
-            "the state holds a value that is not finite".into(),
-        ))
-    }
 }

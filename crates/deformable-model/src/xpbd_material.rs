@@ -3,11 +3,11 @@
 use std::f64::consts::PI;
 
 use crate::error::{Problem, finite, not_negative, positive, require};
+use crate::kind::BodyKind;
 use crate::laws::ElasticModel;
 use crate::material::Material;
 use crate::mesh::{Mesh, area_vector};
 use crate::rest::distinct_edges;
-use crate::scene::{Body, BodyKind};
 
 /// How constraints are projected.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -168,7 +168,7 @@ impl XpbdMaterial {
     }
 
     /// The physical constants that come nearest to this material on `mesh`.
-    fn nearest_physical(&self, kind: BodyKind, mesh: &Mesh) -> Material {
+    pub(crate) fn nearest_physical(&self, kind: BodyKind, mesh: &Mesh) -> Material {
         let (thickness, radius) = (self.thickness, self.collision_radius);
         let length = |&edge: &[u32; 2]| {
             let [a, b] = mesh.corners(edge);
@@ -230,58 +230,10 @@ impl XpbdMaterial {
     }
 }
 
-impl Body {
-    /// A free body of an [`XpbdMaterial`]. Its `material` holds the nearest physical constants.
-    ///
-    /// # Errors
-    /// Fails if the material or the mesh is invalid, or if the body is rigid or an obstacle.
-    pub fn with_total_mass(
-        name: impl Into<String>,
-        kind: BodyKind,
-        mesh: Mesh,
-        material: XpbdMaterial,
-    ) -> Result<Self, Problem> {
-        material.validate()?;
-        mesh.validate()?;
-        if matches!(kind, BodyKind::Rigid | BodyKind::Obstacle) {
-            return Err(Problem::Invalid(
-                "only a deformable body takes total_mass".into(),
-            ));
-        }
-        let nearest = material.nearest_physical(kind, &mesh);
-        Ok(Self {
-            xpbd_material: Some(material),
-            self_contact: material.self_collision,
-            ..Self::new(name, kind, mesh, nearest)
-        })
-    }
-
-    /// What `material` fails to say about this body, if it only approximates an [`XpbdMaterial`].
-    /// A solver that reads `material` alone must then refuse the body.
-    pub fn beyond_physical_constants(&self) -> Option<&'static str> {
-        let material = self
-            .xpbd_material
-            .filter(|_| self.kind != BodyKind::Particles)?;
-        let bending = material.bending_compliance();
-        if material.solver_mode == SolverMode::Pbd {
-            Some("solver_mode = \"pbd\"")
-        } else if !material.is_continuum() {
-            Some("springs in place of youngs_modulus")
-        } else if self.kind == BodyKind::Rod && material.cross_section_area <= 0.0 {
-            Some("a rod without cross_section_area")
-        } else if bending == Some(0.0) {
-            Some("bend_compliance = 0")
-        } else if self.kind == BodyKind::Solid && bending.is_some() {
-            Some("bending of a solid's surface")
-        } else {
-            None
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Body;
     use crate::{Model, Scene};
 
     #[test]

@@ -1,18 +1,27 @@
 #![doc = include_str!("../README.md")]
 
+mod arrays;
 mod body;
 mod check;
 mod contact;
 mod elastic;
 mod error;
+mod handles;
 mod island;
 mod lanes;
 mod layout;
 mod object;
+mod prediction;
+mod report;
+mod rigid_body;
 mod scene;
 mod shared;
+mod state;
+mod structure;
+mod touch;
 mod union_find;
 mod world;
+mod wrench;
 
 pub use body::Body;
 pub use check::check_constraints;
@@ -25,9 +34,12 @@ pub use deformable_model::{
 pub use deformable_system::constraints::Constraints;
 pub use elastic::ConstraintCounts;
 pub use error::{Error, Fault};
-pub use object::{Bending, Object, ObjectBuilder, Stiffness};
+pub use handles::{AttachmentId, BodyId, ObjectId, Party};
+pub use object::{Object, ObjectBuilder, Stiffness};
+pub use report::Report;
 pub use scene::{Settings, XpbdSolver};
-pub use world::{AttachmentId, BodyId, ObjectId, Party, Report, Snapshot, World};
+pub use structure::Bending;
+pub use world::{Snapshot, World};
 
 pub use contact_math::{FieldError, FieldPoints, ForceField, check_force_field};
 /// The shapes and poses of bodies.
@@ -41,7 +53,7 @@ pub mod backend {
     pub use crate::elastic::{
         Blocks, Equivalent, Hyperelastic, Kind, LONGEST_SPAN, Spectrum, hardening,
     };
-    pub use crate::island::drag_factor;
+    pub use crate::prediction::drag_factor;
     pub use crate::scene::offload::{Deformable, Obstacle, Offload, Parts, Shape, Spheres};
     pub use crate::scene::state::TILTS as EDGE_ROTATIONS;
 }

@@ -1,7 +1,6 @@
 //! A built set of samples and terms, and what can be asked of it.
 
 use contact_detect::{Candidates, Detector};
-use contact_math::Projection;
 use contact_math::checks::check_points;
 use contact_math::space::{lift_all, lower};
 use contact_mesh::CollisionMesh;
@@ -9,7 +8,7 @@ use contact_model::ContactError;
 use contact_model::validation::other_parameter;
 
 use crate::find::{Keep, SampleSet};
-use crate::{Parameters, Potential, Site, Term, proximity};
+use crate::{Parameters, Site, Term, proximity};
 
 /// A point on the mesh at which the potential is evaluated.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -202,43 +201,6 @@ impl<const D: usize> Collisions<D> {
             }
             _ => Ok(()),
         }
-    }
-
-    /// A line for each sample, and below it one for each term with its gap, energy and gradient norm.
-    ///
-    /// # Errors
-    /// As [`Potential::value`].
-    pub fn listing(
-        &self,
-        mesh: &CollisionMesh<D>,
-        positions: &[[f64; D]],
-        parameters: &Parameters,
-    ) -> Result<String, ContactError> {
-        self.check_quadrature(parameters)?;
-        let (potential, mut text) = (Potential::new(parameters.clone()), String::new());
-        for (sample, point) in self.samples().zip(self.sample_points(mesh, positions)?) {
-            text += &format!("{}\n", sample.site);
-            for term in sample.terms {
-                let vertices = term.feature.vertices(mesh);
-                let stencil: Vec<_> = [point]
-                    .into_iter()
-                    .chain(vertices.iter().map(|&vertex| positions[vertex as usize]))
-                    .collect();
-                let energy = potential.term(term, &stencil, Projection::None)?;
-                let slope = energy
-                    .gradient
-                    .as_flattened()
-                    .iter()
-                    .map(|part| part * part)
-                    .sum::<f64>()
-                    .sqrt();
-                text += &format!(
-                    "  {:+} × {} {vertices:?}: gap {:.6e} m, energy {:.6e}, gradient norm {slope:.6e}\n",
-                    term.coefficient, term.feature, energy.gap, energy.value
-                );
-            }
-        }
-        Ok(text)
     }
 
     /// The samples, if they can be evaluated on this mesh at these positions.

@@ -5,6 +5,7 @@ mod collisions;
 mod energy;
 mod field;
 mod find;
+mod listing;
 mod model;
 mod parameters;
 mod potential;

@@ -3,7 +3,16 @@
 use std::array::from_fn;
 use std::hint::select_unpredictable;
 
-use crate::DampingLaw;
+/// How damping acts on the free side of a bilateral plane. Behind the plane the two are equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DampingLaw {
+    /// `c s v`, as in SOFA. On the free side it pushes along the velocity and **adds energy**.
+    #[default]
+    Signed,
+    /// `−c |s| v`, which always removes energy.
+    Dissipative,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Law<const D: usize> {

@@ -17,5 +17,6 @@ pub use contacts::Contacts;
 pub use drawing::Drawing;
 pub use error::PlaneError;
 pub use exact::ExactJacobian;
-pub use plane::{DampingLaw, PlaneForceField};
+pub use law::DampingLaw;
+pub use plane::PlaneForceField;
 pub use sofa::{Replacement, SofaParameters};

@@ -4,7 +4,7 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use crate::PlaneError;
 use crate::error::{direction_length, finite, non_negative, require};
-use crate::law::Law;
+use crate::law::{DampingLaw, Law};
 
 /// A spring and damper that push points in `D` dimensions back to the plane `x·n = d`.
 ///
@@ -27,17 +27,6 @@ pub struct PlaneForceField<const D: usize = 3> {
     show_plane: bool,
     plane_color: [f32; 4],
     show_plane_size: f64,
-}
-
-/// How damping acts on the free side of a bilateral plane. Behind the plane the two are equal.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum DampingLaw {
-    /// `c s v`, as in SOFA. On the free side it pushes along the velocity and **adds energy**.
-    #[default]
-    Signed,
-    /// `−c |s| v`, which always removes energy.
-    Dissipative,
 }
 
 /// The plane `y = 0`, free above.

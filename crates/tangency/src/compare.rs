@@ -10,8 +10,8 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::format::solver::SolverKind;
-use crate::inspect::Overlaps;
 use crate::memory::Memory;
+use crate::overlaps::Overlaps;
 use crate::scene::Scene;
 use crate::stepping::{Event, Observer, Stepper};
 
@@ -95,7 +95,7 @@ pub fn compare(
 fn compare_observed(scene: &Scene, observe: Observer) -> Result<Comparison> {
     (Memory::default().check(scene.memory_to_compare))
         .map_err(|cause| Error::input(format!("on both solvers at once the scene {cause}")))?;
-    Overlaps::in_scene(scene)?.refuse()?;
+    Overlaps::in_model(&scene.model, &scene.provenance)?.refuse()?;
     let on = |name: &'static str| {
         move |error: Error| Error::new(error.kind(), format!("the {name} solver: {error}"))
     };

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod compare;
+mod device;
 mod document;
 mod error;
 mod files;
@@ -11,15 +12,19 @@ mod limits;
 mod locate;
 mod memory;
 mod output;
+mod overlaps;
 pub mod plugin;
+mod provenance;
 mod registry;
 mod repair;
 mod run;
 mod scene;
 mod solver;
 mod stepping;
+mod values;
 
 pub use compare::{BodyDifference, Comparison, Cost, ForceDifference, compare};
+pub use device::Device;
 pub use error::{Error, ErrorKind};
 pub use files::write_whole;
 pub use format::schema::scene_schema;
@@ -28,7 +33,6 @@ pub use output::{Existing, Outcome, names as file_names};
 pub use registry::Registry;
 pub use run::{Runner, Stopper, run};
 pub use scene::Scene;
-pub use solver::Device;
 pub use stepping::Event;
 
 /// Bodies at rest, the solver interface and its frames.

@@ -3,7 +3,9 @@
 use broadphase_lbvh::{Aabb, Bvh};
 use glam::{DMat3, DVec3};
 
-use crate::repair::corners;
+pub(crate) fn corners<const N: usize>(positions: &[[f64; 3]], cell: [u32; N]) -> [DVec3; N] {
+    cell.map(|vertex| positions[vertex as usize].into())
+}
 
 /// The lowest and the highest corner of the box around `positions`.
 pub(crate) fn bounds(positions: &[[f64; 3]]) -> [DVec3; 2] {

@@ -9,8 +9,8 @@ use deformable_model::Solver;
 
 use crate::document::wording::unknown;
 use crate::error::{Error, Result};
-use crate::inspect::Overlaps;
 use crate::output::{Existing, Outcome, Recorder, Status};
+use crate::overlaps::Overlaps;
 use crate::scene::Scene;
 use crate::stepping::{Event, Observer, Stepper};
 
@@ -120,7 +120,7 @@ impl Runner {
         existing: Existing,
         observe: Observer,
     ) -> Result<Outcome> {
-        let overlaps = Overlaps::in_scene(scene)?;
+        let overlaps = Overlaps::in_model(&scene.model, &scene.provenance)?;
         let mut warnings = [scene.warnings(), &overlaps.notes].concat();
         if let Err(refusal) = overlaps.refuse() {
             let file = folder

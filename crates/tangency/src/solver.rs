@@ -8,21 +8,11 @@ use deformable_system::System;
 use deformable_system::constraints::{ConstraintSet, compliances};
 use deformable_xpbd::XpbdSolver;
 
+use crate::Device;
 use crate::error::{Error, Result};
 use crate::format::solver::{Integrator, SolverKind};
-use crate::inspect::Overlaps;
+use crate::overlaps::Overlaps;
 use crate::scene::Scene;
-
-/// Where a solver runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Device {
-    /// The threads of the caller's rayon pool.
-    #[default]
-    Cpu,
-    /// The fastest graphics card. It needs the XPBD solver, and this crate's feature `gpu`.
-    Gpu,
-}
 
 impl Scene {
     /// Makes [`solver`](Self::solver) and [`run`](crate::run) use `device`. A run on one device can
@@ -38,7 +28,7 @@ impl Scene {
     /// # Errors
     /// Fails if bodies overlap at the start, or if the solver cannot run something in the scene.
     pub fn solver(&self) -> Result<Box<dyn Solver>> {
-        Overlaps::in_scene(self)?.refuse()?;
+        Overlaps::in_model(&self.model, &self.provenance)?.refuse()?;
         self.solver_of_kind(self.solver.kind)
     }
 

@@ -2,9 +2,8 @@
 
 use glam::DVec3;
 
-use super::build;
 use super::graph::{Graph, Lists};
-use crate::Aabb;
+use crate::{Aabb, skeleton};
 
 /// Triangles whose normals differ by less than this make one facet.
 const COPLANAR: f64 = 1e-10;
@@ -95,7 +94,7 @@ impl Facet {
         let points: Vec<_> = members.iter().map(|&vertex| graph.vertex(vertex)).collect();
         Self {
             normal,
-            outline: build::polygon(&points, normal),
+            outline: skeleton::polygon(&points, normal),
             roughness: highest - lowest,
             clearance: lowest - others.map(height).fold(f64::NEG_INFINITY, f64::max),
         }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::Skeleton;
+use crate::skeleton::Skeleton;
 
 /// A list of lists in two allocations.
 #[derive(Clone, Debug)]

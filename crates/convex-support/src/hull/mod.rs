@@ -1,6 +1,5 @@
 //! Convex hulls of points.
 
-mod build;
 mod facets;
 mod graph;
 mod lookup;
@@ -9,11 +8,11 @@ use std::collections::HashMap;
 
 use glam::DVec3;
 
-pub(crate) use build::{Skeleton, Span, polygon};
 use facets::Facets;
 use graph::Graph;
 use lookup::Lookup;
 
+use crate::skeleton::Skeleton;
 use crate::{Aabb, Candidates, Error, Hint, MassProperties, Mesh, Support, error, mass};
 
 /// The convex hull of a list of points.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::DVec3;
 
 use super::{Mesh, check_size};
-use crate::hull::Skeleton;
+use crate::skeleton::Skeleton;
 use crate::{Error, error};
 
 /// With each edge cut in `n`, no face is more than this over `n²` inside the unit sphere: the middle

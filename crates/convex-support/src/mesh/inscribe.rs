@@ -8,8 +8,8 @@ use std::ops::Range;
 use glam::DVec3;
 
 use super::MAX_INSCRIBED_VERTICES;
-use crate::hull::{self, Skeleton, Span};
 use crate::polytope::Polytope;
+use crate::skeleton::{self, Skeleton, Span};
 use crate::{Aabb, Error, vector};
 
 /// The share of the allowed error that a probed direction may use. The rest covers the directions
@@ -53,7 +53,7 @@ pub(crate) fn inscribe(
                 probes.extend([(u, a), (-u, a), (v, a), (-v, a), (-along, a), (along, b)]);
             }
             Span::Plane(normal) => {
-                points = hull::polygon(&points, normal);
+                points = skeleton::polygon(&points, normal);
                 probes.extend([(normal, points[0]), (-normal, points[0])]);
                 let outward = |i: usize| {
                     vector::unit(

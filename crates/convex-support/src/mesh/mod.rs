@@ -10,8 +10,8 @@ pub(crate) use geodesic::geodesic;
 pub(crate) use inscribe::{edge_normal, inscribe};
 pub(crate) use revolve::{circle_sides, revolve};
 
-use crate::hull::Skeleton;
-use crate::{Error, Hint, Support, Sweep, error};
+use crate::skeleton::Skeleton;
+use crate::{Error, error};
 
 const MAX_VERTICES: usize = 1 << 21;
 pub(crate) const MAX_INSCRIBED_VERTICES: usize = 1 << 18;
@@ -53,24 +53,6 @@ impl Mesh {
 pub(crate) fn of_points(points: &[DVec3], max_error: f64) -> Result<Mesh, Error> {
     error::positive("max_error", max_error)?;
     Mesh::of_skeleton(&Skeleton::of_points(points))
-}
-
-pub(crate) fn of_support<S: Support + ?Sized>(shape: &S, max_error: f64) -> Result<Mesh, Error> {
-    error::positive("max_error", max_error)?;
-    let surface = |direction: DVec3| {
-        shape
-            .support_point(direction.into(), Sweep::Rounded, &mut Hint::default())
-            .into()
-    };
-    let too_fine = Error::MeshTooFine {
-        max_error,
-        limit: MAX_INSCRIBED_VERTICES,
-    };
-    // The rounding alone needs about π r / max_error vertices at best.
-    if std::f64::consts::PI * shape.rounding() > max_error * MAX_INSCRIBED_VERTICES as f64 {
-        return Err(too_fine);
-    }
-    Mesh::of_skeleton(&inscribe(&surface, &|_| max_error)?.ok_or(too_fine)?)
 }
 
 fn check_size(vertices: f64, max_error: f64) -> Result<(), Error> {

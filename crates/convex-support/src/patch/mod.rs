@@ -6,11 +6,11 @@ mod surface;
 
 use glam::{DVec2, DVec3};
 
-use crate::placed::Form;
+use crate::support::placed::Form;
 use crate::{
     Contact, Error, Hint, Placed, Pose, SetDirection, SetOptions, Support, SupportSet, Sweep,
+    error, outline,
 };
-use crate::{error, set};
 use clip::Clipper;
 use reduce::Reducer;
 use surface::Surface;
@@ -199,7 +199,7 @@ fn overlap(surfaces: &[Surface<'_>; 2], noise: f64, clipper: &mut Clipper, out: 
         [Some(a), Some(b)] => {
             let noise = noise + a.noise + b.noise;
             clipper.intersect(a.corners(), b.corners(), noise, out);
-            set::drop_redundant(out, noise, |point| point);
+            outline::drop_redundant(out, noise, |point| point);
         }
         [Some(set), None] | [None, Some(set)] => {
             out.extend_from_slice(set.corners());

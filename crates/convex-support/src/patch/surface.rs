@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use crate::shapes::Slab;
+use crate::unbounded::Slab;
 use crate::vector::larger;
 use crate::{Pose, SupportSet};
 

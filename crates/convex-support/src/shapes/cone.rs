@@ -3,6 +3,7 @@ use std::f64::consts::PI;
 use glam::{DVec2, DVec3, dvec2};
 
 use super::axial::{self, Circle};
+use crate::support::inscribed_mesh;
 use crate::vector::{self, larger};
 use crate::{
     Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
@@ -113,7 +114,7 @@ impl Support for Cone {
 
     fn mesh(&self, max_error: f64) -> Result<Mesh, Error> {
         if !self.is_solid() {
-            return mesh::of_support(self, max_error);
+            return inscribed_mesh(self, max_error);
         }
         let (r, h) = (self.radius, self.half_length);
         mesh::revolve(

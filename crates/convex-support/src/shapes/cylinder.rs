@@ -3,6 +3,7 @@ use std::f64::consts::PI;
 use glam::{DVec2, DVec3, dvec2};
 
 use super::axial::{self, Circle};
+use crate::support::inscribed_mesh;
 use crate::{
     Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
 };
@@ -88,7 +89,7 @@ impl Support for Cylinder {
     fn mesh(&self, max_error: f64) -> Result<Mesh, Error> {
         let (r, h) = (self.radius, self.half_length);
         if r == 0.0 || h == 0.0 {
-            return mesh::of_support(self, max_error);
+            return inscribed_mesh(self, max_error);
         }
         let profile = [dvec2(0.0, -h), dvec2(r, -h), dvec2(r, h), dvec2(0.0, h)];
         mesh::revolve(&profile, mesh::circle_sides(r, max_error, 1.0)?, max_error)

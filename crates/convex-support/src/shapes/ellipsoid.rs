@@ -1,5 +1,6 @@
 use glam::DVec3;
 
+use crate::support::inscribed_mesh;
 use crate::{
     Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mesh,
     vector,
@@ -85,7 +86,7 @@ impl Support for Ellipsoid {
         if self.is_solid() {
             mesh::geodesic(self.radii, max_error)
         } else {
-            mesh::of_support(self, max_error)
+            inscribed_mesh(self, max_error)
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The built-in shapes other than hulls.
+//! The built-in bounded shapes other than hulls and spheres.
 
 mod axial;
 mod capsule;
@@ -7,9 +7,7 @@ mod cuboid;
 mod cylinder;
 mod ellipsoid;
 mod rounded;
-mod sphere;
 mod triangle;
-mod unbounded;
 
 pub use capsule::Capsule;
 pub use cone::Cone;
@@ -17,7 +15,4 @@ pub use cuboid::Cuboid;
 pub use cylinder::Cylinder;
 pub use ellipsoid::Ellipsoid;
 pub use rounded::Rounded;
-pub use sphere::Sphere;
 pub use triangle::Triangle;
-pub(crate) use unbounded::Slab;
-pub use unbounded::{HalfSpace, Plane};

@@ -1,5 +1,6 @@
+use crate::support::inscribed_mesh;
 use crate::{
-    Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mass, mesh,
+    Aabb, Candidates, Error, Hint, MassProperties, Mesh, PointDistance, Support, error, mass,
 };
 
 /// Any shape with a sphere swept over it: the points within a radius of that shape.
@@ -84,7 +85,7 @@ impl<S: Support> Support for Rounded<S> {
         if self.radius == 0.0 {
             self.shape.mesh(max_error)
         } else {
-            mesh::of_support(self, max_error)
+            inscribed_mesh(self, max_error)
         }
     }
 }

@@ -8,8 +8,8 @@ use glam::{DMat3, DVec3};
 
 use super::Model;
 use crate::error::Problem;
+use crate::kind::BodyKind;
 use crate::mesh::corners;
-use crate::scene::BodyKind;
 
 /// A pin with a [`to`](crate::Pin::to). It acts on both bodies, and has a [`Source::Pin`](crate::Source::Pin)
 /// row of forces for each that is no obstacle.

@@ -7,10 +7,11 @@ use glam::DVec3;
 use super::tetrahedron::{Tetrahedron, check_unfolded, measure};
 use super::{BodyLayout, Model};
 use crate::error::{ModelError, Problem, direction, finite, in_range, not_negative};
+use crate::kind::BodyKind;
 use crate::material::Material;
 use crate::mesh::upright;
 use crate::motion::Motion;
-use crate::scene::{Body, BodyKind, Field, Plane, Scene};
+use crate::scene::{Body, Field, Plane, Scene};
 
 impl Model {
     /// Checks `scene` and computes its rest data.

@@ -5,8 +5,9 @@ use glam::{DQuat, DVec3};
 use super::Model;
 use crate::controls::Controls;
 use crate::frame::{Frame, MotionRow, Source};
-use crate::scene::{BodyKind, LoadKind};
-use crate::solver::State;
+use crate::kind::BodyKind;
+use crate::scene::LoadKind;
+use crate::state::State;
 
 impl Model {
     /// Every load, pin and obstacle, each as the scene prescribes it.

@@ -23,9 +23,10 @@ pub use surface::Surface;
 pub use tetrahedron::{Tetrahedron, measure};
 
 use crate::frame::Source;
+use crate::kind::BodyKind;
 use crate::material::Material;
-use crate::scene::{BodyKind, Plane, Scene};
-use crate::solver::State;
+use crate::scene::{Plane, Scene};
+use crate::state::State;
 
 /// Where one body lies in the lists of a [`Model`], and its totals at rest.
 #[derive(Clone, Debug, Default)]

@@ -6,7 +6,8 @@ use contact_mesh::{CollisionMesh, Filter};
 
 use super::Model;
 use crate::error::{Problem, in_range};
-use crate::scene::{BodyKind, Scene};
+use crate::kind::BodyKind;
+use crate::scene::Scene;
 
 /// The triangles, rods and particles of a [`Model`].
 #[derive(Clone, Debug)]

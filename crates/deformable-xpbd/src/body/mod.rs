@@ -6,18 +6,18 @@ mod placement;
 use std::sync::Arc;
 
 use convex_support::{HalfSpace, Pose, Support};
-use deformable_model::Path;
-use deformable_model::SurfaceFriction;
+use deformable_model::{Path, SurfaceFriction};
 use deformable_system::loads::Applied;
 use glam::{DMat3, DVec3};
 
 pub(crate) use geometry::{Geometry, MESH_ERROR, Solid, Surface, ball_around};
 pub(crate) use placement::{Placement, Twist};
 
-use crate::contact::{Touch, Wrench};
 use crate::error::{
     Error, all_finite, distinct, finite, has_length, invalid, not_negative, positive,
 };
+use crate::touch::Touch;
+use crate::wrench::Wrench;
 
 /// A shape that objects collide with.
 ///

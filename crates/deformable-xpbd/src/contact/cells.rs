@@ -5,7 +5,8 @@ use glam::DVec3;
 
 use super::Participant;
 use super::closest::Kind;
-use crate::object::{SelfContact, Structure};
+use crate::structure::Structure;
+use crate::touch::SelfContact;
 
 /// Pairs are listed out to this share of the shortest mean edge.
 const LIST_RANGE: f64 = 0.4;

@@ -6,7 +6,7 @@
 use glam::DVec3;
 
 use super::Participant;
-use crate::island::Stage;
+use crate::arrays::Stage;
 use crate::lanes::*;
 
 /// Leaves room for rounding, and for the curved path of a turning body.

@@ -14,7 +14,7 @@ use super::link::Contact;
 use super::pairs::contact;
 use super::search::{Pair, Search};
 use crate::Error;
-use crate::island::Stage;
+use crate::arrays::Stage;
 use crate::union_find::UnionFind;
 
 /// Rounds of pushing before zones take over.

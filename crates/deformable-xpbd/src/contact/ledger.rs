@@ -1,63 +1,10 @@
 //! The impulses that contacts have passed on during a step.
 
-use std::ops::{AddAssign, Mul, Neg};
-
-use glam::DVec3;
-
 use super::cells::Cells;
 use super::link::Contact;
 use crate::Party;
-use crate::island::Stage;
-
-/// A force and its torque about some point, or the impulses of those.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Wrench {
-    pub(crate) force: DVec3,
-    pub(crate) torque: DVec3,
-}
-
-impl Wrench {
-    pub(crate) fn at(point: DVec3, force: DVec3) -> Self {
-        Self {
-            force,
-            torque: point.cross(force),
-        }
-    }
-
-    /// With `offset` added to every point of action.
-    pub(crate) fn shifted(self, offset: DVec3) -> Self {
-        Self {
-            torque: self.torque + offset.cross(self.force),
-            ..self
-        }
-    }
-}
-
-impl AddAssign for Wrench {
-    fn add_assign(&mut self, other: Self) {
-        self.force += other.force;
-        self.torque += other.torque;
-    }
-}
-
-impl Mul<f64> for Wrench {
-    type Output = Self;
-
-    fn mul(self, factor: f64) -> Self {
-        Self {
-            force: self.force * factor,
-            torque: self.torque * factor,
-        }
-    }
-}
-
-impl Neg for Wrench {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        self * -1.0
-    }
-}
+use crate::arrays::Stage;
+use crate::wrench::Wrench;
 
 /// The impulse that the first party received from the second.
 #[derive(Clone, Copy, Debug)]

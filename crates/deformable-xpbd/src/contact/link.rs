@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::island::Stage;
+use crate::arrays::Stage;
 
 /// Stands for no free body.
 pub(crate) const FIXED: u32 = u32::MAX;
@@ -226,5 +226,12 @@ impl Contact {
     /// `h²` times the force on the first end.
     pub(super) fn force(&self) -> DVec3 {
         self.normal * self.pressure + self.grip
+    }
+}
+
+impl Stage {
+    pub(crate) fn react(&mut self, link: &Link, push: DVec3) {
+        link.terms()
+            .for_each(|(node, weight)| self.react_at(node, push * weight));
     }
 }

@@ -19,18 +19,16 @@ use std::ops::Range;
 
 pub(crate) use cells::Cells;
 pub use filter::Filtered;
+pub(crate) use ledger::Exchange;
 pub use ledger::Overlap;
-pub(crate) use ledger::{Exchange, Wrench};
-pub(crate) use link::Link;
 pub(crate) use patches::Resting;
 
 use link::Contact;
 use settling::{Effort, Settling};
 
-use crate::island::Stage;
-use crate::object::SelfContact;
+use crate::arrays::Stage;
+use crate::touch::{SelfContact, Touch};
 use crate::{Error, Party};
-use deformable_model::SurfaceFriction;
 
 /// For the contacts between bodies. A resting stack needs one or two sweeps.
 const BETWEEN_BODIES: Effort = Effort {
@@ -42,30 +40,6 @@ const CARRYING: Effort = Effort {
     sweeps: 8,
     tolerance: 1e-3,
 };
-
-/// How a thing's surface treats others.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Touch {
-    pub(crate) friction: SurfaceFriction,
-    pub(crate) group: u64,
-    pub(crate) mask: u64,
-}
-
-impl Default for Touch {
-    fn default() -> Self {
-        Self {
-            friction: SurfaceFriction::new(None, 0.5),
-            group: 1,
-            mask: u64::MAX,
-        }
-    }
-}
-
-impl Touch {
-    pub(crate) fn meets(self, other: Self) -> bool {
-        self.group & other.mask != 0 && other.group & self.mask != 0
-    }
-}
 
 /// An object or a body, as contact sees it.
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use super::clock::Clock;
 use super::closest::{Closest, Kind};
 use super::link::{Contact, Link};
 use super::search::{EARLY, Pair, Search};
-use crate::island::Stage;
+use crate::arrays::Stage;
 
 /// Fewer are not worth waking a thread for.
 const PAIRS_PER_TASK: usize = 2048;

@@ -3,10 +3,11 @@
 use convex_support::{ContactPatch, DistanceSolver, SetOptions};
 use glam::{DMat3, DVec3};
 
+use super::Participant;
 use super::link::{Contact, FIXED, Link};
-use super::{Participant, Wrench};
 use crate::Party;
-use crate::island::Stage;
+use crate::arrays::Stage;
+use crate::wrench::Wrench;
 
 /// A face that is tilted by less than this angle still has all its corners in the patch.
 const FLATNESS: f64 = 1e-2;

@@ -11,9 +11,9 @@ use super::cells::{Cells, Terms};
 use super::clock::Clock;
 use super::closest::Kind;
 use crate::Error;
-use crate::island::Stage;
+use crate::arrays::Stage;
 use crate::lanes::Node;
-use crate::object::SelfContact;
+use crate::touch::SelfContact;
 
 /// A contact is set up this share of its thickness early, in case another pushes it shut.
 pub(super) const EARLY: f64 = 1.1;

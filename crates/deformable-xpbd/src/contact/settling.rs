@@ -7,7 +7,7 @@
 use glam::DVec3;
 
 use super::link::Contact;
-use crate::island::Stage;
+use crate::arrays::Stage;
 
 /// At most `sweeps`, until no force changes by `tolerance` of the largest.
 #[derive(Clone, Copy)]

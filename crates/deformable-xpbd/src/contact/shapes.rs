@@ -5,8 +5,8 @@ use glam::DVec3;
 use super::cells::Cells;
 use super::clock::Clock;
 use super::link::{Contact, Link};
+use crate::arrays::Stage;
 use crate::body::Solid;
-use crate::island::Stage;
 
 /// More than a grazing approach needs.
 const MAX_ADVANCES: usize = 16;

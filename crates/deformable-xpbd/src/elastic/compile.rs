@@ -15,7 +15,7 @@ use super::{ConstraintCounts, Elastic};
 use crate::Bending;
 use crate::lanes::Node;
 use crate::layout::{Layout, Packing, Schedule, Stencils};
-use crate::object::{Law, Structure};
+use crate::structure::{Law, Structure};
 
 /// A family whose constraints have yet to be put in order.
 struct Pending<'a> {

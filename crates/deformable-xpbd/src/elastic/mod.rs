@@ -20,7 +20,6 @@ use rayon::prelude::*;
 
 pub use analysis::{LONGEST_SPAN, Spectrum};
 use element::Factors;
-pub(crate) use elements::Compliance;
 pub use export::{Blocks, Kind};
 use family::Family;
 pub use hyperelastic::{Equivalent, Hyperelastic, hardening};

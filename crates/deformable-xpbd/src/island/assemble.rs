@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::member::Member;
-use super::mover::Mover;
 use super::{End, Island, end_of};
 use crate::Party;
-use crate::contact::{Participant, Touch};
-use crate::object::SelfContact;
-use crate::world::{Attachment, State};
+use crate::contact::Participant;
+use crate::rigid_body::Mover;
+use crate::state::{Attachment, State};
+use crate::touch::{SelfContact, Touch};
 
 /// All about a party that the layout depends on. The island keeps the data at `address` alive.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,12 +7,12 @@ use fearless_simd::f64x4;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::Stage;
-use super::flight::{Moment, Point, Probe, drag_factor, drag_impulse};
-use crate::contact::Wrench;
+use crate::arrays::Stage;
 use crate::elastic::{Nodes, Scratch, Sweep};
 use crate::lanes::*;
 use crate::object::{Compiled, Object};
+use crate::prediction::{Moment, Point, Probe, drag_factor, drag_impulse};
+use crate::wrench::Wrench;
 
 /// Nodes in one task of a pass that treats them all alike.
 const CHUNK: usize = 4096;

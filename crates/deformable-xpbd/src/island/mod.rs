@@ -4,23 +4,19 @@
 //! island has finished, so islands run in parallel, and a step that fails changes nothing.
 
 mod assemble;
-mod flight;
 mod member;
-mod mover;
 mod projection;
-mod stage;
 
 use glam::DVec3;
 
-pub use flight::drag_factor;
-pub(crate) use flight::drag_impulse;
-use flight::{Moment, Probe};
 use member::Member;
 use projection::{End, Projection, project_all};
-pub(crate) use stage::Stage;
 
+use crate::arrays::Stage;
 use crate::contact::{Contacts, Exchange};
-use crate::world::{Group, Report, State};
+use crate::prediction::{Moment, Probe};
+use crate::report::Report;
+use crate::state::{Group, State};
 use crate::{Error, Fault, Party};
 
 /// How often a step that cannot be kept free of intersections is tried with twice the substeps.

@@ -4,10 +4,10 @@
 use deformable_system::constraints::Rows;
 use glam::DVec3;
 
-use super::Stage;
-use super::flight::Moment;
-use crate::contact::Wrench;
-use crate::world::{Attachment, Site};
+use crate::arrays::Stage;
+use crate::prediction::Moment;
+use crate::state::{Attachment, Site};
+use crate::wrench::Wrench;
 
 /// Gauss-Seidel iterations over an island's constraints end when the corrections have fallen to this
 /// fraction of the first, which is of the order of `g h²`,

@@ -7,10 +7,10 @@ use deformable_model::{
 };
 use glam::DVec3;
 
-use super::structure::{Bending, COVERING_RADIUS, Law, SelfContact, Structure};
 use super::{Object, Stepping};
-use crate::contact::Touch;
 use crate::error::{Error, all_finite, distinct, in_range, invalid, not_negative};
+use crate::structure::{Bending, COVERING_RADIUS, Law, Structure};
+use crate::touch::{SelfContact, Touch};
 
 /// Describes an [`Object`]. The given shape is its rest shape, and nothing is checked until
 /// [`build`](Self::build).

@@ -8,11 +8,12 @@ use contact_math::ForceField;
 use convex_support::Pose;
 use glam::DVec3;
 
-use super::{CustomSet, Object};
+use super::Object;
 use crate::Constraints;
 use crate::error::{
     Error, all_finite, distinct, finite, has_length, in_range, invalid, not_negative, positive,
 };
+use crate::structure::CustomSet;
 use deformable_system::constraints::compliances;
 use deformable_system::loads::Applied;
 

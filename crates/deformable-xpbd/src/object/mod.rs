@@ -4,7 +4,6 @@ mod builder;
 mod drive;
 mod edit;
 mod stiffness;
-mod structure;
 
 use std::sync::{Arc, OnceLock};
 
@@ -15,12 +14,11 @@ pub use builder::ObjectBuilder;
 pub(crate) use drive::{Drive, Guide};
 pub(crate) use stiffness::Stepping;
 pub use stiffness::Stiffness;
-pub use structure::Bending;
-pub(crate) use structure::{COVERING_RADIUS, CustomSet, Law, SelfContact, Structure};
 
-use crate::contact::Wrench;
 use crate::elastic::{ConstraintCounts, Elastic, Scratch};
 use crate::error::{Error, has_length};
+use crate::structure::Structure;
+use crate::wrench::Wrench;
 
 /// A cloth, a solid, a rope or a set of particles. Make one with an [`ObjectBuilder`].
 ///

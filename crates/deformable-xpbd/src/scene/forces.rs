@@ -1,13 +1,12 @@
 //! A frame's tables. Every force is an impulse that the solver applied, over the step.
 
 use contact_math::FieldPoints;
-use deformable_model::RigidBody;
-use deformable_model::{ForceTable, Frame, Source, State, StepForces};
+use deformable_model::{ForceTable, Frame, RigidBody, Source, State, StepForces};
 use glam::{DMat3, DQuat, DVec3};
 
 use super::XpbdSolver;
-use crate::contact::Wrench;
-use crate::island::{drag_factor, drag_impulse};
+use crate::prediction::{drag_factor, drag_impulse};
+use crate::wrench::Wrench;
 use crate::{Body, Object, Party};
 
 /// The impulses of gravity, drag and inertia on one body.

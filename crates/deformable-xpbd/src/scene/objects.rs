@@ -6,8 +6,9 @@ use deformable_model::{BodyKind, Model, SolverMode, Source};
 
 use super::Settings;
 use crate::body::BODY_SUBSTEPS;
-use crate::contact::Touch;
-use crate::object::{COVERING_RADIUS, Guide, Law, Object, SelfContact, Stepping, Structure};
+use crate::object::{Guide, Object, Stepping};
+use crate::structure::{COVERING_RADIUS, Law, Structure};
+use crate::touch::{SelfContact, Touch};
 
 /// Spheres that are within this many diameters at rest ignore each other, so that they add no
 /// stiffness against compression.

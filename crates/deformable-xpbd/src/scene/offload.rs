@@ -13,7 +13,8 @@ use super::bodies::{convex_mesh, encloses_another};
 use super::{Settings, XpbdSolver};
 use crate::body::{MESH_ERROR, Placement, Solid};
 use crate::elastic::Blocks;
-use crate::object::{COVERING_RADIUS, SelfContact};
+use crate::structure::COVERING_RADIUS;
+use crate::touch::SelfContact;
 use crate::{Body, Object, Party};
 
 /// An [`XpbdSolver`] that takes no steps of its own.
@@ -233,7 +234,7 @@ impl Offload {
             return Err("may touch another deformable body by its triangles or edges");
         }
         let damps_rigid_plate =
-            |law: &crate::object::Law| law.bending == Some(0.0) && law.damping > 0.0;
+            |law: &crate::structure::Law| law.bending == Some(0.0) && law.damping > 0.0;
         if !elastic.layout.tilt_of.is_empty() && structure.laws.iter().any(damps_rigid_plate) {
             return Err("has damping and no compliance in bending");
         }

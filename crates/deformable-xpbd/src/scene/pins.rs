@@ -4,7 +4,7 @@ use deformable_model::{BodyKind, Source};
 use deformable_system::constraints::ConstraintSet;
 
 use super::XpbdSolver;
-use crate::world::{Attachment, Site};
+use crate::state::{Attachment, Site};
 
 impl XpbdSolver {
     pub(super) fn add_attachments(&mut self, sets: &[ConstraintSet]) {

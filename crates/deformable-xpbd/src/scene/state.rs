@@ -8,7 +8,8 @@ use glam::{DQuat, DVec3};
 
 use super::XpbdSolver;
 use crate::body::{Placement, Track};
-use crate::contact::{Resting, Wrench};
+use crate::contact::Resting;
+use crate::wrench::Wrench;
 use crate::{Body, Filtered, Party};
 
 /// The key of the angle and the rate of each tilt, body by body.

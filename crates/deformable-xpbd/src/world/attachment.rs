@@ -3,33 +3,12 @@
 use std::collections::BTreeSet;
 
 use deformable_system::constraints::{Attachment as Spring, Block};
-use glam::DVec3;
 
-use super::{AttachmentId, BodyId, ObjectId, Party, World};
-use crate::contact::Wrench;
+use super::World;
 use crate::error::{Error, finite, in_range, invalid, not_negative};
-
-/// A constraint's point on an object or a body.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Site {
-    /// A particle, or a vertex of a mesh that changes its shape.
-    Vertex(u32),
-    /// In a body's frame.
-    Point(DVec3),
-}
-
-/// Constraints that count as one thing.
-#[derive(Clone, Debug)]
-pub(crate) struct Attachment {
-    /// The first is no obstacle.
-    pub(crate) parties: Vec<Party>,
-    /// Each point is on the party at that place in the list.
-    pub(crate) blocks: Vec<Block<(usize, Site)>>,
-    /// Cells made of these vertices of the first party do not touch the second.
-    pub(crate) exempt: Vec<u32>,
-    /// On each party over the last step, about the world's origin.
-    pub(crate) impulses: Vec<Wrench>,
-}
+use crate::state::{Attachment, Site};
+use crate::wrench::Wrench;
+use crate::{AttachmentId, BodyId, ObjectId, Party};
 
 impl World {
     /// Binds particles to the points of `body` where they now are, each by a spring of no length

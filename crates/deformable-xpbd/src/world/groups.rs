@@ -3,29 +3,13 @@
 use broadphase_lbvh::{Aabb, Bvh, Pairs};
 use glam::DVec3;
 
-use super::State;
 use crate::body::{Body, ball_around};
-use crate::contact::Touch;
+use crate::state::{Group, State};
+use crate::touch::Touch;
 use crate::union_find::UnionFind;
 
 /// Beyond this the trees cannot hold a box.
 const FARTHEST: f64 = 1e30;
-
-/// Places in the world's lists, in rising order. Obstacles may be in several groups.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Group {
-    pub(crate) objects: Vec<usize>,
-    pub(crate) bodies: Vec<usize>,
-    pub(crate) attachments: Vec<usize>,
-}
-
-impl Group {
-    pub(super) fn copy_from(&mut self, other: &Self) {
-        self.objects.clone_from(&other.objects);
-        self.bodies.clone_from(&other.bodies);
-        self.attachments.clone_from(&other.attachments);
-    }
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Planner {

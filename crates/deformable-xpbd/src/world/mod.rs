@@ -2,18 +2,12 @@
 
 mod attachment;
 mod groups;
-mod state;
 mod step;
-
-pub(crate) use attachment::{Attachment, Site};
-pub(crate) use groups::Group;
-pub(crate) use state::State;
-pub use state::{AttachmentId, BodyId, ObjectId, Party};
-pub use step::Report;
 
 use crate::error::{Error, finite};
 use crate::island::Island;
-use crate::{Body, Object};
+use crate::state::State;
+use crate::{Body, BodyId, Object, ObjectId, Party, Report};
 
 /// Objects, bodies and the attachments between them. They can be added, edited and removed between
 /// any two steps.

@@ -3,59 +3,17 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Group, ObjectId, Party, State, World};
+use super::World;
 use crate::body::Track;
-use crate::contact::{Exchange, Filtered, Overlap, Wrench};
+use crate::contact::Exchange;
 use crate::error::{Error, Fault, positive};
 use crate::island::Island;
+use crate::state::{Group, State};
+use crate::wrench::Wrench;
+use crate::{ObjectId, Party, Report};
 
 /// Below this many particles, waking other threads costs more than they save.
 const PARALLEL_PARTICLES: usize = 500;
-
-/// What happened in a step.
-#[derive(Clone, Debug, Default)]
-pub struct Report {
-    pub(crate) faults: Vec<Fault>,
-    pub(crate) filtered: Filtered,
-    pub(crate) overlap: Option<Overlap>,
-    pub(crate) exchanges: Vec<Exchange>,
-    pub(crate) substeps: u32,
-    pub(crate) sweeps: u64,
-}
-
-impl Report {
-    /// Whatever went wrong; normally nothing.
-    pub fn faults(&self) -> &[Fault] {
-        &self.faults
-    }
-
-    /// What [intersection-free stepping](World::set_intersection_free) changed.
-    pub fn filtered(&self) -> Filtered {
-        self.filtered
-    }
-
-    /// The first place where things were found well inside each other.
-    pub fn overlap(&self) -> Option<Overlap> {
-        self.overlap
-    }
-
-    /// The most substeps that anything took.
-    pub fn substeps(&self) -> u32 {
-        self.substeps
-    }
-
-    /// What contact with `from` gave `on`, friction included, in N·s.
-    pub fn impulse(&self, on: Party, from: Party) -> [f64; 3] {
-        let share = |exchange: &Exchange| {
-            f64::from(exchange.parties == [on, from]) - f64::from(exchange.parties == [from, on])
-        };
-        self.exchanges
-            .iter()
-            .map(|exchange| exchange.total.force * share(exchange))
-            .sum::<DVec3>()
-            .into()
-    }
-}
 
 fn is_asleep(group: &Group, state: &State) -> bool {
     let still = |&body: &usize| {

@@ -5,9 +5,23 @@ pub(crate) mod contact;
 pub(crate) mod plane;
 pub(crate) mod shapes;
 
-use crate::registry::Registry;
+use crate::registry::{Registry, Shelf};
 
-pub(crate) fn register(registry: &mut Registry) {
+impl Default for Registry {
+    fn default() -> Self {
+        let mut registry = Self {
+            barriers: Shelf::new("barrier"),
+            shapes: Shelf::new("shape"),
+            forces: Shelf::new("force field"),
+            contact_models: Shelf::new("contact model"),
+            constraints: Shelf::new("constraint"),
+        };
+        register(&mut registry);
+        registry
+    }
+}
+
+fn register(registry: &mut Registry) {
     barriers::register(&mut registry.barriers);
     contact::register(&mut registry.contact_models);
     shapes::register(&mut registry.shapes);

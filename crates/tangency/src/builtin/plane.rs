@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::PluginError;
-use crate::format::values::{Fixed, Vector};
+use crate::values::{Fixed, Vector};
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default)]

@@ -6,9 +6,9 @@ use deformable_model::Mesh;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::format::values::{Fixed, Positive, Vector};
 use crate::registry::Shelf;
 use crate::registry::shape::Shape;
+use crate::values::{Fixed, Positive, Vector};
 
 /// Cells that grow geometrically away from a point.
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]

@@ -2,8 +2,8 @@ use deformable_model::BodyKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::values::{Direction, Fixed, NotNegative, Positive, Vector};
 use super::{Parameters, material, schema};
+use crate::values::{Direction, Fixed, NotNegative, Positive, Vector};
 
 #[derive(Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -4,7 +4,6 @@ pub(crate) mod body;
 pub(crate) mod material;
 pub(crate) mod schema;
 pub(crate) mod solver;
-pub(crate) mod values;
 
 use std::collections::BTreeMap;
 
@@ -12,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use values::{Direction, Fixed, NotNegative, Positive, Vector};
+use crate::values::{Direction, Fixed, NotNegative, Positive, Vector};
 
 /// The keys of a table that belong to whatever its `kind` names. They are read a second time, as
 /// that thing's parameters.

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::values::{Positive, Vector};
 use crate::builtin::{barriers, contact, plane, shapes};
+use crate::values::{Positive, Vector};
 
 /// A table with one of these keys, or with a plugin's name.
 #[derive(JsonSchema)]

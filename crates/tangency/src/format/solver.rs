@@ -3,7 +3,7 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::values::Positive;
+use crate::values::Positive;
 
 /// Both solvers' tables may be present, so that one file runs on either.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]

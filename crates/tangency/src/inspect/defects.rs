@@ -4,13 +4,13 @@ use contact_mesh::CollisionMesh;
 use deformable_model::Mesh;
 use glam::DVec3;
 
-use super::crossings::{Outline, Surfaces};
-use super::overlaps::{MOST_LISTED, Overlaps};
 use super::{Report, Sizes};
 use crate::document::wording::listed;
 use crate::error::{Error, Result};
+use crate::overlaps::crossings::{Outline, Surfaces};
+use crate::overlaps::{MOST_LISTED, Overlaps};
+use crate::provenance::{Provenance, face_number};
 use crate::repair::{self, EdgeTable, Numbered, TetrahedronFaults};
-use crate::scene::geometry::{Provenance, face_number};
 
 impl Report {
     pub(super) fn of_mesh(given: mesh_formats::Mesh) -> Result<Self> {

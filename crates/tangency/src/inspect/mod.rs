@@ -1,10 +1,6 @@
 //! Sizes, masses, defects and overlaps, found without simulating.
 
-mod crossings;
 mod defects;
-mod faces;
-mod overlaps;
-pub(crate) mod remedies;
 
 use std::fmt;
 use std::path::Path;
@@ -15,11 +11,11 @@ use glam::DVec3;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::locate::bounds;
-use crate::repair::{self, EdgeTable, corners};
+use crate::locate::{bounds, corners};
+use crate::overlaps::Overlaps;
+use crate::overlaps::faces::Faces;
+use crate::repair::{self, EdgeTable};
 use crate::scene::Scene;
-use faces::Faces;
-pub(crate) use overlaps::Overlaps;
 
 /// What a scene or a mesh holds, and what is wrong with it. Vertices and faces are numbered from 0
 /// in file order.
@@ -170,7 +166,7 @@ impl Report {
                 }
             });
         let bodies: Vec<_> = bodies.collect();
-        let mut overlaps = Overlaps::in_scene(scene)?;
+        let mut overlaps = Overlaps::in_model(&scene.model, &scene.provenance)?;
         let solver = overlaps
             .refuse()
             .and_then(|()| scene.solver_of_kind(scene.solver.kind));

@@ -8,8 +8,8 @@ use mesh_formats::Vtu;
 
 use crate::error::Result;
 use crate::files::write_synced;
+use crate::provenance::Buried;
 use crate::scene::Scene;
-use crate::scene::buried::Buried;
 
 /// What all frames of a scene share.
 pub(super) struct FrameWriter {

@@ -15,7 +15,6 @@ use deformable_xpbd::Constraints;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::builtin;
 use crate::document::{Document, Key, wording};
 use crate::error::{Error, PluginError, Result};
 use shape::Shape;
@@ -94,20 +93,6 @@ pub struct Registry {
     pub(crate) constraints: Shelf<ConstraintFactory>,
 }
 
-impl Default for Registry {
-    fn default() -> Self {
-        let mut registry = Self {
-            barriers: Shelf::new("barrier"),
-            shapes: Shelf::new("shape"),
-            forces: Shelf::new("force field"),
-            contact_models: Shelf::new("contact model"),
-            constraints: Shelf::new("constraint"),
-        };
-        builtin::register(&mut registry);
-        registry
-    }
-}
-
 /// Each of these fails if the name is taken or is not of the form `vendor.name`.
 impl Registry {
     /// Adds a barrier, for `contact.barrier.kind`.
@@ -178,7 +163,7 @@ impl Registry {
 }
 
 impl<T> Shelf<T> {
-    fn new(what: &'static str) -> Self {
+    pub(crate) fn new(what: &'static str) -> Self {
         Self {
             what,
             constructors: BTreeMap::new(),

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::Shelf;
 use crate::error::PluginError;
-use crate::format::values::Positive;
+use crate::values::Positive;
 
 /// The default `max_error`, as a share of a shape's least width.
 const RELATIVE_ERROR: f64 = 1e-3;

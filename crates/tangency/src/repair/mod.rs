@@ -10,12 +10,6 @@ pub(crate) use surface::{EdgeTable, Surface, enclosed};
 pub(crate) use volume::{TetrahedronFaults, signed_volume, tetrahedron_name};
 pub(crate) use weld::{flush_gap, representatives, seams};
 
-use glam::DVec3;
-
-pub(crate) fn corners<const N: usize>(positions: &[[f64; 3]], cell: [u32; N]) -> [DVec3; N] {
-    cell.map(|vertex| positions[vertex as usize].into())
-}
-
 pub(crate) fn sorted<const N: usize>(mut cell: [u32; N]) -> [u32; N] {
     cell.sort_unstable();
     cell

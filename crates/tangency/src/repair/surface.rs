@@ -1,4 +1,5 @@
-use super::{Numbered, corners, signed_volume, sorted};
+use super::{Numbered, signed_volume, sorted};
+use crate::locate::corners;
 
 /// A triangle is flat if its height is below this share of its longest side: the rounding of a
 /// file in single precision.

@@ -1,4 +1,5 @@
-use super::{Numbered, corners};
+use super::Numbered;
+use crate::locate::corners;
 
 /// A tetrahedron is flat if its volume is below this share of the cube of its longest edge.
 const FLAT: f64 = 1e-12;

@@ -2,8 +2,8 @@ use std::collections::HashMap;
 
 use glam::DVec3;
 
-use super::{EdgeTable, Numbered, corners};
-use crate::locate::bounds;
+use super::{EdgeTable, Numbered};
+use crate::locate::{bounds, corners};
 
 /// A program's arithmetic in single precision parts a seam by at most this share of the mesh's
 /// size, or the next share of the edges there if that is less.

@@ -6,12 +6,13 @@ use deformable_model::{
     Body, Convex, Load, LoadKind, Material, Motion, MotionKey, Part, Pin, Ramp,
 };
 
-use super::geometry::{Geometry, Provenance};
+use super::geometry::Geometry;
 use super::placement::Placement;
 use crate::document::{Document, Key};
 use crate::error::{Error, Result};
 use crate::format::body::{self as format, Kind};
 use crate::format::material;
+use crate::provenance::Provenance;
 use crate::registry::Registry;
 
 pub(super) struct BodyReader<'a> {

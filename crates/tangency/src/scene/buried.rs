@@ -4,15 +4,8 @@ use broadphase_lbvh::{Aabb, Bvh};
 use deformable_model::Mesh;
 use glam::{DMat3, DVec3};
 
-use crate::locate::bounds;
-use crate::repair::corners;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Buried {
-    pub(crate) vertex: u32,
-    /// Simulated vertices, with the weights that give its place.
-    pub(crate) carriers: [(u32, f64); 4],
-}
+use crate::locate::{bounds, corners};
+use crate::provenance::Buried;
 
 /// Those of the vertices of `given` that `mesh`, which is a solid's or a rigid body's, does not use.
 pub(super) fn find(given: &[[u32; 3]], mesh: &Mesh) -> Vec<Buried> {

@@ -5,31 +5,14 @@ use std::sync::Arc;
 use convex_support::Support;
 use deformable_model::{Animation, Mesh};
 
-use super::buried::Buried;
 use super::placement::Placement;
 use super::{BodyReader, animation};
 use crate::document::wording::{listed, unknown};
 use crate::error::Result;
 use crate::format::body::{Kind, Weld};
-use crate::format::values::NotNegative;
+use crate::provenance::{Provenance, face_number};
 use crate::repair::{self, EdgeTable, Numbered, Surface, TetrahedronFaults};
-
-/// How a simulated mesh relates to what the user gave.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Provenance {
-    /// The file's content, or the shape's, placed in the scene.
-    pub(crate) given: mesh_formats::Mesh,
-    /// For each given vertex, the one that stands for it in cells.
-    pub(crate) representatives: Vec<u32>,
-    /// The given vertices that a union left out.
-    pub(crate) buried: Vec<Buried>,
-    /// The number in `given` of each simulated element, unless the elements were generated.
-    pub(crate) origins: Option<Vec<u32>>,
-    /// Whether it was given with an inside: as tetrahedra or as a convex shape.
-    pub(crate) is_volume: bool,
-    /// The CRC-32 of the start pose and of the poses of an animation.
-    pub(crate) poses_checksum: u32,
-}
+use crate::values::NotNegative;
 
 pub(super) struct Geometry {
     pub(super) mesh: Mesh,
@@ -450,13 +433,4 @@ fn bounds_faces(cells: &Cells) -> bool {
         .cells
         .iter()
         .all(|&segment| sides.binary_search(&repair::sorted(segment)).is_ok())
-}
-
-/// The number from 0 of the face in the file that a triangle is part of.
-pub(crate) fn face_number(given: &mesh_formats::Mesh, triangle: u32) -> u32 {
-    if given.polygons.is_empty() {
-        triangle
-    } else {
-        given.polygons.owner_of_triangle(triangle as usize) as u32
-    }
 }

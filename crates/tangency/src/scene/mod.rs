@@ -29,13 +29,13 @@ use crate::document::wording::{listed, unknown};
 use crate::document::{Document, Explicit, Key, Source};
 use crate::error::{Error, Result};
 use crate::format::Overlap;
-use crate::inspect::remedies;
+use crate::overlaps::remedies;
+use crate::provenance::Provenance;
 use crate::registry::Registry;
 use crate::{Device, format};
 use body::BodyReader;
 use contact::Contact;
 pub(crate) use defaults::Defaults;
-use geometry::Provenance;
 use probe::Probe;
 pub(crate) use timeline::Timeline;
 

@@ -3,8 +3,7 @@
 use deformable_model::{BodyKind, Model};
 use glam::{DMat3, DQuat, DVec3};
 
-use crate::locate::{bounds, nearest};
-use crate::repair::corners;
+use crate::locate::{bounds, corners, nearest};
 
 /// A probe may miss its body by this share of the body's size, as a point on a curved surface
 /// misses the facets.

@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use super::geometry::Geometry;
 use crate::format::body::{Kind, Region};
-use crate::repair::corners;
+use crate::locate::corners;
 
 impl Geometry {
     pub(super) fn vertices(&self, region: &Region) -> Result<Vec<u32>, String> {

@@ -3,11 +3,11 @@
 use deformable_model::{Filling, Mesh, SurfacePoint};
 use glam::DVec3;
 
-use super::geometry::Provenance;
 use super::{BodyReader, buried};
 use crate::error::Result;
 use crate::format::body::Kind;
-use crate::repair::corners;
+use crate::locate::corners;
+use crate::provenance::Provenance;
 
 impl BodyReader<'_> {
     /// Generated vertices follow the given ones, in `start` too. Parts within `gap` are flush.

@@ -11,8 +11,8 @@ use crate::document::{Document, Key};
 use crate::error::Result;
 use crate::format::body::{Body, Kind};
 use crate::format::solver::SolverKind;
+use crate::locate::corners;
 use crate::memory::Memory;
-use crate::repair::corners;
 use crate::{format, limits};
 
 /// An OBJ, PLY or STL file spends fewer bytes than this on a triangle.

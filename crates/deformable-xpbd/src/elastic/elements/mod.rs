@@ -12,7 +12,6 @@ pub(super) use membrane::Membrane;
 pub(super) use plate::PlateBending;
 pub(super) use rod::RodBending;
 pub(super) use solid::{Solid, deformation_gradient, nodal_forces};
-pub(crate) use spring::Compliance;
 pub(super) use spring::{Spring, Weld};
 
 use crate::lanes::*;

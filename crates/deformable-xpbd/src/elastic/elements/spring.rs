@@ -5,19 +5,9 @@ use glam::DVec3;
 use crate::elastic::Kind;
 use crate::elastic::element::{Block, Element, Factors};
 use crate::lanes::*;
-
-/// The compliance `fixed + per_length · L` of a spring of rest length `L`, in m/N.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Compliance {
-    pub(crate) fixed: f64,
-    pub(crate) per_length: f64,
-}
+use crate::structure::Compliance;
 
 impl Compliance {
-    pub(crate) fn is_rigid(self) -> bool {
-        self == Self::default()
-    }
-
     #[inline(always)]
     pub(super) fn at<S: Simd>(self, rest_length: F<S>) -> F<S> {
         rest_length.mul_add(self.per_length, self.fixed)

@@ -7,8 +7,7 @@ use deformable_model::{BodyKind, Material, SolverMode, XpbdMaterial};
 use glam::DVec3;
 
 use crate::Constraints;
-use crate::contact::Touch;
-use crate::elastic::Compliance;
+use crate::touch::{SelfContact, Touch};
 
 /// How a surface resists bending.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,6 +19,19 @@ pub enum Bending {
     /// One spring `D |e|² θ² / 2(A₁ + A₂)` on each edge. It costs a fraction as much and suits
     /// fabric, but is up to three times too stiff, depending on the mesh and the direction.
     Hinges,
+}
+
+/// The compliance `fixed + per_length · L` of a spring of rest length `L`, in m/N.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Compliance {
+    pub(crate) fixed: f64,
+    pub(crate) per_length: f64,
+}
+
+impl Compliance {
+    pub(crate) fn is_rigid(self) -> bool {
+        self == Self::default()
+    }
 }
 
 /// How elements of one material respond.
@@ -98,17 +110,6 @@ pub(crate) struct CustomSet {
     pub(crate) particles: Vec<u32>,
     pub(crate) compliances: Vec<f64>,
     pub(crate) damping: f64,
-}
-
-/// How an object collides with itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum SelfContact {
-    #[default]
-    None,
-    /// As spheres of this radius, except for pairs within `exempt` times their reach at rest.
-    Spheres { radius: f64, exempt: f64 },
-    /// By its triangles and edges.
-    Cells,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,12 +1,19 @@
-//! The trait that every bounded shape implements.
+//! The trait that every bounded shape implements, and the distance queries on it.
+//!
+//! Each is defined by the other: GJK asks for support points, and the default distance to a point
+//! is that to a sphere of no radius.
+
+pub(crate) mod distance;
+pub(crate) mod placed;
+mod probe;
+pub(crate) mod sphere;
 
 use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::{
-    Aabb, Candidates, Error, MassProperties, Mesh, PointDistance, distance, mass, mesh, set, vector,
-};
+use crate::mesh::{MAX_INSCRIBED_VERTICES, inscribe};
+use crate::{Aabb, Candidates, Error, MassProperties, Mesh, PointDistance, error, mass, vector};
 
 /// The vertex at which a search on a polytope starts and, afterwards, the one where it ended.
 ///
@@ -84,7 +91,7 @@ pub trait Support: Send + Sync {
     /// face or the ends of a straight edge. A smoothly curved spot gives one point.
     fn support_candidates(&self, candidates: &mut Candidates, hint: &mut Hint) {
         let size = self.core_bounds().size();
-        set::probe(candidates, size, &mut |direction| {
+        probe::probe(candidates, size, &mut |direction| {
             self.support_from(direction.into(), hint).into()
         });
     }
@@ -126,7 +133,7 @@ pub trait Support: Send + Sync {
     /// Fails unless `max_error` is finite and positive, if the mesh would be too large (see
     /// [`Mesh`]), or if the shape is a point or a segment.
     fn mesh(&self, max_error: f64) -> Result<Mesh, Error> {
-        mesh::of_support(self, max_error)
+        inscribed_mesh(self, max_error)
     }
 }
 
@@ -185,4 +192,25 @@ impl std::fmt::Debug for dyn Support + '_ {
             .field("rounding", &self.rounding())
             .finish()
     }
+}
+
+pub(crate) fn inscribed_mesh<S: Support + ?Sized>(
+    shape: &S,
+    max_error: f64,
+) -> Result<Mesh, Error> {
+    error::positive("max_error", max_error)?;
+    let surface = |direction: DVec3| {
+        shape
+            .support_point(direction.into(), Sweep::Rounded, &mut Hint::default())
+            .into()
+    };
+    let too_fine = Error::MeshTooFine {
+        max_error,
+        limit: MAX_INSCRIBED_VERTICES,
+    };
+    // The rounding alone needs about π r / max_error vertices at best.
+    if std::f64::consts::PI * shape.rounding() > max_error * MAX_INSCRIBED_VERTICES as f64 {
+        return Err(too_fine);
+    }
+    Mesh::of_skeleton(&inscribe(&surface, &|_| max_error)?.ok_or(too_fine)?)
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use deformable_model::free_rotation;
 use glam::{DMat3, DQuat, DVec3};
 
-use super::flight::{Moment, Point, Probe, drag_factor};
 use crate::body::{Body, Dynamics, Geometry, Placement, Track, Twist, turned};
-use crate::contact::Wrench;
 use crate::lanes::Node;
+use crate::prediction::{Moment, Point, Probe, drag_factor};
+use crate::wrench::Wrench;
 
 #[derive(Debug)]
 pub(crate) struct Mover {
@@ -36,12 +36,12 @@ pub(crate) struct Mover {
     pub(crate) nudge: Twist,
     /// The part of that which gives no velocity.
     pub(crate) shift: Twist,
-    pub(super) applied: Vec<Wrench>,
-    pub(super) faulty_load: Option<usize>,
+    pub(crate) applied: Vec<Wrench>,
+    pub(crate) faulty_load: Option<usize>,
 }
 
 impl Mover {
-    pub(super) fn new(body: &Body, nodes: Range<usize>) -> Self {
+    pub(crate) fn new(body: &Body, nodes: Range<usize>) -> Self {
         Self {
             geometry: body.geometry.clone(),
             nodes,
@@ -67,7 +67,7 @@ impl Mover {
         self.weight > 0.0
     }
 
-    pub(super) fn load(&mut self, body: &Body, origin: DVec3, substep: f64, nodes: &mut [Node]) {
+    pub(crate) fn load(&mut self, body: &Body, origin: DVec3, substep: f64, nodes: &mut [Node]) {
         (self.now, self.pivot, self.faulty_load) =
             (body.placement.shifted(-origin), body.pivot(), None);
         self.vertices.clone_from(&body.vertices);
@@ -83,7 +83,7 @@ impl Mover {
         self.place_nodes(nodes);
     }
 
-    pub(super) fn store(&self, body: &mut Body, origin: DVec3) {
+    pub(crate) fn store(&self, body: &mut Body, origin: DVec3) {
         if let Some(dynamics) = &mut body.dynamics {
             body.placement = self.now.shifted(origin);
             (dynamics.velocity, dynamics.angular_momentum) = (self.velocity, self.angular_momentum);
@@ -112,7 +112,7 @@ impl Mover {
     }
 
     /// Moves to where the body is prescribed to be, or would fly.
-    pub(super) fn predict(
+    pub(crate) fn predict(
         &mut self,
         body: &Body,
         moment: Moment,
@@ -202,7 +202,7 @@ impl Mover {
         }
     }
 
-    pub(super) fn settle(&mut self, substep: f64, nodes: &mut [Node]) {
+    pub(crate) fn settle(&mut self, substep: f64, nodes: &mut [Node]) {
         let (nudge, shift) = (
             std::mem::take(&mut self.nudge),
             std::mem::take(&mut self.shift),
@@ -218,7 +218,7 @@ impl Mover {
         }
     }
 
-    pub(super) fn slide(&mut self, displacement: DVec3, substep: f64) {
+    pub(crate) fn slide(&mut self, displacement: DVec3, substep: f64) {
         (self.now, self.velocity, self.angular_momentum) = (
             self.start.shifted(displacement),
             displacement / substep,

@@ -18,7 +18,7 @@ pub struct Candidates {
     pub(crate) sign: f64,
     tolerance: f64,
     /// Cosine and sine of each sample angle.
-    pub(super) circle: Vec<DVec2>,
+    pub(crate) circle: Vec<DVec2>,
     /// In the set's frame.
     pub(crate) points: Vec<DVec3>,
 }
@@ -62,7 +62,7 @@ impl Projection {
 }
 
 impl Candidates {
-    pub(super) fn new(samples: usize) -> Self {
+    pub(crate) fn new(samples: usize) -> Self {
         let circle = (0..samples)
             .map(|i| DVec2::from_angle(TAU * i as f64 / samples as f64))
             .collect();
@@ -76,7 +76,7 @@ impl Candidates {
     }
 
     #[inline(always)]
-    pub(super) fn reset(&mut self, frame: &Pose, sign: f64, tolerance: f64) {
+    pub(crate) fn reset(&mut self, frame: &Pose, sign: f64, tolerance: f64) {
         (self.frame, self.sign, self.tolerance) = (Projection::new(frame), sign, tolerance);
         self.points.clear();
     }

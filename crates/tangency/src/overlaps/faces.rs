@@ -13,7 +13,7 @@ pub(crate) struct Faces {
 
 impl Faces {
     /// Adds a point, a segment, a triangle or the faces of a tetrahedron.
-    pub(super) fn add(&mut self, positions: &[[f64; 3]], cell: &[u32]) {
+    pub(crate) fn add(&mut self, positions: &[[f64; 3]], cell: &[u32]) {
         let vertex = |&vertex: &u32| {
             let point = positions[vertex as usize];
             *self

@@ -4,38 +4,17 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use deformable_model::Controls;
+use deformable_system::constraints::Block;
 use glam::DVec3;
 
-use super::Attachment;
 use crate::contact::{Exchange, Resting};
-use crate::{Body, Object};
-
-/// An object in a [`World`](crate::World). It is never given to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ObjectId(pub(super) u64);
-
-/// A body in a [`World`](crate::World).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BodyId(pub(super) u64);
-
-/// An attachment or a weld in a [`World`](crate::World).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct AttachmentId(pub(super) u64);
-
-/// One of the two sides of a contact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Party {
-    /// A deformable object.
-    Object(ObjectId),
-    /// An obstacle or a free rigid body.
-    Body(BodyId),
-}
+use crate::wrench::Wrench;
+use crate::{Body, BodyId, Object, ObjectId, Party};
 
 /// Items in the order in which they were added, so that removing one reorders no others.
 #[derive(Clone, Debug)]
 pub(crate) struct Roster<T> {
-    pub(super) ids: Vec<u64>,
+    pub(crate) ids: Vec<u64>,
     items: Vec<T>,
 }
 
@@ -64,19 +43,57 @@ impl<T> DerefMut for Roster<T> {
 
 impl<T> Roster<T> {
     /// `id` must exceed all others.
-    pub(super) fn add(&mut self, id: u64, item: T) -> u64 {
+    pub(crate) fn add(&mut self, id: u64, item: T) -> u64 {
         self.ids.push(id);
         self.items.push(item);
         id
     }
 
-    pub(super) fn place(&self, id: u64) -> Option<usize> {
+    pub(crate) fn place(&self, id: u64) -> Option<usize> {
         self.ids.binary_search(&id).ok()
     }
 
-    pub(super) fn remove(&mut self, place: usize) -> T {
+    pub(crate) fn remove(&mut self, place: usize) -> T {
         self.ids.remove(place);
         self.items.remove(place)
+    }
+}
+
+/// A constraint's point on an object or a body.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Site {
+    /// A particle, or a vertex of a mesh that changes its shape.
+    Vertex(u32),
+    /// In a body's frame.
+    Point(DVec3),
+}
+
+/// Constraints that count as one thing.
+#[derive(Clone, Debug)]
+pub(crate) struct Attachment {
+    /// The first is no obstacle.
+    pub(crate) parties: Vec<Party>,
+    /// Each point is on the party at that place in the list.
+    pub(crate) blocks: Vec<Block<(usize, Site)>>,
+    /// Cells made of these vertices of the first party do not touch the second.
+    pub(crate) exempt: Vec<u32>,
+    /// On each party over the last step, about the world's origin.
+    pub(crate) impulses: Vec<Wrench>,
+}
+
+/// Places in the world's lists, in rising order. Obstacles may be in several groups.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Group {
+    pub(crate) objects: Vec<usize>,
+    pub(crate) bodies: Vec<usize>,
+    pub(crate) attachments: Vec<usize>,
+}
+
+impl Group {
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.objects.clone_from(&other.objects);
+        self.bodies.clone_from(&other.bodies);
+        self.attachments.clone_from(&other.attachments);
     }
 }
 
@@ -102,14 +119,6 @@ pub(crate) struct State {
     pub(crate) books_everything: bool,
     /// Changes whenever the attachments or the last four fields do.
     pub(crate) rules: u64,
-}
-
-impl Party {
-    /// Rises in the order in which things were added.
-    pub(crate) fn serial(self) -> u64 {
-        let (Self::Object(ObjectId(serial)) | Self::Body(BodyId(serial))) = self;
-        serial
-    }
 }
 
 impl State {

@@ -2,9 +2,8 @@
 
 use glam::DVec3;
 
-use super::mover::Mover;
-use crate::contact::Link;
 use crate::lanes::Node;
+use crate::rigid_body::Mover;
 
 /// Velocities are implied: `v = (x − xⁿ) / h`.
 #[derive(Debug, Default)]
@@ -33,11 +32,6 @@ impl Stage {
         if let Some(reaction) = self.reactions.get_mut(node) {
             reaction.position -= push;
         }
-    }
-
-    pub(crate) fn react(&mut self, link: &Link, push: DVec3) {
-        link.terms()
-            .for_each(|(node, weight)| self.react_at(node, push * weight));
     }
 
     /// Turns what free bodies have been pushed into their poses and velocities.

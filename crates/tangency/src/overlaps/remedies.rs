@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use deformable_model::{BodyKind, Model, Scene};
 use glam::DVec3;
 
+use super::Overlaps;
 use super::crossings::{Cell, Surfaces, TOUCH};
-use super::overlaps::Overlaps;
 use crate::error::{Error, Result};
-use crate::repair::corners;
-use crate::scene::geometry::Provenance;
+use crate::locate::corners;
+use crate::provenance::Provenance;
 
 /// A body is moved at most this share of its size to clear one other.
 const FARTHEST: f64 = 0.25;

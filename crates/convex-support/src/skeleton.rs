@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::polytope::{self, Polytope};
-use crate::{Aabb, Pose, set, vector};
+use crate::{Aabb, Pose, outline, vector};
 
 /// A point this near the hull, relative to the coordinates, is only rounded off it.
 const ON_SURFACE: f64 = 16.0 * f64::EPSILON;
@@ -146,7 +146,7 @@ pub(crate) fn polygon(points: &[DVec3], normal: DVec3) -> Vec<DVec3> {
         .map(|(index, &point)| frame.unapply(point).with_z(index as f64))
         .collect();
     let mut outline = Vec::new();
-    set::convex_outline(
+    outline::convex_outline(
         &mut flat,
         ON_SURFACE * Aabb::of_points(points).magnitude(),
         &mut outline,

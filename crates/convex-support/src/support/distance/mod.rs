@@ -18,12 +18,11 @@ use epa::Epa;
 use gjk::{Goal, Outcome};
 use options::Accuracy;
 pub use options::DistanceOptions;
-pub use results::{Contact, PointDistance, Status};
+pub use results::{Contact, Status};
 use simplex::Simplex;
 
-use crate::placed::Form;
-use crate::vector;
-use crate::{Hint, Placed, Pose, Sphere, Support};
+use crate::support::placed::Form;
+use crate::{Hint, Placed, PointDistance, Pose, Sphere, Support, vector};
 
 /// A point of the difference carries a rounding error up to this fraction of the coordinates.
 const NOISE: f64 = 4.0 * f64::EPSILON;

@@ -39,29 +39,29 @@ pub(crate) fn drag_impulse(
 
 /// The points of one load, in the user's coordinates.
 #[derive(Debug, Default)]
-pub(super) struct Probe {
+pub(crate) struct Probe {
     positions: Vec<[f64; 3]>,
     velocities: Vec<[f64; 3]>,
     masses: Vec<f64>,
     /// `h² W`.
     mobilities: Vec<f64>,
     response: Response,
-    pub(super) forces: Vec<DVec3>,
+    pub(crate) forces: Vec<DVec3>,
 }
 
 /// One of them.
-pub(super) struct Point {
-    pub(super) position: DVec3,
-    pub(super) velocity: DVec3,
-    pub(super) mass: f64,
+pub(crate) struct Point {
+    pub(crate) position: DVec3,
+    pub(crate) velocity: DVec3,
+    pub(crate) mass: f64,
     /// `W`.
-    pub(super) weight: f64,
+    pub(crate) weight: f64,
 }
 
 impl Probe {
     /// Sets `forces` to what the load gives once each point has yielded to it, from one Newton
     /// step: `(I + h² W (H + C/h))⁻¹ f`. Returns false if some had to be left out.
-    pub(super) fn feel(
+    pub(crate) fn feel(
         &mut self,
         load: &dyn Load,
         points: impl Iterator<Item = Point>,

@@ -5,8 +5,7 @@
 
 use glam::DVec3;
 
-use super::Candidates;
-use crate::vector;
+use crate::{Candidates, vector};
 
 /// The smallest tilt, which still outweighs rounding in the direction.
 const LEAST_TILT: f64 = 1e-10;

@@ -1,19 +1,11 @@
 //! Support sets: the face, edge or point with which a shape meets a plane.
 
-mod candidates;
-mod outline;
-mod probe;
-
 use std::hint::select_unpredictable;
 
 use glam::{DVec2, DVec3};
 
-pub use candidates::Candidates;
-use outline::Order;
-pub(crate) use outline::{convex_outline, drop_redundant};
-pub(crate) use probe::probe;
-
-use crate::{Error, Hint, Pose, Support, Sweep, error};
+use crate::outline::{self, Order, convex_outline};
+use crate::{Candidates, Error, Hint, Pose, Support, Sweep, error};
 
 /// Coordinates carry rounding errors up to this fraction of the shape's and the frame's magnitude.
 const NOISE: f64 = 32.0 * f64::EPSILON;

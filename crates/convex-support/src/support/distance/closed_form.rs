@@ -3,8 +3,8 @@
 use glam::DVec3;
 
 use super::Contact;
-use crate::placed::Form;
-use crate::shapes::Slab;
+use crate::support::placed::Form;
+use crate::unbounded::Slab;
 use crate::{Placed, Pose, Support};
 
 /// A shape against a ball, if the shape has a formula for its distance to a point.

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::shapes::Slab;
+use crate::unbounded::Slab;
 use crate::{Aabb, HalfSpace, Plane, PointDistance, Pose, Support, vector};
 
 /// A shape at a pose in the world: what pair queries take.

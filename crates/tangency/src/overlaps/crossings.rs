@@ -8,43 +8,44 @@ use deformable_model::{BodyKind, Model};
 use glam::DVec3;
 
 use crate::error::{Error, Result};
-use crate::repair::{EdgeTable, corners};
+use crate::locate::corners;
+use crate::repair::EdgeTable;
 
 /// An overlap below this share of a body's size is a touch: the rounding of a file in single precision.
-pub(super) const TOUCH: f64 = 1e-6;
+pub(crate) const TOUCH: f64 = 1e-6;
 
 /// The surfaces of some bodies at the start.
-pub(super) struct Surfaces {
-    pub(super) mesh: CollisionMesh,
-    pub(super) positions: Vec<[f64; 3]>,
+pub(crate) struct Surfaces {
+    pub(crate) mesh: CollisionMesh,
+    pub(crate) positions: Vec<[f64; 3]>,
     /// The number of each vertex in its own body.
-    pub(super) numbers: Vec<u32>,
-    pub(super) bodies: Vec<Outline>,
+    pub(crate) numbers: Vec<u32>,
+    pub(crate) bodies: Vec<Outline>,
 }
 
-pub(super) struct Outline {
+pub(crate) struct Outline {
     /// Whether its triangles are the outward boundary of a volume.
-    pub(super) closed: bool,
-    pub(super) size: f64,
+    pub(crate) closed: bool,
+    pub(crate) size: f64,
 }
 
 /// A cell of the collision mesh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Cell {
+pub(crate) enum Cell {
     Face(u32),
     Rod(u32),
 }
 
 #[derive(Default)]
-pub(super) struct Crossings {
+pub(crate) struct Crossings {
     /// For two bodies, the lower first, the pairs of their cells that cross.
-    pub(super) cells: BTreeMap<[usize; 2], BTreeSet<[Cell; 2]>>,
+    pub(crate) cells: BTreeMap<[usize; 2], BTreeSet<[Cell; 2]>>,
     /// A body with a part inside another, and that other. Left empty if any cells touch.
-    pub(super) enclosed: BTreeSet<[usize; 2]>,
+    pub(crate) enclosed: BTreeSet<[usize; 2]>,
 }
 
 impl Surfaces {
-    pub(super) fn of_model(model: &Model) -> Self {
+    pub(crate) fn of_model(model: &Model) -> Self {
         let (surface, start) = (model.surface(), model.start_state().positions);
         let first = |vertex: u32| {
             model.bodies()[model.vertex_bodies()[vertex as usize] as usize]
@@ -77,11 +78,11 @@ impl Surfaces {
         }
     }
 
-    pub(super) fn body(&self, vertex: u32) -> usize {
+    pub(crate) fn body(&self, vertex: u32) -> usize {
         self.mesh.bodies()[vertex as usize] as usize
     }
 
-    pub(super) fn vertices_of(&self, body: usize) -> std::ops::Range<u32> {
+    pub(crate) fn vertices_of(&self, body: usize) -> std::ops::Range<u32> {
         let first = |body| {
             self.mesh
                 .bodies()
@@ -90,7 +91,7 @@ impl Surfaces {
         first(body)..first(body + 1)
     }
 
-    pub(super) fn corners(&self, cell: Cell) -> &[u32] {
+    pub(crate) fn corners(&self, cell: Cell) -> &[u32] {
         match cell {
             Cell::Face(face) => &self.mesh.faces()[face as usize],
             Cell::Rod(edge) => &self.mesh.edges()[edge as usize],
@@ -98,7 +99,7 @@ impl Surfaces {
     }
 
     /// How far `vertex` lies beyond `plane`, if it does more than touch.
-    pub(super) fn depth(&self, vertex: u32, plane: &deformable_model::Plane) -> Option<f64> {
+    pub(crate) fn depth(&self, vertex: u32, plane: &deformable_model::Plane) -> Option<f64> {
         let depth = plane.d - DVec3::from(self.positions[vertex as usize]).dot(plane.normal.into());
         (depth > self.slack(vertex) && !self.mesh.obstacles()[vertex as usize]).then_some(depth)
     }
@@ -146,7 +147,7 @@ impl Surfaces {
         p.min(q) < -slack && p.max(q) > slack
     }
 
-    pub(super) fn crossings(&self) -> Result<Crossings> {
+    pub(crate) fn crossings(&self) -> Result<Crossings> {
         let (mesh, positions) = (&self.mesh, self.drawn_back());
         let touching = Detector::default()
             .intersections(mesh, &positions)

@@ -1,19 +1,22 @@
 //! Bodies that start inside each other, in the user's terms.
 
+pub(crate) mod crossings;
+pub(crate) mod faces;
+pub(crate) mod remedies;
+
 use std::collections::BTreeSet;
 
-use deformable_model::{BodyKind, Plane};
+use deformable_model::{BodyKind, Model, Plane};
 use glam::{DVec3, Vec3};
 
-use super::crossings::{Cell, Crossings, Surfaces};
-use super::faces::Faces;
 use crate::document::wording::listed;
 use crate::error::{Error, Result};
-use crate::scene::Scene;
-use crate::scene::geometry::{Provenance, face_number};
+use crate::provenance::{Provenance, face_number};
+use crossings::{Cell, Crossings, Surfaces};
+use faces::Faces;
 
 /// How many cells a message names.
-pub(super) const MOST_LISTED: usize = 12;
+pub(crate) const MOST_LISTED: usize = 12;
 
 const ADVICE: &str = "Move the bodies apart. For slight overlaps, contact.overlap = \"separate\" shifts \
     whole bodies, and \"exempt\" lets surfaces that cross, but not planes, ignore each other.";
@@ -28,16 +31,13 @@ pub(crate) struct Overlaps {
 }
 
 impl Overlaps {
-    pub(crate) fn in_scene(scene: &Scene) -> Result<Self> {
-        let (bodies, surfaces) = (
-            &scene.model.scene().bodies,
-            Surfaces::of_model(&scene.model),
-        );
+    pub(crate) fn in_model(model: &Model, provenance: &[Provenance]) -> Result<Self> {
+        let (bodies, surfaces) = (&model.scene().bodies, Surfaces::of_model(model));
         let crossings = surfaces.crossings()?;
         let name = |body: usize| format!("body {:?}", bodies[body].name);
         let mut overlaps = Self::default();
-        overlaps.add_crossings(&surfaces, &crossings, &scene.provenance, name);
-        let exempt = &scene.model.scene().exempt_pairs;
+        overlaps.add_crossings(&surfaces, &crossings, provenance, name);
+        let exempt = &model.scene().exempt_pairs;
         let exempt: BTreeSet<_> = exempt
             .iter()
             .flat_map(|[a, b]| [[a.0, b.0], [b.0, a.0]])
@@ -48,7 +48,7 @@ impl Overlaps {
             match bodies[outer].kind {
                 BodyKind::Shell => {}
                 _ if is_bound => {}
-                BodyKind::Obstacle if !scene.provenance[outer].is_volume => {
+                BodyKind::Obstacle if !provenance[outer].is_volume => {
                     overlaps
                         .notes
                         .push(format!("{inside}, which acts as a container"));
@@ -59,15 +59,15 @@ impl Overlaps {
                 }
             }
         }
-        for (body, plane) in (0..bodies.len())
-            .flat_map(|body| scene.model.planes().iter().map(move |plane| (body, plane)))
+        for (body, plane) in
+            (0..bodies.len()).flat_map(|body| model.planes().iter().map(move |plane| (body, plane)))
         {
             overlaps.add_sunk(&surfaces, body, plane, &name(body));
         }
         Ok(overlaps)
     }
 
-    pub(super) fn add_crossings(
+    pub(crate) fn add_crossings(
         &mut self,
         surfaces: &Surfaces,
         crossings: &Crossings,

@@ -6,15 +6,15 @@ use crate::vector::{self, larger, smaller};
 
 /// How to read a list of corners counter-clockwise, from the lowest y and then the lowest x.
 #[derive(Clone, Copy)]
-pub(super) struct Order {
-    pub(super) first: usize,
-    pub(super) backwards: bool,
+pub(crate) struct Order {
+    pub(crate) first: usize,
+    pub(crate) backwards: bool,
 }
 
 /// Their order, if the points already run round a convex polygon whose corners all stand clear of
 /// `noise`.
 #[inline(always)]
-pub(super) fn order_if_convex(points: &[DVec3], noise: f64) -> Option<Order> {
+pub(crate) fn order_if_convex(points: &[DVec3], noise: f64) -> Option<Order> {
     let forwards = |first| Order {
         first,
         backwards: false,
@@ -113,7 +113,7 @@ pub(crate) fn drop_redundant<P: Copy>(outline: &mut Vec<P>, noise: f64, xy: impl
 
 /// Where a thin shape gave several points at one corner, takes the height of the front one.
 /// `sorted` is in order of x.
-pub(super) fn raise_to_front(outline: &mut [DVec3], sorted: &[DVec3], sign: f64, noise: f64) {
+pub(crate) fn raise_to_front(outline: &mut [DVec3], sorted: &[DVec3], sign: f64, noise: f64) {
     for corner in outline {
         let DVec3 { x, y, .. } = *corner;
         let from = sorted.partition_point(|point| point.x < x - noise);
@@ -129,7 +129,7 @@ pub(super) fn raise_to_front(outline: &mut [DVec3], sorted: &[DVec3], sign: f64,
 }
 
 /// The order of a counter-clockwise outline.
-pub(super) fn order_of(outline: &[DVec3]) -> Order {
+pub(crate) fn order_of(outline: &[DVec3]) -> Order {
     let lower = |best: usize, next: usize| {
         if is_lower(outline[next].truncate(), outline[best].truncate()) {
             next
