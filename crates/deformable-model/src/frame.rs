@@ -169,7 +169,7 @@ pub struct Energies {
 pub struct Counters {
     /// Steps completed.
     pub steps: u64,
-    /// Newton iterations, or constraint sweeps.
+    /// Newton iterations, or Gauss-Seidel iterations.
     pub iterations: u64,
     /// Steps that failed and were taken again in smaller parts.
     pub retries: u64,

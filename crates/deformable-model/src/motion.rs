@@ -115,13 +115,13 @@ impl Motion {
 
     /// The pose at `time`.
     pub fn pose(&self, time: f64) -> Movement {
-        let (before, after, share) = bracket(&self.times, time);
+        let (before, after, fraction) = bracket(&self.times, time);
         let ((from, start), (to, end)) = (self.keys[before], self.keys[after]);
-        let angle = start + share * (end - start);
+        let angle = start + fraction * (end - start);
         Movement {
             turn: DMat3::from_axis_angle(self.axis, angle) - DMat3::IDENTITY,
             about: self.about,
-            translation: from + share * (to - from),
+            translation: from + fraction * (to - from),
             rotation: self.axis * angle,
         }
     }
@@ -233,10 +233,10 @@ impl Animation {
     }
 
     pub(crate) fn write(&self, time: f64, positions: &mut [[f64; 3]]) {
-        let (before, after, share) = bracket(&self.times, time);
+        let (before, after, fraction) = bracket(&self.times, time);
         let ends = self.frames[before].iter().zip(&self.frames[after]);
         for (position, (from, to)) in positions.iter_mut().zip(ends) {
-            *position = std::array::from_fn(|k| from[k] + share * (to[k] - from[k]));
+            *position = std::array::from_fn(|k| from[k] + fraction * (to[k] - from[k]));
         }
     }
 }
@@ -275,8 +275,8 @@ impl Ramp {
 
     /// The factor at `time`.
     pub fn factor(&self, time: f64) -> f64 {
-        let (before, after, share) = bracket(&self.times, time);
-        self.factors[before] + share * (self.factors[after] - self.factors[before])
+        let (before, after, fraction) = bracket(&self.times, time);
+        self.factors[before] + fraction * (self.factors[after] - self.factors[before])
     }
 }
 

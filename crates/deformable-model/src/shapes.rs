@@ -163,11 +163,11 @@ fn graded_axis(length: f64, cells: usize, focus: f64, ratio: f64) -> Vec<f64> {
     let stretched = |x: f64| (growth * (x - focus).abs()).ln_1p().copysign(x - focus);
     let (low, high) = (stretched(-half), stretched(half));
     let coordinate = |i: usize| {
-        let share = i as f64 / cells as f64;
+        let fraction = i as f64 / cells as f64;
         if growth == 0.0 || i == 0 || i == cells {
-            return length * (share - 0.5);
+            return length * (fraction - 0.5);
         }
-        let s = low + share * (high - low);
+        let s = low + fraction * (high - low);
         focus + (s.abs().exp_m1() / growth).copysign(s)
     };
     (0..=cells).map(coordinate).collect()

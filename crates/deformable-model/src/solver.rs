@@ -11,7 +11,7 @@ pub trait Solver: Send {
     ///
     /// # Errors
     /// Fails if the step cannot be completed. The solver is then as it was before the call, but
-    /// that its [`Counters`] include the iterations and retries that were spent.
+    /// that its [`Counters`](crate::Counters) include the iterations and retries that were spent.
     fn step_to(&mut self, time: f64) -> Result<(), SolverError>;
 
     /// The loads, pins and obstacles, to be changed between steps. That rebuilds nothing, and a

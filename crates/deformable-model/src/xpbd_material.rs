@@ -57,8 +57,8 @@ pub struct XpbdMaterial {
     pub air_drag: f64,
     /// Of each particle's sphere, in metres. Default 0.01.
     pub collision_radius: f64,
-    /// Sweeps over the constraints in each substep; 0 leaves the particles in free flight.
-    /// Default 6.
+    /// Gauss-Seidel iterations over the constraints in each substep; 0 leaves the particles in free
+    /// flight. Default 6.
     pub iterations: u32,
     /// In each step. Objects that touch all take the largest number among them. Default 1.
     pub substeps: u32,

@@ -3,12 +3,13 @@
 use glam::DVec3;
 
 use crate::lanes::Node;
-use crate::rigid_body::Mover;
+use crate::rigid_body::RigidBody;
 
 /// Velocities are implied: `v = (x − xⁿ) / h`.
 #[derive(Debug, Default)]
-pub(crate) struct Stage {
-    /// Each object's particles and tilts, and then the vertices of bodies, which have no weight.
+pub(crate) struct Arrays {
+    /// Each object's particles and edge rotations, and then the vertices of bodies, which have no
+    /// weight.
     pub(crate) nodes: Vec<Node>,
     /// `xⁿ`.
     pub(crate) previous: Vec<Node>,
@@ -16,7 +17,7 @@ pub(crate) struct Stage {
     pub(crate) reactions: Vec<Node>,
     /// What contacts have given each node, in N·s. Empty if there is nothing to touch.
     pub(crate) impulses: Vec<DVec3>,
-    pub(crate) movers: Vec<Mover>,
+    pub(crate) rigid_bodies: Vec<RigidBody>,
     pub(crate) has_free_body: bool,
     /// What all positions are measured from, so that a distant island keeps its digits.
     pub(crate) origin: DVec3,
@@ -26,7 +27,7 @@ pub(crate) struct Stage {
     pub(crate) fall: f64,
 }
 
-impl Stage {
+impl Arrays {
     /// Notes `h²` times a force on a node, in case it is pinned.
     pub(crate) fn react_at(&mut self, node: usize, push: DVec3) {
         if let Some(reaction) = self.reactions.get_mut(node) {
@@ -36,16 +37,20 @@ impl Stage {
 
     /// Turns what free bodies have been pushed into their poses and velocities.
     pub(crate) fn settle_bodies(&mut self) {
-        for mover in self.movers.iter_mut().filter(|mover| mover.is_free()) {
-            mover.settle(self.substep, &mut self.nodes);
+        for rigid_body in self
+            .rigid_bodies
+            .iter_mut()
+            .filter(|rigid_body| rigid_body.is_free())
+        {
+            rigid_body.settle(self.substep, &mut self.nodes);
         }
     }
 
     /// Replaces a free body's motion in this substep by a translation from `start`.
-    pub(crate) fn slide_body(&mut self, mover: usize, displacement: DVec3, start: &[Node]) {
-        let mover = &mut self.movers[mover];
-        mover.slide(displacement, self.substep);
-        for node in mover.nodes.clone() {
+    pub(crate) fn slide_body(&mut self, rigid_body: usize, displacement: DVec3, start: &[Node]) {
+        let rigid_body = &mut self.rigid_bodies[rigid_body];
+        rigid_body.slide(displacement, self.substep);
+        for node in rigid_body.nodes.clone() {
             self.nodes[node].position = start[node].position + displacement;
         }
     }

@@ -55,5 +55,5 @@ pub mod backend {
     };
     pub use crate::prediction::drag_factor;
     pub use crate::scene::offload::{Deformable, Obstacle, Offload, Parts, Shape, Spheres};
-    pub use crate::scene::state::TILTS as EDGE_ROTATIONS;
+    pub use crate::scene::state::EDGE_ROTATIONS;
 }

@@ -1,4 +1,4 @@
-//! Free flight with exact drag, and the forces that act in it.
+//! The explicit prediction of a substep, with exact drag, and the forces that act in it.
 
 use contact_math::FieldPoints;
 use deformable_model::Controls;
@@ -11,7 +11,7 @@ pub(crate) struct Moment<'a> {
     /// At its end, in seconds.
     pub(crate) time: f64,
     /// How much of the step is then done.
-    pub(crate) share: f64,
+    pub(crate) fraction: f64,
     pub(crate) gravity: DVec3,
     pub(crate) controls: &'a Controls,
 }

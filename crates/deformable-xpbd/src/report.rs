@@ -13,7 +13,7 @@ pub struct Report {
     pub(crate) overlap: Option<Overlap>,
     pub(crate) exchanges: Vec<Exchange>,
     pub(crate) substeps: u32,
-    pub(crate) sweeps: u64,
+    pub(crate) iterations: u64,
 }
 
 impl Report {
@@ -39,12 +39,12 @@ impl Report {
 
     /// What contact with `from` gave `on`, friction included, in N·s.
     pub fn impulse(&self, on: Party, from: Party) -> [f64; 3] {
-        let share = |exchange: &Exchange| {
+        let sign = |exchange: &Exchange| {
             f64::from(exchange.parties == [on, from]) - f64::from(exchange.parties == [from, on])
         };
         self.exchanges
             .iter()
-            .map(|exchange| exchange.total.force * share(exchange))
+            .map(|exchange| exchange.total.force * sign(exchange))
             .sum::<DVec3>()
             .into()
     }

@@ -12,7 +12,7 @@ use crate::prediction::{Moment, Point, Probe, drag_factor};
 use crate::wrench::Wrench;
 
 #[derive(Debug)]
-pub(crate) struct Mover {
+pub(crate) struct RigidBody {
     pub(crate) geometry: Arc<Geometry>,
     /// Its vertices, if any cell needs them.
     pub(crate) nodes: Range<usize>,
@@ -40,7 +40,7 @@ pub(crate) struct Mover {
     pub(crate) faulty_load: Option<usize>,
 }
 
-impl Mover {
+impl RigidBody {
     pub(crate) fn new(body: &Body, nodes: Range<usize>) -> Self {
         Self {
             geometry: body.geometry.clone(),
@@ -111,7 +111,7 @@ impl Mover {
         }
     }
 
-    /// Moves to where the body is prescribed to be, or would fly.
+    /// Moves to where the body is prescribed to be, or is predicted to be.
     pub(crate) fn predict(
         &mut self,
         body: &Body,
@@ -121,10 +121,10 @@ impl Mover {
         probe: &mut Probe,
     ) {
         match &body.dynamics {
-            Some(dynamics) => self.fly(body, dynamics, moment, (origin, substep), probe),
+            Some(dynamics) => self.predict_free(body, dynamics, moment, (origin, substep), probe),
             None => {
                 self.now = body
-                    .placement_at(moment.time, moment.share)
+                    .placement_at(moment.time, moment.fraction)
                     .shifted(-origin)
             }
         }
@@ -137,11 +137,11 @@ impl Mover {
         );
         for (node, (&from, &to)) in nodes[self.nodes.clone()].iter_mut().zip(ends) {
             node.position =
-                turn * DVec3::from(from).lerp(to.into(), moment.share) + self.now.translation;
+                turn * DVec3::from(from).lerp(to.into(), moment.fraction) + self.now.translation;
         }
     }
 
-    fn fly(
+    fn predict_free(
         &mut self,
         body: &Body,
         dynamics: &Dynamics,
@@ -228,7 +228,7 @@ impl Mover {
     }
 
     /// The most that any point of its shape has moved since the start of the substep.
-    pub(crate) fn surface_travel(&self) -> f64 {
+    pub(crate) fn surface_motion_bound(&self) -> f64 {
         if self.start == self.now {
             return 0.0;
         }

@@ -34,9 +34,9 @@ impl Compliance {
     }
 }
 
-/// How elements of one material respond.
+/// A material with its thickness or cross-section, as the elements that are made of it respond.
 #[derive(Clone, Debug)]
-pub(crate) struct Law {
+pub(crate) struct Section {
     /// Of tetrahedra, or else triangles. Without it their edges are springs.
     pub(crate) continuum: Option<Material>,
     pub(crate) spring: Compliance,
@@ -46,7 +46,7 @@ pub(crate) struct Law {
     pub(crate) damping: f64,
 }
 
-impl Law {
+impl Section {
     pub(crate) fn from_compliances(material: &XpbdMaterial) -> Self {
         let continuum = material.is_continuum().then(|| {
             let mut constants = Material::new(0.0, material.youngs_modulus, material.poisson_ratio);
@@ -125,12 +125,12 @@ pub(crate) struct Structure {
     /// Of a solid, its outward boundary.
     pub(crate) triangles: Vec<[u32; 3]>,
     pub(crate) segments: Vec<[u32; 2]>,
-    /// Struts and added springs with their rest lengths. They follow the first law.
+    /// Struts and added springs with their rest lengths. They follow the first section.
     pub(crate) springs: Vec<([u32; 2], f64)>,
     pub(crate) custom: Vec<CustomSet>,
-    pub(crate) laws: Vec<Law>,
-    /// The law of each element; empty if there is only one.
-    pub(crate) element_laws: Vec<u32>,
+    pub(crate) sections: Vec<Section>,
+    /// The section of each element; empty if there is only one.
+    pub(crate) element_sections: Vec<u32>,
     pub(crate) bending: Bending,
     pub(crate) pbd: bool,
 
@@ -142,20 +142,21 @@ pub(crate) struct Structure {
     pub(crate) touch: Touch,
 }
 
-/// A surface is never thinner than this share of its mean edge, so that it has two sides.
+/// A surface is never thinner than this fraction of its mean edge, so that it has two sides.
 const LEAST_THICKNESS: f64 = 2.5e-3;
-/// Spheres of this share of the edge length leave no hole in an equilateral mesh.
+/// Spheres of this fraction of the edge length leave no hole in an equilateral mesh.
+/// It is the circumradius, `1/√3`, rounded up.
 pub(crate) const COVERING_RADIUS: f64 = 0.58;
 
 impl Structure {
-    pub(crate) fn law_of(&self, element: usize) -> u32 {
-        self.element_laws.get(element).copied().unwrap_or(0)
+    pub(crate) fn section_of(&self, element: usize) -> u32 {
+        self.element_sections.get(element).copied().unwrap_or(0)
     }
 
-    /// Those of `count` elements that follow `law`.
-    pub(crate) fn elements_of(&self, law: u32, count: usize) -> Vec<usize> {
+    /// Those of `count` elements that follow `section`.
+    pub(crate) fn elements_of(&self, section: u32, count: usize) -> Vec<usize> {
         (0..count)
-            .filter(|&element| self.law_of(element) == law)
+            .filter(|&element| self.section_of(element) == section)
             .collect()
     }
 

@@ -39,10 +39,10 @@ pub(crate) fn lame(page: &mut Page) -> Result<()> {
     {
         let step = 2.0 / f64::from(steps);
         let run = page.run("lame", &[], steps, step)?;
-        let (wall, moved) = (&run.model.loads()[0].shares, run.displacements());
+        let (wall, moved) = (&run.model.loads()[0].weights, run.displacements());
         let swelling: f64 = wall
             .iter()
-            .map(|&(vertex, share)| share * DVec3::from(moved[vertex as usize]).length())
+            .map(|&(vertex, weight)| weight * DVec3::from(moved[vertex as usize]).length())
             .sum();
         page.near(
             &format!("mean swelling of the inner wall at a step of {step} s, µm"),

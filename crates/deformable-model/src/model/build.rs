@@ -104,7 +104,7 @@ impl Model {
         self.add_masses(body, &layout)?;
         self.add_cells(body, &mut layout)?;
         if let (Some(material), BodyKind::Rod) = (body.xpbd_material, body.kind) {
-            self.share_evenly(&layout, material.total_mass, material.air_drag);
+            self.lump_evenly(&layout, material.total_mass, material.air_drag);
         }
         self.finish_vertices(body, &mut layout);
         self.bodies.push(layout);
@@ -152,11 +152,11 @@ impl Model {
         Ok(())
     }
 
-    fn share_evenly(&mut self, layout: &BodyLayout, total_mass: f64, air_drag: f64) {
+    fn lump_evenly(&mut self, layout: &BodyLayout, total_mass: f64, air_drag: f64) {
         let used = || layout.vertices.clone().filter(|&vertex| self.used[vertex]);
-        let share = total_mass / used().count() as f64;
+        let lumped_mass = total_mass / used().count() as f64;
         for vertex in used() {
-            (self.masses[vertex], self.air_drag[vertex]) = (share, share * air_drag);
+            (self.masses[vertex], self.air_drag[vertex]) = (lumped_mass, lumped_mass * air_drag);
         }
     }
 

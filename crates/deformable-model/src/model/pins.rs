@@ -67,7 +67,7 @@ impl Model {
     /// Fails if `pin` sends a coordinate elsewhere than `earlier` does.
     fn check_agreement(&self, earlier: &HeldPin, pin: &Pin, region: &[u32]) -> Result<(), Problem> {
         let layout = &self.bodies[earlier.body];
-        // Whole turns look alike at the keys, so also look at an odd share of each key's time.
+        // Whole turns look alike at the keys, so also look at an odd fraction of each key's time.
         let keys = earlier
             .motion
             .key_times()

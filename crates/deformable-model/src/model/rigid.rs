@@ -136,8 +136,8 @@ impl Model {
         let depth = volume / triangles.iter().map(area).sum::<f64>();
         for triangle in &triangles {
             for &vertex in triangle {
-                let share = depth * area(triangle) / 3.0;
-                self.add_mass(first + vertex as usize, &body.material, share);
+                let part = depth * area(triangle) / 3.0;
+                self.add_mass(first + vertex as usize, &body.material, part);
             }
         }
         let point = |vertex: usize| DVec3::from(self.rest[vertex]);

@@ -64,10 +64,11 @@ impl Hinge {
         2.0 * edge.length_squared() / (edge.cross(c - a).length() + edge.cross(d - a).length())
     }
 
-    /// Inverse inertia, in 1/(kg·m²), of the hinge's [tilt](super::Plate): `Σ |∇ₖθ|² / (16 mₖ)`.
+    /// Inverse inertia, in 1/(kg·m²), of the hinge's [edge rotation](super::Plate):
+    /// `Σ |∇ₖθ|² / (16 mₖ)`.
     ///
     /// `masses` holds every vertex's own mass, pinned or not.
-    pub fn tilt_inverse_inertia(&self, rest: &[[f64; 3]], masses: &[f64]) -> f64 {
+    pub fn edge_rotation_inverse_inertia(&self, rest: &[[f64; 3]], masses: &[f64]) -> f64 {
         let gradient = dihedral_gradient(self.vertices.map(|v| rest[v as usize]));
         let terms = gradient.into_iter().flatten().zip(self.vertices);
         terms

@@ -10,7 +10,7 @@ pub use membrane::MembraneTriangle;
 pub use plate::{Plate, PlateBlock, PlateRow, plate_bending_modulus};
 pub use rod::{RodBend, RodJoint, rod_bending_stiffness};
 
-/// An element is degenerate when its measure is below this share of that of a square or cube on
+/// An element is degenerate when its measure is below this fraction of that of a square or cube on
 /// its longest edge.
 pub(crate) const DEGENERATE: f64 = 1e-12;
 

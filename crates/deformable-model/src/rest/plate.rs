@@ -10,10 +10,10 @@ pub fn plate_bending_modulus(young: f64, poisson: f64, thickness: f64) -> f64 {
 
 /// Plate bending by Morley's (1971) triangle, written with dihedral angles.
 ///
-/// Besides the vertices, each hinge has one unknown, its *tilt*: the angle by which the normal at
-/// the middle of the edge leans away from the bisector of the two faces. It is zero at rest. Unlike
-/// one spring per hinge, this converges to Kirchhoff's plate on any mesh. The winding of the
-/// triangles does not matter.
+/// Besides the vertices, each hinge has one unknown, its *edge rotation*: the angle by which the
+/// normal at the middle of the edge leans away from the bisector of the two faces. It is zero at
+/// rest. Unlike one spring per hinge, this converges to Kirchhoff's plate on any mesh. The winding
+/// of the triangles does not matter.
 #[derive(Clone, Debug)]
 pub struct Plate {
     hinges: Vec<Hinge>,
@@ -33,7 +33,7 @@ pub struct PlateBlock {
     pub compliance: [[f64; 3]; 3],
 }
 
-/// `C = angle_weight · Hinge::bend + tilt_weight · tilt`.
+/// `C = angle_weight · Hinge::bend + edge_rotation_weight · rotation_weight`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PlateRow {
@@ -42,7 +42,7 @@ pub struct PlateRow {
     /// ±½, or ±1 beside a clamped triangle.
     pub angle_weight: f64,
     /// ±1, or 0 beside a clamped triangle.
-    pub tilt_weight: f64,
+    pub edge_rotation_weight: f64,
 }
 
 impl Plate {
@@ -64,7 +64,7 @@ impl Plate {
         Self { hinges, opposite }
     }
 
-    /// The hinges, each with one tilt.
+    /// The hinges, each with one edge rotation.
     pub fn hinges(&self) -> &[Hinge] {
         &self.hinges
     }
@@ -77,7 +77,7 @@ impl Plate {
     /// The block of triangle `face`, given the arrays that the plate was made from.
     ///
     /// A triangle whose corners are all `pinned` is a clamp: it has no block, and the hinges
-    /// around it have no tilt. Nor has a triangle without hinges a block.
+    /// around it have no edge rotation. Nor has a triangle without hinges a block.
     pub fn block(
         &self,
         face: usize,
@@ -98,14 +98,14 @@ impl Plate {
             // The row's sign follows this face's own normal.
             let agrees = triangles[face][(k + 1) % 3] == hinge.vertices[side];
             let sign = if agrees { 1.0 } else { -1.0 };
-            let (angle, tilt) = match is_clamp(hinge.faces[1 - side] as usize) {
+            let (angle, rotation_weight) = match is_clamp(hinge.faces[1 - side] as usize) {
                 true => (1.0, 0.0),
                 false => (0.5, [1.0, -1.0][side]),
             };
             Some(PlateRow {
                 hinge: index,
                 angle_weight: sign * angle,
-                tilt_weight: sign * tilt,
+                edge_rotation_weight: sign * rotation_weight,
             })
         });
         // Inverting before deleting leaves a free edge without moment, not without rotation.
@@ -210,6 +210,6 @@ mod tests {
         let block = |face| plate.block(face, &rest, &FACES, 0.0, |vertex| vertex < 3);
         assert_eq!(block(0), None);
         let row = block(1).unwrap().rows[2].unwrap();
-        assert_eq!((row.angle_weight, row.tilt_weight), (1.0, 0.0));
+        assert_eq!((row.angle_weight, row.edge_rotation_weight), (1.0, 0.0));
     }
 }

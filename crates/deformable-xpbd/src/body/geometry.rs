@@ -8,7 +8,7 @@ use glam::DVec3;
 
 /// How far the mesh that stands in for a convex shape may lie inside it, relative to its radius.
 pub(crate) const MESH_ERROR: f64 = 2e-3;
-/// Bodies keep this share of their radius between them.
+/// Bodies keep this fraction of their radius between them.
 const SKIN: f64 = 1e-4;
 
 #[derive(Clone, Debug)]

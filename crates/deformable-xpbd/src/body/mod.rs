@@ -308,17 +308,17 @@ impl Body {
             .map_or(DVec3::ZERO, |dynamics| dynamics.centre)
     }
 
-    /// Where an obstacle is at `time`, a `share` of the way through the next step.
-    pub(crate) fn placement_at(&self, time: f64, share: f64) -> Placement {
+    /// Where an obstacle is at `time`, a `fraction` of the way through the next step.
+    pub(crate) fn placement_at(&self, time: f64, fraction: f64) -> Placement {
         match &self.track {
             Track::Still => self.placement,
-            Track::To(target) if share == 1.0 => *target,
+            Track::To(target) if fraction == 1.0 => *target,
             Track::To(target) => {
                 let Twist { linear, angular } = self.placement.twist_to(*target, DVec3::ZERO);
                 self.placement.moved(
                     Twist {
-                        linear: linear * share,
-                        angular: angular * share,
+                        linear: linear * fraction,
+                        angular: angular * fraction,
                     },
                     DVec3::ZERO,
                 )

@@ -8,9 +8,10 @@ use super::closest::Kind;
 use crate::structure::Structure;
 use crate::touch::SelfContact;
 
-/// Pairs are listed out to this share of the shortest mean edge.
+/// Pairs are listed out to this fraction of the shortest mean edge.
+/// It trades the length of the list against how often it is rebuilt.
 const LIST_RANGE: f64 = 0.4;
-/// Two cells of one object keep at most this share of their rest distance, so that a thick
+/// Two cells of one object keep at most this fraction of their rest distance, so that a thick
 /// surface does not swell.
 const NEIGHBOUR_THICKNESS: f64 = 0.75;
 
@@ -167,7 +168,7 @@ impl Cells {
             self.add_surface(&surface.triangles, &surface.segments, |vertex| {
                 nodes.start as u32 + vertex
             });
-            if free && self.participants[0].mover.is_some() {
+            if free && self.participants[0].rigid_body.is_some() {
                 self.skin = self
                     .skin
                     .min(LIST_RANGE * surface.mean_edge())
@@ -250,7 +251,7 @@ impl Cells {
                 acts: true,
             });
         }
-        let between_bodies = a.mover.is_some() && b.mover.is_some();
+        let between_bodies = a.rigid_body.is_some() && b.rigid_body.is_some();
         let acts = match kind {
             Kind::Points if a.skin + b.skin > 0.0 => return None,
             _ if between_bodies => !(a.solid && b.solid),
@@ -259,7 +260,7 @@ impl Cells {
         };
         // A body's skin is for other bodies.
         let counted = |end: &Participant, radius: f64| {
-            if end.mover.is_some() && !between_bodies {
+            if end.rigid_body.is_some() && !between_bodies {
                 0.0
             } else {
                 radius

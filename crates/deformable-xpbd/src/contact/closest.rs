@@ -93,8 +93,8 @@ impl Kind {
             if now <= 1.2 * floor {
                 break;
             }
-            let share = (now - floor) / (now - last);
-            x = [0, 1, 2, 3].map(|k| x[k] + (end[k] - x[k]) * share);
+            let fraction = (now - floor) / (now - last);
+            x = [0, 1, 2, 3].map(|k| x[k] + (end[k] - x[k]) * fraction);
             near = self.closest(x);
         }
         Some(near)

@@ -3,7 +3,7 @@
 use super::cells::Cells;
 use super::link::Contact;
 use crate::Party;
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 use crate::wrench::Wrench;
 
 /// The impulse that the first party received from the second.
@@ -39,8 +39,8 @@ impl Ledger {
         self.overlap = None;
     }
 
-    pub(super) fn book(&mut self, contacts: &[Contact], cells: &Cells, stage: &mut Stage) {
-        let rate = stage.substep.recip();
+    pub(super) fn book(&mut self, contacts: &[Contact], cells: &Cells, arrays: &mut Arrays) {
+        let rate = arrays.substep.recip();
         for run in contacts.chunk_by(|a, b| a.ends == b.ends) {
             let (mut total, mut friction) = (Wrench::default(), Wrench::default());
             let parties = run[0]
@@ -51,21 +51,21 @@ impl Ledger {
             {
                 self.overlap = Some(Overlap {
                     parties,
-                    place: (contact.point + stage.origin).into(),
+                    place: (contact.point + arrays.origin).into(),
                 });
             }
             let within_one = run[0].ends[0] == run[0].ends[1];
-            for contact in run.iter().filter(|contact| contact.pressure > 0.0) {
+            for contact in run.iter().filter(|contact| contact.normal_multiplier > 0.0) {
                 let force = contact.force();
                 total += Wrench::at(contact.point, force);
-                friction += Wrench::at(contact.point, contact.grip);
-                stage.react(&contact.link, force);
+                friction += Wrench::at(contact.point, contact.friction_multiplier);
+                arrays.react(&contact.link, force);
                 for (node, weight) in contact
                     .link
                     .terms()
                     .filter(|_| cells.books_self_contact || !within_one)
                 {
-                    stage.impulses[node] += force * (weight * rate);
+                    arrays.impulses[node] += force * (weight * rate);
                 }
             }
             if !within_one && total != Wrench::default() {

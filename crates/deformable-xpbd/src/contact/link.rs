@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 
 /// Stands for no free body.
 pub(crate) const FIXED: u32 = u32::MAX;
@@ -16,12 +16,12 @@ pub(crate) struct Link {
     /// `c`: positive at the first end, negative at the second.
     pub(crate) weights: [f64; 4],
     /// The free body at each end, or [`FIXED`].
-    pub(crate) movers: [u32; 2],
+    pub(crate) rigid_bodies: [u32; 2],
     /// From those bodies' centres.
     pub(crate) arms: [DVec3; 2],
 }
 
-/// The overlap that one sweep leaves is at most about this many times what a substep adds.
+/// The overlap that one iteration leaves is at most about this many times what a substep adds.
 const RESIDUE: f64 = 3.0;
 const SIGNS: [f64; 2] = [1.0, -1.0];
 
@@ -30,7 +30,7 @@ impl Link {
         len: 0,
         nodes: [0; 4],
         weights: [0.0; 4],
-        movers: [FIXED; 2],
+        rigid_bodies: [FIXED; 2],
         arms: [DVec3::ZERO; 2],
     };
 
@@ -44,16 +44,21 @@ impl Link {
         }
     }
 
-    /// Lets `mover` take the push at one end, at `point`, if it is free.
-    pub(crate) fn add_mover(
+    /// Lets `rigid_body` take the push at one end, at `point`, if it is free.
+    pub(crate) fn add_rigid_body(
         &mut self,
         end: usize,
-        mover: Option<usize>,
+        rigid_body: Option<usize>,
         point: DVec3,
-        stage: &Stage,
+        arrays: &Arrays,
     ) {
-        if let Some(mover) = mover.filter(|&mover| stage.movers[mover].is_free()) {
-            (self.movers[end], self.arms[end]) = (mover as u32, point - stage.movers[mover].centre);
+        if let Some(rigid_body) =
+            rigid_body.filter(|&rigid_body| arrays.rigid_bodies[rigid_body].is_free())
+        {
+            (self.rigid_bodies[end], self.arms[end]) = (
+                rigid_body as u32,
+                point - arrays.rigid_bodies[rigid_body].centre,
+            );
         }
     }
 
@@ -69,71 +74,71 @@ impl Link {
     #[inline]
     fn free_ends(&self) -> impl Iterator<Item = (usize, DVec3, f64)> {
         (0..2)
-            .filter(|&end| self.movers[end] != FIXED)
-            .map(|end| (self.movers[end] as usize, self.arms[end], SIGNS[end]))
+            .filter(|&end| self.rigid_bodies[end] != FIXED)
+            .map(|end| (self.rigid_bodies[end] as usize, self.arms[end], SIGNS[end]))
     }
 
     #[inline]
-    pub(crate) fn has_mover(&self) -> bool {
-        self.movers != [FIXED; 2]
+    pub(crate) fn has_rigid_body(&self) -> bool {
+        self.rigid_bodies != [FIXED; 2]
     }
 
     /// At the start of the substep, and now.
     #[inline]
-    pub(crate) fn vectors(&self, stage: &Stage) -> [DVec3; 2] {
+    pub(crate) fn vectors(&self, arrays: &Arrays) -> [DVec3; 2] {
         let (mut before, mut now) = (DVec3::ZERO, DVec3::ZERO);
         for (node, weight) in self.terms() {
-            before += stage.previous[node].position * weight;
-            now += stage.nodes[node].position * weight;
+            before += arrays.previous[node].position * weight;
+            now += arrays.nodes[node].position * weight;
         }
-        for (mover, arm, sign) in self.free_ends() {
-            before += stage.movers[mover].shift.at(arm) * sign;
-            now += stage.movers[mover].nudge.at(arm) * sign;
+        for (rigid_body, arm, sign) in self.free_ends() {
+            before += arrays.rigid_bodies[rigid_body].shift.at(arm) * sign;
+            now += arrays.rigid_bodies[rigid_body].nudge.at(arm) * sign;
         }
         [before, now]
     }
 
     /// How far a unit push along the unit vector `direction` lengthens it.
     #[inline]
-    pub(crate) fn mobility(&self, direction: DVec3, stage: &Stage) -> f64 {
+    pub(crate) fn mobility(&self, direction: DVec3, arrays: &Arrays) -> f64 {
         let nodes = self
             .terms()
-            .map(|(node, weight)| weight * weight * stage.nodes[node].weight);
-        let movers = self.free_ends().map(|(mover, arm, _)| {
-            stage.movers[mover]
+            .map(|(node, weight)| weight * weight * arrays.nodes[node].weight);
+        let rigid_bodies = self.free_ends().map(|(rigid_body, arm, _)| {
+            arrays.rigid_bodies[rigid_body]
                 .response(arm, direction)
                 .at(arm)
                 .dot(direction)
         });
-        nodes.sum::<f64>() + movers.sum::<f64>()
+        nodes.sum::<f64>() + rigid_bodies.sum::<f64>()
     }
 
     /// Applies `h²` times a force.
     #[inline]
-    pub(crate) fn push(&self, push: DVec3, stage: &mut Stage) {
+    pub(crate) fn push(&self, push: DVec3, arrays: &mut Arrays) {
         for (node, weight) in self.terms() {
-            let node = &mut stage.nodes[node];
+            let node = &mut arrays.nodes[node];
             node.position += push * (weight * node.weight);
         }
-        for (mover, arm, sign) in self.free_ends() {
-            let mover = &mut stage.movers[mover];
-            let response = mover.response(arm, push * sign);
-            mover.nudge.linear += response.linear;
-            mover.nudge.angular += response.angular;
+        for (rigid_body, arm, sign) in self.free_ends() {
+            let rigid_body = &mut arrays.rigid_bodies[rigid_body];
+            let response = rigid_body.response(arm, push * sign);
+            rigid_body.nudge.linear += response.linear;
+            rigid_body.nudge.angular += response.angular;
         }
     }
 
     /// Moves the ends as [`push`](Self::push) does, but gives them no velocity.
-    fn shift(&self, push: DVec3, stage: &mut Stage) {
-        self.push(push, stage);
+    fn shift(&self, push: DVec3, arrays: &mut Arrays) {
+        self.push(push, arrays);
         for (node, weight) in self.terms() {
-            stage.previous[node].position += push * (weight * stage.nodes[node].weight);
+            arrays.previous[node].position += push * (weight * arrays.nodes[node].weight);
         }
-        for (mover, arm, sign) in self.free_ends() {
-            let mover = &mut stage.movers[mover];
-            let response = mover.response(arm, push * sign);
-            mover.shift.linear += response.linear;
-            mover.shift.angular += response.angular;
+        for (rigid_body, arm, sign) in self.free_ends() {
+            let rigid_body = &mut arrays.rigid_bodies[rigid_body];
+            let response = rigid_body.response(arm, push * sign);
+            rigid_body.shift.linear += response.linear;
+            rigid_body.shift.angular += response.angular;
         }
     }
 }
@@ -141,7 +146,7 @@ impl Link {
 /// An inelastic contact with Coulomb friction, linearised for one substep.
 #[derive(Clone, Debug)]
 pub(super) struct Contact {
-    /// What found it, so that a later sweep does not add it again.
+    /// What found it, so that a later iteration does not add it again.
     pub(super) key: [u32; 5],
     /// The participants at its two ends.
     pub(super) ends: [u32; 2],
@@ -154,28 +159,28 @@ pub(super) struct Contact {
     pub(super) friction: f64,
     /// The overlap that is not shifted away.
     pub(super) slop: f64,
-    /// Whether that overlap is pushed out by force. One sweep leaves a loaded pile some overlap, and
-    /// shifting it away would leave the pile a velocity while it stands still.
+    /// Whether that overlap is pushed out by force. One iteration leaves a loaded pile some
+    /// overlap, and shifting it away would leave the pile a velocity while it stands still.
     pub(super) recovers: bool,
     /// An overlap beyond this is reported.
     pub(super) alarm: f64,
     pub(super) alarmed: bool,
     /// `h²` times the normal force.
-    pub(super) pressure: f64,
+    pub(super) normal_multiplier: f64,
     /// `h²` times the friction force.
-    pub(super) grip: DVec3,
+    pub(super) friction_multiplier: DVec3,
 }
 
 impl Contact {
     #[inline]
-    pub(super) fn solve(&mut self, stage: &mut Stage) {
+    pub(super) fn solve(&mut self, arrays: &mut Arrays) {
         let (link, normal) = (&self.link, self.normal);
-        let mobility = link.mobility(normal, stage);
-        let gaps = |stage: &Stage| {
-            let [before, now] = link.vectors(stage);
+        let mobility = link.mobility(normal, arrays);
+        let gaps = |arrays: &Arrays| {
+            let [before, now] = link.vectors(arrays);
             (before + self.offsets[0], now + self.offsets[1])
         };
-        let (before, now) = gaps(stage);
+        let (before, now) = gaps(arrays);
         let (overlap, closing) = (-normal.dot(before), normal.dot(before - now));
         // Pins that are driven in meet no resistance, so there a small overlap is only the start.
         self.alarmed |=
@@ -188,48 +193,53 @@ impl Contact {
             self.slop = self.slop.max(RESIDUE * closing);
         }
         if overlap > self.slop {
-            link.shift(normal * ((overlap - self.slop) * inverse), stage);
+            link.shift(normal * ((overlap - self.slop) * inverse), arrays);
         }
         let owed = overlap.min(if self.recovers { self.slop } else { 0.0 });
-        let change = ((closing + owed) * inverse).max(-self.pressure);
-        if change == 0.0 && self.pressure == 0.0 {
+        let change = ((closing + owed) * inverse).max(-self.normal_multiplier);
+        if change == 0.0 && self.normal_multiplier == 0.0 {
             return;
         }
-        self.pressure += change;
+        self.normal_multiplier += change;
         let mut push = normal * change;
         if self.friction > 0.0 {
             let (mut slip, mut inverse) = ((now - before).reject_from_normalized(normal), inverse);
-            if link.has_mover() {
-                link.push(std::mem::take(&mut push), stage);
-                let (before, now) = gaps(stage);
+            if link.has_rigid_body() {
+                link.push(std::mem::take(&mut push), arrays);
+                let (before, now) = gaps(arrays);
                 slip = (now - before).reject_from_normalized(normal);
                 // One scale for every direction, so that sliding friction ends up against the slip.
                 let (u, v) = normal.any_orthonormal_pair();
-                inverse = link.mobility(u, stage).max(link.mobility(v, stage)).recip();
+                inverse = link
+                    .mobility(u, arrays)
+                    .max(link.mobility(v, arrays))
+                    .recip();
             }
-            let grip = (self.grip - slip * inverse).clamp_length_max(self.friction * self.pressure);
-            push += grip - std::mem::replace(&mut self.grip, grip);
+            let friction_multiplier = (self.friction_multiplier - slip * inverse)
+                .clamp_length_max(self.friction * self.normal_multiplier);
+            push += friction_multiplier
+                - std::mem::replace(&mut self.friction_multiplier, friction_multiplier);
         }
-        link.push(push, stage);
+        link.push(push, arrays);
     }
 
     /// Adds as much of `h²` times a force as is admissible, and returns that.
-    pub(super) fn add_force(&mut self, more: DVec3, stage: &mut Stage) -> DVec3 {
+    pub(super) fn add_force(&mut self, more: DVec3, arrays: &mut Arrays) -> DVec3 {
         let (before, wanted) = (self.force(), self.force() + more);
-        self.pressure = wanted.dot(self.normal).max(0.0);
-        self.grip = (wanted.reject_from_normalized(self.normal))
-            .clamp_length_max(self.friction * self.pressure);
-        self.link.push(self.force() - before, stage);
+        self.normal_multiplier = wanted.dot(self.normal).max(0.0);
+        self.friction_multiplier = (wanted.reject_from_normalized(self.normal))
+            .clamp_length_max(self.friction * self.normal_multiplier);
+        self.link.push(self.force() - before, arrays);
         self.force() - before
     }
 
     /// `h²` times the force on the first end.
     pub(super) fn force(&self) -> DVec3 {
-        self.normal * self.pressure + self.grip
+        self.normal * self.normal_multiplier + self.friction_multiplier
     }
 }
 
-impl Stage {
+impl Arrays {
     pub(crate) fn react(&mut self, link: &Link, push: DVec3) {
         link.terms()
             .for_each(|(node, weight)| self.react_at(node, push * weight));

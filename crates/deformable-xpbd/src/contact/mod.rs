@@ -1,16 +1,16 @@
 //! Contact within one island.
 //!
 //! Cells meet cells in [`pairs`], particles meet solid shapes in [`shapes`], and solid shapes meet
-//! each other in [`patches`]. With all that solved, [`filter`] can rule out any crossing.
+//! each other in [`patches`]. With all that solved, [`response`] can rule out any crossing.
 
 mod cells;
-mod clock;
 mod closest;
-mod filter;
 mod ledger;
 mod link;
+mod motion_bound;
 mod pairs;
 mod patches;
+mod response;
 mod search;
 mod settling;
 mod shapes;
@@ -18,26 +18,26 @@ mod shapes;
 use std::ops::Range;
 
 pub(crate) use cells::Cells;
-pub use filter::Filtered;
 pub(crate) use ledger::Exchange;
 pub use ledger::Overlap;
 pub(crate) use patches::Resting;
+pub use response::Filtered;
 
 use link::Contact;
 use settling::{Effort, Settling};
 
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 use crate::touch::{SelfContact, Touch};
 use crate::{Error, Party};
 
-/// For the contacts between bodies. A resting stack needs one or two sweeps.
+/// For the contacts between bodies. A resting stack needs one or two iterations.
 const BETWEEN_BODIES: Effort = Effort {
-    sweeps: 40,
+    iterations: 40,
     tolerance: 1e-5,
 };
 /// For those between a free body and an object.
 const CARRYING: Effort = Effort {
-    sweeps: 8,
+    iterations: 8,
     tolerance: 1e-3,
 };
 
@@ -50,8 +50,8 @@ pub(crate) struct Participant {
     pub(crate) pair_frictions: Vec<(Party, f64)>,
     /// Its particles, or the vertices of its mesh if that is needed.
     pub(crate) nodes: Range<usize>,
-    /// A body's place in [`Stage::movers`].
-    pub(crate) mover: Option<usize>,
+    /// A body's place in [`Arrays::rigid_bodies`].
+    pub(crate) rigid_body: Option<usize>,
     /// Whether contact pushes it.
     pub(crate) free: bool,
     /// Whether its nodes move within this step.
@@ -84,8 +84,8 @@ pub(crate) struct Contacts {
     pub(crate) cells: Cells,
     pub(crate) patches: patches::Patches,
     pub(crate) ledger: ledger::Ledger,
-    pub(crate) filter: filter::Filter,
-    clock: clock::Clock,
+    pub(crate) response: response::CollisionResponse,
+    tracker: motion_bound::MotionTracker,
     pairs: pairs::Pairs,
     shapes: shapes::Shapes,
     settling: Settling,
@@ -97,25 +97,25 @@ pub(crate) struct Contacts {
 
 impl Contacts {
     /// Drops all that is known of what is near what, after [`Self::cells`] has changed.
-    pub(crate) fn reset(&mut self, stage: &mut Stage) {
-        self.shapes.reset(&self.cells, stage);
+    pub(crate) fn reset(&mut self, arrays: &mut Arrays) {
+        self.shapes.reset(&self.cells, arrays);
         self.watchful = self.cells.have_pairs || self.shapes.any();
         self.verified = false;
         if self.watchful {
-            self.forget(stage);
+            self.forget(arrays);
         }
     }
 
-    fn forget(&mut self, stage: &mut Stage) {
-        self.clock.reset(stage);
+    fn forget(&mut self, arrays: &mut Arrays) {
+        self.tracker.reset(arrays);
         self.pairs.search.forget();
         self.shapes.forget();
     }
 
     /// Starts a step, whose nodes the user may have put anywhere.
-    pub(crate) fn begin_step(&mut self, stage: &mut Stage) -> Result<(), Error> {
+    pub(crate) fn begin_step(&mut self, arrays: &mut Arrays) -> Result<(), Error> {
         self.ledger.clear();
-        self.filter.total = Filtered::default();
+        self.response.total = Filtered::default();
         if !self.cells.have_pairs {
             self.verified = true;
         }
@@ -124,47 +124,47 @@ impl Contacts {
                 .participants
                 .iter_mut()
                 .for_each(|participant| participant.moves = true);
-            self.clock.measure(&self.cells.participants, stage);
-            self.verified &= self.clock.stride.between_nodes <= 1e-9 * self.cells.skin;
+            self.tracker.measure(&self.cells.participants, arrays);
+            self.verified &= self.tracker.stride.between_nodes <= 1e-9 * self.cells.skin;
         }
-        self.begin_substep(stage);
+        self.begin_substep(arrays);
         for participant in &mut self.cells.participants {
             participant.moves = participant
-                .mover
-                .is_none_or(|mover| stage.movers[mover].moves);
+                .rigid_body
+                .is_none_or(|rigid_body| arrays.rigid_bodies[rigid_body].moves);
         }
         if self.cells.guarded && !self.verified {
-            self.pairs.search.check_apart(&self.cells, stage)?;
+            self.pairs.search.check_apart(&self.cells, arrays)?;
             self.verified = true;
         }
         Ok(())
     }
 
-    pub(crate) fn begin_substep(&mut self, stage: &mut Stage) {
+    pub(crate) fn begin_substep(&mut self, arrays: &mut Arrays) {
         if self.watchful {
-            self.clock.tick(&self.cells.participants, stage);
+            self.tracker.tick(&self.cells.participants, arrays);
             // Beyond this the sums would be too coarse to tell a gap from none.
-            let elapsed = self.clock.elapsed;
+            let elapsed = self.tracker.elapsed;
             if (elapsed.between_nodes + elapsed.against_shapes) / self.cells.skin > 1e6 {
-                self.forget(stage);
+                self.forget(arrays);
             }
         } else {
-            stage
-                .movers
+            arrays
+                .rigid_bodies
                 .iter_mut()
-                .for_each(|mover| mover.start = mover.now);
+                .for_each(|rigid_body| rigid_body.start = rigid_body.now);
         }
         self.pairs.contacts.clear();
         self.shapes.contacts.clear();
         self.patches.contacts.clear();
-        self.filter.contacts.clear();
+        self.response.contacts.clear();
     }
 
-    /// One sweep. Solid shapes come last, so that nothing ends up inside them.
-    pub(crate) fn solve(&mut self, first: bool, stage: &mut Stage) {
+    /// One iteration. Solid shapes come last, so that nothing ends up inside them.
+    pub(crate) fn solve(&mut self, first: bool, arrays: &mut Arrays) {
         let Self {
             cells,
-            clock,
+            tracker,
             pairs,
             shapes,
             patches,
@@ -172,66 +172,71 @@ impl Contacts {
             ..
         } = self;
         if first {
-            patches.find(&cells.participants, stage);
+            patches.find(&cells.participants, arrays);
         }
         if self.watchful {
-            clock.measure(&cells.participants, stage);
+            tracker.measure(&cells.participants, arrays);
             if cells.have_pairs {
-                pairs.find(cells, clock, stage);
+                pairs.find(cells, tracker, arrays);
             }
-            shapes.solve(cells, clock, stage);
-            if pairs.solve(cells, clock, stage) && shapes.any() {
-                clock.measure(&cells.participants, stage);
-                shapes.solve(cells, clock, stage);
+            shapes.solve(cells, tracker, arrays);
+            if pairs.solve(cells, tracker, arrays) && shapes.any() {
+                tracker.measure(&cells.participants, arrays);
+                shapes.solve(cells, tracker, arrays);
             }
         }
         let between_bodies = |ends: [u32; 2]| {
             ends.iter()
-                .all(|&end| cells.participants[end as usize].mover.is_some())
+                .all(|&end| cells.participants[end as usize].rigid_body.is_some())
         };
-        if !stage.has_free_body {
+        if !arrays.has_free_body {
             return;
         }
-        // The slip that one sweep leaves has the same sense in every substep, and turns a body.
-        let carries = |contact: &Contact| contact.link.has_mover() && !between_bodies(contact.ends);
+        // The slip that one iteration leaves has the same sense in every substep, and turns a body.
+        let carries =
+            |contact: &Contact| contact.link.has_rigid_body() && !between_bodies(contact.ends);
         settling.run(
             [&mut pairs.contacts, &mut shapes.contacts],
             carries,
             CARRYING,
-            stage,
+            arrays,
         );
         let stacks = |contact: &Contact| between_bodies(contact.ends);
         settling.run(
             [&mut pairs.contacts, &mut patches.contacts],
             stacks,
             BETWEEN_BODIES,
-            stage,
+            arrays,
         );
     }
 
     /// Filters the motion if asked to, and books the substep's impulses.
-    pub(crate) fn end_substep(&mut self, stage: &mut Stage) -> Result<(), Error> {
-        self.patches.remember(&self.cells.participants, stage);
-        stage.settle_bodies();
+    pub(crate) fn end_substep(&mut self, arrays: &mut Arrays) -> Result<(), Error> {
+        self.patches.remember(&self.cells.participants, arrays);
+        arrays.settle_bodies();
         if self.cells.guarded && self.cells.have_pairs {
-            self.filter
-                .run(&mut self.pairs.search, &self.cells, &mut self.clock, stage)?;
+            self.response.run(
+                &mut self.pairs.search,
+                &self.cells,
+                &mut self.tracker,
+                arrays,
+            )?;
         }
         for contacts in [
             &self.pairs.contacts,
             &self.shapes.contacts,
             &self.patches.contacts,
-            &self.filter.contacts,
+            &self.response.contacts,
         ] {
-            self.ledger.book(contacts, &self.cells, stage);
+            self.ledger.book(contacts, &self.cells, arrays);
         }
         Ok(())
     }
 
     /// Lets the next step tell whether the user has moved anything.
-    pub(crate) fn end_step(&mut self, stage: &mut Stage) {
+    pub(crate) fn end_step(&mut self, arrays: &mut Arrays) {
         if self.cells.guarded {
-            self.begin_substep(stage);
+            self.begin_substep(arrays);
         }
     }
 }

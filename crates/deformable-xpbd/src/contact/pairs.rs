@@ -4,27 +4,28 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::cells::Cells;
-use super::clock::Clock;
 use super::closest::{Closest, Kind};
 use super::link::{Contact, Link};
+use super::motion_bound::MotionTracker;
 use super::search::{EARLY, Pair, Search};
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 
 /// Fewer are not worth waking a thread for.
+/// It changes the speed only, since results are the same on any number of threads.
 const PAIRS_PER_TASK: usize = 2048;
 
 #[derive(Debug, Default)]
 pub(super) struct Pairs {
     pub(super) search: Search,
     pub(super) contacts: Vec<Contact>,
-    /// The keys of the contacts that earlier sweeps found; sorted.
+    /// The keys of the contacts that earlier iterations found; sorted.
     known: Vec<[u32; 5]>,
     findings: Vec<Findings>,
     /// How many of `findings` the last search filled.
     tasks: usize,
 }
 
-/// What one task finds among its share of the pairs.
+/// What one task finds among its chunk of the pairs.
 #[derive(Debug, Default)]
 struct Findings {
     contacts: Vec<Contact>,
@@ -41,27 +42,28 @@ impl Findings {
         &mut self,
         (pairs, due, normals): (&[Pair], &mut [f64], &mut [DVec3]),
         cells: &Cells,
-        clock: &Clock,
-        stage: &Stage,
+        tracker: &MotionTracker,
+        arrays: &Arrays,
     ) {
         self.contacts.clear();
         self.bordering.clear();
-        let reading = clock.reach().between_nodes;
+        let reading = tracker.reach().between_nodes;
         for (index, due) in due
             .iter_mut()
             .enumerate()
             .filter(|(_, due)| reading >= **due)
         {
             let pair = &pairs[index];
-            let (start, reach) = (pair.at(&clock.start), EARLY * pair.terms.thickness);
+            let (start, reach) = (pair.at(&tracker.start), EARLY * pair.terms.thickness);
             let clearance = pair.kind.separation(normals[index], start) - reach;
-            if clearance > clock.stride.between_nodes {
-                *due = clock.elapsed.between_nodes + clearance;
+            if clearance > tracker.stride.between_nodes {
+                *due = tracker.elapsed.between_nodes + clearance;
                 continue;
             }
-            let (near, end) = (pair.kind.closest(start), pair.at(&stage.nodes));
+            let (near, end) = (pair.kind.closest(start), pair.at(&arrays.nodes));
             normals[index] = near.normal;
-            *due = clock.elapsed.between_nodes + (pair.kind.separation(near.normal, start) - reach);
+            *due =
+                tracker.elapsed.between_nodes + (pair.kind.separation(near.normal, start) - reach);
             if !(pair.terms.acts && pair.kind.separation(near.normal, end) < reach) {
                 continue;
             }
@@ -80,15 +82,15 @@ impl Findings {
             };
             if let Some(at) = touching {
                 self.contacts
-                    .push(contact(pair, &at, near.distance, cells, clock, stage));
+                    .push(contact(pair, &at, near.distance, cells, tracker, arrays));
             }
         }
     }
 }
 
 impl Pairs {
-    pub(super) fn find(&mut self, cells: &Cells, clock: &Clock, stage: &Stage) {
-        self.search.update(cells, clock, stage);
+    pub(super) fn find(&mut self, cells: &Cells, tracker: &MotionTracker, arrays: &Arrays) {
+        self.search.update(cells, tracker, arrays);
         self.known.clear();
         self.known
             .extend(self.contacts.iter().map(|contact| contact.key));
@@ -105,17 +107,17 @@ impl Pairs {
             .resize_with(self.findings.len().max(self.tasks), Findings::default);
         let findings = &mut self.findings[..self.tasks];
         if let [all] = findings {
-            all.examine((pairs, due, normals), cells, clock, stage);
+            all.examine((pairs, due, normals), cells, tracker, arrays);
         } else {
-            let share = pairs.len().div_ceil(self.tasks);
+            let chunk = pairs.len().div_ceil(self.tasks);
             (
-                pairs.par_chunks(share),
-                due.par_chunks_mut(share),
-                normals.par_chunks_mut(share),
+                pairs.par_chunks(chunk),
+                due.par_chunks_mut(chunk),
+                normals.par_chunks_mut(chunk),
             )
                 .into_par_iter()
                 .zip(&mut *findings)
-                .for_each(|(part, findings)| findings.examine(part, cells, clock, stage));
+                .for_each(|(part, findings)| findings.examine(part, cells, tracker, arrays));
         }
         for found in findings.iter_mut().flat_map(|own| own.contacts.drain(..)) {
             add_new(&mut self.contacts, &self.known, found);
@@ -123,20 +125,25 @@ impl Pairs {
     }
 
     /// Returns whether there is any contact.
-    pub(super) fn solve(&mut self, cells: &Cells, clock: &Clock, stage: &mut Stage) -> bool {
+    pub(super) fn solve(
+        &mut self,
+        cells: &Cells,
+        tracker: &MotionTracker,
+        arrays: &mut Arrays,
+    ) -> bool {
         for contact in &mut self.contacts {
-            contact.solve(stage);
+            contact.solve(arrays);
         }
         for (pair, near) in self.findings[..self.tasks]
             .iter()
             .flat_map(|own| &own.bordering)
         {
-            let (kind, thickness, end) = (pair.kind, pair.terms.thickness, pair.at(&stage.nodes));
+            let (kind, thickness, end) = (pair.kind, pair.terms.thickness, pair.at(&arrays.nodes));
             if kind.separation(near.normal, end) >= thickness {
                 continue;
             }
             let deep = kind.approach(
-                pair.at(&clock.start),
+                pair.at(&tracker.start),
                 end,
                 *near,
                 near.distance.min(thickness) / 2.0,
@@ -147,11 +154,11 @@ impl Pairs {
                 && add_new(
                     &mut self.contacts,
                     &self.known,
-                    contact(pair, &at, near.distance, cells, clock, stage),
+                    contact(pair, &at, near.distance, cells, tracker, arrays),
                 )
                 && let Some(added) = self.contacts.last_mut()
             {
-                added.solve(stage);
+                added.solve(arrays);
             }
         }
         !self.contacts.is_empty()
@@ -186,13 +193,13 @@ fn first_touch(start: DVec3, end: DVec3, thickness: f64) -> Option<DVec3> {
         start.length_squared() - thickness * thickness,
     );
     // The smaller root of |start + t path| = thickness.
-    let share = if clear > 0.0 {
+    let fraction = if clear > 0.0 {
         clear / (closing + (closing * closing - path.length_squared() * clear).sqrt())
     } else {
         0.0
     };
-    match (0.0..=1.0).contains(&share) {
-        true => Some((start + path * share).normalize_or(DVec3::Y)),
+    match (0.0..=1.0).contains(&fraction) {
+        true => Some((start + path * fraction).normalize_or(DVec3::Y)),
         false => (end.length() < EARLY * thickness).then(|| end.normalize()),
     }
 }
@@ -204,12 +211,12 @@ pub(super) fn contact(
     at: &Closest,
     distance: f64,
     cells: &Cells,
-    clock: &Clock,
-    stage: &Stage,
+    tracker: &MotionTracker,
+    arrays: &Arrays,
 ) -> Contact {
     let (ends, end, thickness) = (
         cells.ends(pair.nodes),
-        pair.at(&stage.nodes),
+        pair.at(&arrays.nodes),
         pair.terms.thickness,
     );
     let (first, second) = (
@@ -223,10 +230,11 @@ pub(super) fn contact(
     };
     let mut link = Link::EMPTY;
     (0..4).for_each(|k| link.add_node(pair.nodes[k], at.weights[k]));
-    link.add_mover(0, first.mover, point, stage);
-    link.add_mover(1, second.mover, point, stage);
-    let recovers = pair.kind != Kind::Points && (first.mover.is_none() || second.mover.is_none());
-    let at_start = distance - at.normal.dot(combine(at, pair.at(&clock.start)));
+    link.add_rigid_body(0, first.rigid_body, point, arrays);
+    link.add_rigid_body(1, second.rigid_body, point, arrays);
+    let recovers =
+        pair.kind != Kind::Points && (first.rigid_body.is_none() || second.rigid_body.is_none());
+    let at_start = distance - at.normal.dot(combine(at, pair.at(&tracker.start)));
     Contact {
         key: pair.key(),
         ends,
@@ -237,14 +245,14 @@ pub(super) fn contact(
         friction: first.friction(second),
         // Too little to lift anything by more than its thickness.
         slop: if recovers {
-            (20.0 * stage.fall).min(0.1 * thickness)
+            (20.0 * arrays.fall).min(0.1 * thickness)
         } else {
             0.0
         },
         recovers,
         alarm: 0.9 * thickness,
         alarmed: false,
-        pressure: 0.0,
-        grip: DVec3::ZERO,
+        normal_multiplier: 0.0,
+        friction_multiplier: DVec3::ZERO,
     }
 }

@@ -6,7 +6,7 @@ use glam::{DMat3, DVec3};
 use super::Participant;
 use super::link::{Contact, FIXED, Link};
 use crate::Party;
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 use crate::wrench::Wrench;
 
 /// A face that is tilted by less than this angle still has all its corners in the patch.
@@ -33,21 +33,21 @@ pub(crate) struct Patches {
 }
 
 impl Patches {
-    pub(crate) fn reset(&mut self, stage: &Stage) {
+    pub(crate) fn reset(&mut self, arrays: &Arrays) {
         let patch = |radius: f64| {
             ContactPatch::new(SetOptions::new(CORNERS, FLATNESS * radius).unwrap_or_default())
         };
         self.workspaces.clear();
         self.workspaces.extend(
-            stage
-                .movers
+            arrays
+                .rigid_bodies
                 .iter()
-                .filter(|_| stage.has_free_body)
-                .map(|mover| patch(mover.geometry.radius)),
+                .filter(|_| arrays.has_free_body)
+                .map(|rigid_body| patch(rigid_body.geometry.radius)),
         );
     }
 
-    pub(super) fn find(&mut self, participants: &[Participant], stage: &mut Stage) {
+    pub(super) fn find(&mut self, participants: &[Participant], arrays: &mut Arrays) {
         let first_body = participants.len() - self.workspaces.len();
         for first in first_body..participants.len() {
             for second in (first + 1..participants.len())
@@ -58,7 +58,7 @@ impl Patches {
                     participants,
                     [first, second],
                     [first - first_body, second - first_body],
-                    stage,
+                    arrays,
                 );
                 let parties = [first, second].map(|end| participants[end].party);
                 if self.contacts.len() > start
@@ -69,7 +69,7 @@ impl Patches {
                     spread(
                         self.resting[place].wrench,
                         &mut self.contacts[start..],
-                        stage,
+                        arrays,
                     );
                 }
             }
@@ -80,12 +80,12 @@ impl Patches {
         &mut self,
         participants: &[Participant],
         ends: [usize; 2],
-        movers: [usize; 2],
-        stage: &Stage,
+        rigid_bodies: [usize; 2],
+        arrays: &Arrays,
     ) -> Option<()> {
-        let [a, b] = movers.map(|mover| &stage.movers[mover]);
+        let [a, b] = rigid_bodies.map(|rigid_body| &arrays.rigid_bodies[rigid_body]);
         let thickness = a.geometry.skin() + b.geometry.skin();
-        let margin = 2.0 * (thickness + a.surface_travel() + b.surface_travel());
+        let margin = 2.0 * (thickness + a.surface_motion_bound() + b.surface_motion_bound());
         let apart = a
             .start
             .apply(a.geometry.centre)
@@ -94,34 +94,34 @@ impl Patches {
             return None;
         }
         let on_plane = a.geometry.is_half_space() || b.geometry.is_half_space();
-        let [first, second] = [a, b].map(|mover| {
+        let [first, second] = [a, b].map(|rigid_body| {
             if on_plane {
-                mover.geometry.hull()
+                rigid_body.geometry.hull()
             } else {
-                mover.geometry.solid.as_ref()
+                rigid_body.geometry.solid.as_ref()
             }
         });
         let poses = [a.start.pose()?, b.start.pose()?];
         let placed = [first?.placed(&poses[0]), second?.placed(&poses[1])];
         let found = self.solver.contact(placed[0], placed[1], margin)?;
         let patch =
-            &mut self.workspaces[movers[usize::from(b.geometry.radius < a.geometry.radius)]];
+            &mut self.workspaces[rigid_bodies[usize::from(b.geometry.radius < a.geometry.radius)]];
         patch.compute(placed[0], placed[1], &found);
         patch.reduce(CORNERS).ok()?;
         let (normal, twists) = (
             -DVec3::from(found.normal),
-            [a, b].map(|mover| mover.start.twist_to(mover.now, mover.pivot)),
+            [a, b].map(|rigid_body| rigid_body.start.twist_to(rigid_body.now, rigid_body.pivot)),
         );
         for corner in patch.points() {
             let point = DVec3::from(corner.point_a).midpoint(corner.point_b.into());
-            let arms = [a, b].map(|mover| point - mover.start.apply(mover.pivot));
+            let arms = [a, b].map(|rigid_body| point - rigid_body.start.apply(rigid_body.pivot));
             let mut link = Link::EMPTY;
             (0..2).for_each(|end| {
-                link.add_mover(
+                link.add_rigid_body(
                     end,
-                    Some(movers[end]),
+                    Some(rigid_bodies[end]),
                     arms[end] + [a, b][end].centre,
-                    stage,
+                    arrays,
                 )
             });
             let before = normal * (corner.distance - thickness);
@@ -140,19 +140,19 @@ impl Patches {
                 recovers: false,
                 alarm: 100.0 * a.geometry.skin().max(b.geometry.skin()),
                 alarmed: false,
-                pressure: 0.0,
-                grip: DVec3::ZERO,
+                normal_multiplier: 0.0,
+                friction_multiplier: DVec3::ZERO,
             });
         }
         Some(())
     }
 
-    pub(super) fn remember(&mut self, participants: &[Participant], stage: &Stage) {
+    pub(super) fn remember(&mut self, participants: &[Participant], arrays: &Arrays) {
         self.resting.clear();
         for patch in self.contacts.chunk_by(|a, b| a.ends == b.ends) {
             let mut wrench = Wrench::default();
             for contact in patch {
-                wrench += Wrench::at(arm(contact), contact.force() / stage.substep.powi(2));
+                wrench += Wrench::at(arm(contact), contact.force() / arrays.substep.powi(2));
             }
             self.resting.push(Resting {
                 parties: patch[0].ends.map(|end| participants[end as usize].party),
@@ -164,12 +164,12 @@ impl Patches {
 
 /// From the centre of the first free body, which unlike that of the corners never jumps.
 fn arm(contact: &Contact) -> DVec3 {
-    contact.link.arms[usize::from(contact.link.movers[0] == FIXED)]
+    contact.link.arms[usize::from(contact.link.rigid_bodies[0] == FIXED)]
 }
 
 /// Applies the least forces at the corners that add up to `wrench`, as far as they are admissible.
 /// Corners come and go, so their own forces cannot be carried over.
-fn spread(wrench: Wrench, patch: &mut [Contact], stage: &mut Stage) {
+fn spread(wrench: Wrench, patch: &mut [Contact], arrays: &mut Arrays) {
     let count = patch.len() as f64;
     let centre = patch.iter().map(arm).sum::<DVec3>() / count;
     let wrench = wrench.shifted(-centre);
@@ -187,9 +187,9 @@ fn spread(wrench: Wrench, patch: &mut [Contact], stage: &mut Stage) {
         * wrench.torque;
     for contact in patch {
         let force =
-            (wrench.force / count + turn.cross(arm(contact) - centre)) * stage.substep.powi(2);
+            (wrench.force / count + turn.cross(arm(contact) - centre)) * arrays.substep.powi(2);
         if force.is_finite() {
-            contact.add_force(force, stage);
+            contact.add_force(force, arrays);
         }
     }
 }

@@ -8,16 +8,17 @@ use contact_math::predicates::orient_3d;
 use glam::DVec3;
 
 use super::cells::{Cells, Terms};
-use super::clock::Clock;
 use super::closest::Kind;
+use super::motion_bound::MotionTracker;
 use crate::Error;
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 use crate::lanes::Node;
 use crate::touch::SelfContact;
 
-/// A contact is set up this share of its thickness early, in case another pushes it shut.
+/// A contact is set up this fraction of its thickness early, in case another pushes it shut.
 pub(super) const EARLY: f64 = 1.1;
 /// The trees cannot hold coordinates much larger.
+/// They store `f32`, which ends at 3.4e38.
 const FARTHEST: f64 = 1e30;
 
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +50,7 @@ impl Pair {
 pub(super) struct Search {
     /// By kind, and then by their cells.
     pub(super) pairs: Vec<Pair>,
-    /// For each pair, the clock's reading up to which it stays out of reach.
+    /// For each pair, the motion tracker's reading up to which it stays out of reach.
     pub(super) due: Vec<f64>,
     /// For each pair, the normal when it was last examined, which usually still parts it.
     pub(super) normals: Vec<DVec3>,
@@ -103,15 +104,15 @@ impl Search {
     }
 
     /// Makes sure that the list covers the motion last measured.
-    pub(super) fn update(&mut self, cells: &Cells, clock: &Clock, stage: &Stage) {
-        let fast = clock.stride.between_nodes >= cells.skin;
-        if !fast && clock.reach().between_nodes < self.complete_until {
+    pub(super) fn update(&mut self, cells: &Cells, tracker: &MotionTracker, arrays: &Arrays) {
+        let fast = tracker.stride.between_nodes >= cells.skin;
+        if !fast && tracker.reach().between_nodes < self.complete_until {
             return;
         }
         let view = View {
             cells,
-            start: &clock.start,
-            end: fast.then_some((&stage.nodes, clock.drift)),
+            start: &tracker.start,
+            end: fast.then_some((&arrays.nodes, tracker.drift)),
             range: if fast { 0.0 } else { cells.skin },
         };
         self.bound(view);
@@ -148,7 +149,7 @@ impl Search {
         self.normals.resize(self.pairs.len(), DVec3::ZERO);
         self.due.clear();
         self.due.resize(self.pairs.len(), f64::NEG_INFINITY);
-        self.complete_until = clock.elapsed.between_nodes + view.range;
+        self.complete_until = tracker.elapsed.between_nodes + view.range;
     }
 
     fn bound(&mut self, view: View<'_>) {
@@ -276,17 +277,17 @@ impl Search {
     }
 
     /// Fails if an edge passes through a triangle.
-    pub(super) fn check_apart(&mut self, cells: &Cells, stage: &Stage) -> Result<(), Error> {
+    pub(super) fn check_apart(&mut self, cells: &Cells, arrays: &Arrays) -> Result<(), Error> {
         let view = View {
             cells,
-            start: &stage.nodes,
+            start: &arrays.nodes,
             end: None,
             range: 0.0,
         };
         self.bound(view);
         self.fill(view, 0, &cells.edges, false);
         self.fill(view, 1, &cells.triangles, false);
-        let at = |node: u32| stage.nodes[node as usize].position;
+        let at = |node: u32| arrays.nodes[node as usize].position;
         let cells_of = |[edge, triangle]: [u32; 2]| {
             (
                 cells.edges[self.ids[0][edge as usize] as usize],
@@ -318,7 +319,7 @@ impl Search {
         let nodes = [edge[0], triangle[0]];
         Err(Error::Crossing {
             parties: nodes.map(|node| cells.owner(node).party),
-            place: (at(nodes[0]) + stage.origin).into(),
+            place: (at(nodes[0]) + arrays.origin).into(),
         })
     }
 }

@@ -3,9 +3,9 @@
 use glam::DVec3;
 
 use super::cells::Cells;
-use super::clock::Clock;
 use super::link::{Contact, Link};
-use crate::arrays::Stage;
+use super::motion_bound::MotionTracker;
+use crate::arrays::Arrays;
 use crate::body::Solid;
 
 /// More than a grazing approach needs.
@@ -21,11 +21,11 @@ pub(super) struct Shapes {
 #[derive(Debug)]
 struct Meeting {
     ends: [u32; 2],
-    mover: usize,
+    rigid_body: usize,
     solid: Solid,
     /// The nodes that can touch it.
     nodes: Vec<u32>,
-    /// For each, the clock's reading up to which it does not.
+    /// For each, the motion tracker's reading up to which it does not.
     due: Vec<f64>,
     /// The least of those.
     next: f64,
@@ -36,19 +36,21 @@ impl Shapes {
         !self.meetings.is_empty()
     }
 
-    pub(super) fn reset(&mut self, cells: &Cells, stage: &Stage) {
+    pub(super) fn reset(&mut self, cells: &Cells, arrays: &Arrays) {
         self.meetings.clear();
         let all = (0u32..).zip(&cells.participants);
         for (second, body) in all.clone() {
-            let Some((mover, solid)) = body
-                .mover
-                .and_then(|mover| Some((mover, stage.movers[mover].geometry.solid.as_ref()?)))
-            else {
+            let Some((rigid_body, solid)) = body.rigid_body.and_then(|rigid_body| {
+                Some((
+                    rigid_body,
+                    arrays.rigid_bodies[rigid_body].geometry.solid.as_ref()?,
+                ))
+            }) else {
                 continue;
             };
             for (first, object) in all
                 .clone()
-                .filter(|(_, object)| object.mover.is_none() && object.meets(body))
+                .filter(|(_, object)| object.rigid_body.is_none() && object.meets(body))
             {
                 let touches = |&node: &u32| {
                     cells.nodes[node as usize].radius >= 0.0 && !cells.ignores_shape(node, second)
@@ -61,7 +63,7 @@ impl Shapes {
                     .collect();
                 self.meetings.push(Meeting {
                     ends: [first, second],
-                    mover,
+                    rigid_body,
                     solid: solid.clone(),
                     due: vec![0.0; nodes.len()],
                     nodes,
@@ -78,19 +80,19 @@ impl Shapes {
         }
     }
 
-    pub(super) fn solve(&mut self, cells: &Cells, clock: &Clock, stage: &mut Stage) {
-        let (known, reading) = (self.contacts.len(), clock.reach().against_shapes);
+    pub(super) fn solve(&mut self, cells: &Cells, tracker: &MotionTracker, arrays: &mut Arrays) {
+        let (known, reading) = (self.contacts.len(), tracker.reach().against_shapes);
         for (index, meeting) in (0..)
             .zip(&mut self.meetings)
             .filter(|(_, meeting)| reading >= meeting.next)
         {
-            meeting.find(index, cells, clock, stage, (&mut self.contacts, known));
+            meeting.find(index, cells, tracker, arrays, (&mut self.contacts, known));
         }
         if known > 0 && self.contacts.len() > known {
             self.contacts.sort_unstable_by_key(|contact| contact.key);
         }
         for contact in &mut self.contacts {
-            contact.solve(stage);
+            contact.solve(arrays);
         }
     }
 }
@@ -100,18 +102,18 @@ impl Meeting {
         &mut self,
         index: u32,
         cells: &Cells,
-        clock: &Clock,
-        stage: &Stage,
+        tracker: &MotionTracker,
+        arrays: &Arrays,
         (contacts, known): (&mut Vec<Contact>, usize),
     ) {
-        let ([object, body], mover) = (
+        let ([object, body], rigid_body) = (
             self.ends.map(|end| &cells.participants[end as usize]),
-            &stage.movers[self.mover],
+            &arrays.rigid_bodies[self.rigid_body],
         );
-        let (turn, reading) = (mover.now.matrix(), clock.reach().against_shapes);
-        let [from, to] = [mover.start, mover.now]
+        let (turn, reading) = (rigid_body.now.matrix(), tracker.reach().against_shapes);
+        let [from, to] = [rigid_body.start, rigid_body.now]
             .map(|placement| (placement.matrix().transpose(), placement.translation));
-        let least = if mover.geometry.is_half_space() {
+        let least = if rigid_body.geometry.is_half_space() {
             0.0
         } else {
             object.skin
@@ -129,20 +131,22 @@ impl Meeting {
                     continue;
                 }
                 let (before, now) = (
-                    clock.start[node as usize].position,
-                    stage.nodes[node as usize].position,
+                    tracker.start[node as usize].position,
+                    arrays.nodes[node as usize].position,
                 );
                 let (start, end) = (from.0 * (before - from.1), to.0 * (now - to.1));
                 let radius = cells.nodes[node as usize].radius.max(least);
                 // The ball around the shape is enough to dismiss a distant particle.
-                let beyond = start.distance(mover.geometry.centre) - mover.geometry.radius - radius;
-                let far = beyond > start.distance(end) + 0.1 * mover.geometry.radius;
+                let beyond = start.distance(rigid_body.geometry.centre)
+                    - rigid_body.geometry.radius
+                    - radius;
+                let far = beyond > start.distance(end) + 0.1 * rigid_body.geometry.radius;
                 let (distance, normal) = if far {
                     (beyond + radius, DVec3::ZERO)
                 } else {
                     self.solid.distance(start)
                 };
-                *due = clock.elapsed.against_shapes + (distance - radius);
+                *due = tracker.elapsed.against_shapes + (distance - radius);
                 if let Some((gap, normal)) = (!far)
                     .then(|| {
                         hit(
@@ -158,7 +162,7 @@ impl Meeting {
                     let mut link = Link::EMPTY;
                     link.add_node(node, 1.0);
                     let point = now - normal * gap;
-                    link.add_mover(1, Some(self.mover), point, stage);
+                    link.add_rigid_body(1, Some(self.rigid_body), point, arrays);
                     let at_start =
                         normal * (distance - radius) - slide.reject_from_normalized(normal);
                     let offsets = [at_start - before, normal * gap - now];
@@ -175,8 +179,8 @@ impl Meeting {
                         recovers: false,
                         alarm: radius.max(cells.skin / 4.0),
                         alarmed: false,
-                        pressure: 0.0,
-                        grip: DVec3::ZERO,
+                        normal_multiplier: 0.0,
+                        friction_multiplier: DVec3::ZERO,
                     });
                 }
             }

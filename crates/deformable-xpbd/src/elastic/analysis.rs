@@ -40,8 +40,8 @@ pub const LONGEST_SPAN: u32 = 8;
 /// The most `q` of such a long one.
 const SPAN_RATIO: f64 = 0.02;
 
-/// The share of stiffness that each sweep leaves unreached is at most `SLOPE q / (1 + SLOPE q)` on
-/// hanging sheets, bars and cantilevers.
+/// The fraction of stiffness that each iteration leaves unreached is at most
+/// `SLOPE q / (1 + SLOPE q)` on hanging sheets, bars and cantilevers.
 const SLOPE: f64 = 0.25;
 
 /// The stiffness of one family's blocks.
@@ -92,16 +92,16 @@ impl Spectrum {
         if index % period == span / 2 { span } else { 0 }
     }
 
-    /// The estimated share of the stated stiffness that `sweeps` fail to reach.
-    pub(crate) fn shortfall(&self, substep: f64, sweeps: u32) -> f64 {
+    /// The estimated fraction of the stated stiffness that `iterations` fail to reach.
+    pub(crate) fn shortfall(&self, substep: f64, iterations: u32) -> f64 {
         let load = SLOPE * substep * (substep + self.damping) * self.bulk;
-        (load / (1.0 + load)).powf(sweeps.into())
+        (load / (1.0 + load)).powf(iterations.into())
     }
 
     /// The longest substep whose shortfall is `allowed`.
-    pub(crate) fn longest_substep(&self, sweeps: u32, allowed: f64) -> f64 {
-        let per_sweep = allowed.powf(f64::from(sweeps).recip());
-        let product = per_sweep / (1.0 - per_sweep) / (SLOPE * self.bulk);
+    pub(crate) fn longest_substep(&self, iterations: u32, allowed: f64) -> f64 {
+        let per_iteration = allowed.powf(f64::from(iterations).recip());
+        let product = per_iteration / (1.0 - per_iteration) / (SLOPE * self.bulk);
         if !product.is_finite() {
             return f64::INFINITY;
         }

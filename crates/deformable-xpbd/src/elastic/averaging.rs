@@ -11,7 +11,7 @@ use super::element::Block;
 use super::elements::{deformation_gradient, nodal_forces};
 use super::family::{Family, Table, pull, skip_non_finite};
 use super::rotation::{cofactors_of, rotation};
-use super::{Blocks, Fields, Kind, Pass, Scratch, Sweep};
+use super::{Blocks, Fields, Iteration, Kind, Pass, Scratch};
 use crate::lanes::*;
 use crate::shared::Shared;
 
@@ -45,7 +45,7 @@ pub(super) struct VolumeLaw {
 type Cell = ([usize; 4], [DVec3; 4], f64);
 
 impl Averaging {
-    /// `particles` are the rest nodes without the tilts.
+    /// `particles` are the rest nodes without the edge rotations.
     pub(super) fn new(
         table: Table<4, 10>,
         law: VolumeLaw,
@@ -112,7 +112,7 @@ impl Averaging {
         simd: S,
         task: usize,
         pass: Pass,
-        sweep: &Sweep,
+        iteration: &Iteration,
         (fields, scratch): (Fields<'_>, Shared<Packed>),
     ) {
         let batches = self.table.packing.of_task(task);
@@ -127,11 +127,11 @@ impl Averaging {
             // SAFETY: the schedule keeps a task's nodes, which are particles, in range and to itself.
             unsafe {
                 let block = self.table.block(simd, batch, fields.nodes, fields.rest);
-                let (share, zero) = (block.coefficient(9), block.splat(0.0));
+                let (weight, zero) = (block.coefficient(9), block.splat(0.0));
                 if pass == Pass::Press {
                     let mut pressure = zero;
                     unrolled!(4, |k| pressure +=
-                        gather(simd, sums, &block.indices[k]).weight * share);
+                        gather(simd, sums, &block.indices[k]).weight * weight);
                     let stress =
                         three!(|k| vector(three!(|axis| kept[3 * k + axis].load(simd))) * pressure);
                     let mut pulls = nodal_forces(&block, stress);
@@ -142,7 +142,7 @@ impl Averaging {
                 let (change, g) = self.dilation(&block);
                 unrolled!(9, |k| kept[k].store(components(g[k / 3])[k % 3]));
                 let mut start = zero;
-                if sweep.first && self.gamma(sweep) > 0.0 {
+                if iteration.first && self.gamma(iteration) > 0.0 {
                     start = self
                         .dilation(&self.table.block(simd, batch, fields.previous, fields.rest))
                         .0;
@@ -155,18 +155,18 @@ impl Averaging {
                 );
                 unrolled!(4, |k| {
                     let mut sum = gather(simd, sums, &block.indices[k]);
-                    sum.position = scale_add(terms, share, sum.position);
+                    sum.position = scale_add(terms, weight, sum.position);
                     scatter(sums, &block.indices[k], sum);
                 });
             }
         }
     }
 
-    fn gamma(&self, sweep: &Sweep) -> f64 {
+    fn gamma(&self, iteration: &Iteration) -> f64 {
         if self.law.rigid {
             0.0
         } else {
-            self.law.damping / sweep.substep
+            self.law.damping / iteration.substep
         }
     }
 }
@@ -176,15 +176,15 @@ impl Averaging {
 fn diagonal(cells: &[Cell], particles: &[Node]) -> Vec<[f64; 2]> {
     let count = particles.len();
     let (mut rows, mut reach) = (vec![[0.0; 2]; count], vec![0.0; count]);
-    for (nodes, gradients, share) in cells {
+    for (nodes, gradients, weight) in cells {
         for (&node, gradient) in nodes.iter().zip(gradients) {
-            rows[node][0] += share;
-            reach[node] += share * gradient.length() * particles[node].weight;
+            rows[node][0] += weight;
+            reach[node] += weight * gradient.length() * particles[node].weight;
         }
     }
-    for (nodes, gradients, share) in cells {
+    for (nodes, gradients, weight) in cells {
         let bound: f64 = (0..4)
-            .map(|k| 4.0 * share * gradients[k].length() * reach[nodes[k]])
+            .map(|k| 4.0 * weight * gradients[k].length() * reach[nodes[k]])
             .sum();
         nodes
             .iter()
@@ -194,14 +194,14 @@ fn diagonal(cells: &[Cell], particles: &[Node]) -> Vec<[f64; 2]> {
     let mut growth = 1.0;
     for round in 0..24 {
         let (mut moves, mut changes) = (vec![DVec3::ZERO; count], vec![0.0; count]);
-        for (nodes, gradients, share) in cells {
-            let pressure = share * nodes.iter().map(|&node| pressures[node]).sum::<f64>();
+        for (nodes, gradients, weight) in cells {
+            let pressure = weight * nodes.iter().map(|&node| pressures[node]).sum::<f64>();
             (0..4).for_each(|k| {
                 moves[nodes[k]] += gradients[k] * pressure * particles[nodes[k]].weight
             });
         }
-        for (nodes, gradients, share) in cells {
-            let change = share
+        for (nodes, gradients, weight) in cells {
+            let change = weight
                 * (0..4)
                     .map(|k| gradients[k].dot(moves[nodes[k]]))
                     .sum::<f64>();
@@ -240,19 +240,19 @@ impl Family for Averaging {
         &self,
         task: usize,
         pass: Pass,
-        sweep: &Sweep,
+        iteration: &Iteration,
         fields: Fields<'_>,
         scratch: Shared<Packed>,
     ) {
         if matches!(pass, Pass::Dilate | Pass::Press) {
             // SAFETY: passed on to the caller.
-            vectorize!(simd => unsafe { self.exchange(simd, task, pass, sweep, (fields, scratch)) });
+            vectorize!(simd => unsafe { self.exchange(simd, task, pass, iteration, (fields, scratch)) });
         }
     }
 
-    fn update_pressures(&self, sweep: &Sweep, scratch: &mut Scratch) {
-        let gamma = self.gamma(sweep);
-        let factors = sweep.factors(gamma, self.law.rigid);
+    fn update_pressures(&self, iteration: &Iteration, scratch: &mut Scratch) {
+        let gamma = self.gamma(iteration);
+        let factors = iteration.factors(gamma, self.law.rigid);
         let kept = scratch
             .sums
             .iter_mut()
@@ -261,7 +261,7 @@ impl Family for Averaging {
         for ((sum, [lambda, start]), &[volume, diagonal]) in kept.zip(&self.rows) {
             if diagonal > 0.0 {
                 let [change, at_start, hardening] = (sum.position / volume).to_array();
-                if sweep.first {
+                if iteration.first {
                     (*lambda, *start) = (0.0, at_start);
                 }
                 let slack = factors.compliant / (self.law.lambda * volume);
@@ -277,12 +277,12 @@ impl Family for Averaging {
     fn energy(&self, nodes: &[Node], rest: &[Node]) -> f64 {
         let mut sums = vec![0.0; self.rows.len()];
         for (block, live) in self.table.blocks(nodes, rest) {
-            let shares = (self.dilation(&block).0 * block.coefficient(9)).to_array();
+            let weights = (self.dilation(&block).0 * block.coefficient(9)).to_array();
             for lane in live {
                 block
                     .indices
                     .iter()
-                    .for_each(|lanes| sums[lanes[lane] as usize] += shares[lane]);
+                    .for_each(|lanes| sums[lanes[lane] as usize] += weights[lane]);
             }
         }
         let energies = sums

@@ -15,7 +15,7 @@ use super::{ConstraintCounts, Elastic};
 use crate::Bending;
 use crate::lanes::Node;
 use crate::layout::{Layout, Packing, Schedule, Stencils};
-use crate::structure::{Law, Structure};
+use crate::structure::{Section, Structure};
 
 /// A family whose constraints have yet to be put in order.
 struct Pending<'a> {
@@ -37,15 +37,18 @@ struct Compiler<'a> {
 
 impl Elastic {
     pub(crate) fn new(structure: &Structure) -> Self {
-        let bends = structure.laws.iter().any(|law| law.bending.is_some());
+        let bends = structure
+            .sections
+            .iter()
+            .any(|section| section.bending.is_some());
         let plate = (bends && structure.bending == Bending::Plate)
             .then(|| Plate::new(&structure.rest, &structure.triangles));
-        let tilted = plate.as_ref().map_or(&[][..], Plate::hinges);
-        let layout = Layout::new(&structure.rest, tilted);
-        let rest_nodes = rest_nodes(structure, &layout, tilted);
+        let rotating_edges = plate.as_ref().map_or(&[][..], Plate::hinges);
+        let layout = Layout::new(&structure.rest, rotating_edges);
+        let rest_nodes = rest_nodes(structure, &layout, rotating_edges);
 
         let counts = ConstraintCounts {
-            bends: tilted.len(),
+            bends: rotating_edges.len(),
             ..ConstraintCounts::default()
         };
         let mut compiler = Compiler {
@@ -56,17 +59,17 @@ impl Elastic {
             counts,
             averaged_rows: 0,
         };
-        for (index, law) in (0..).zip(&structure.laws) {
-            if let Some((plate, compliance)) = plate.as_ref().zip(law.bending) {
-                compiler.add_plate(plate, index, law, compliance);
+        for (index, section) in (0..).zip(&structure.sections) {
+            if let Some((plate, compliance)) = plate.as_ref().zip(section.bending) {
+                compiler.add_plate(plate, index, section, compliance);
             }
-            compiler.add_rod(index, law);
-            compiler.add_fabric(law);
-            if let Some(material) = &law.continuum {
-                compiler.add_continuum(index, law, material);
+            compiler.add_rod(index, section);
+            compiler.add_fabric(section);
+            if let Some(material) = &section.continuum {
+                compiler.add_continuum(index, section, material);
             }
         }
-        let first = &structure.laws[0];
+        let first = &structure.sections[0];
         compiler.add_springs(structure.springs.clone(), first);
         compiler.add_custom();
 
@@ -104,7 +107,7 @@ impl Elastic {
     }
 }
 
-fn rest_nodes(structure: &Structure, layout: &Layout, tilted: &[Hinge]) -> Vec<Node> {
+fn rest_nodes(structure: &Structure, layout: &Layout, rotating_edges: &[Hinge]) -> Vec<Node> {
     let mut nodes = vec![Node::default(); layout.node_count()];
     for (particle, &node) in layout.node_of.iter().enumerate() {
         let weight = if structure.pinned[particle] {
@@ -117,9 +120,9 @@ fn rest_nodes(structure: &Structure, layout: &Layout, tilted: &[Hinge]) -> Vec<N
             weight,
         };
     }
-    for (hinge, &node) in tilted.iter().zip(&layout.tilt_of) {
+    for (hinge, &node) in rotating_edges.iter().zip(&layout.edge_rotation_of) {
         nodes[node as usize].weight =
-            hinge.tilt_inverse_inertia(&structure.rest, &structure.masses);
+            hinge.edge_rotation_inverse_inertia(&structure.rest, &structure.masses);
     }
     nodes
 }
@@ -130,8 +133,8 @@ fn tetrahedron([a, b, c, d]: [DVec3; 4]) -> (DMat3, f64) {
     (edges.inverse().transpose(), edges.determinant() / 6.0)
 }
 
-/// The share of a hinge's area that can bend: a face with three pins is a clamp.
-fn flexible_share([a, b, c, d]: [Node; 4]) -> f64 {
+/// The fraction of a hinge's area that can bend: a face with three pins is a clamp.
+fn flexible_fraction([a, b, c, d]: [Node; 4]) -> f64 {
     let area = |wing: Node| {
         (b.position - a.position)
             .cross(wing.position - a.position)
@@ -152,12 +155,12 @@ impl<'a> Compiler<'a> {
     fn add<T: 'a, const N: usize, const R: usize, const C: usize>(
         &mut self,
         element: impl Element<N, R, C>,
-        (law, rigid): (&Law, bool),
+        (section, rigid): (&Section, bool),
         mut items: Vec<T>,
         stencil: impl Fn(&T) -> [u32; N],
         coefficients: impl Fn(&T, [Node; N]) -> [f64; C] + 'a,
     ) {
-        let (rest, damping) = (self.nodes, law.damping);
+        let (rest, damping) = (self.nodes, section.damping);
         let mut nodes = Vec::with_capacity(N * items.len());
         items.retain(|item| {
             let stencil = stencil(item);
@@ -196,15 +199,15 @@ impl<'a> Compiler<'a> {
             .distance(self.structure.rest[b as usize].into())
     }
 
-    fn add_springs(&mut self, springs: Vec<([u32; 2], f64)>, law: &Law) {
+    fn add_springs(&mut self, springs: Vec<([u32; 2], f64)>, section: &Section) {
         self.counts.springs += springs.len();
         let (welds, springs): (Vec<_>, Vec<_>) =
             springs.into_iter().partition(|spring| spring.1 == 0.0);
-        let (layout, compliance) = (self.layout, law.spring);
+        let (layout, compliance) = (self.layout, section.spring);
         let stencil = |spring: &([u32; 2], f64)| layout.nodes(spring.0);
         self.add(
             Spring(compliance),
-            (law, compliance.is_rigid()),
+            (section, compliance.is_rigid()),
             springs,
             stencil,
             |spring, _| [spring.1],
@@ -213,7 +216,7 @@ impl<'a> Compiler<'a> {
             Weld {
                 compliance: compliance.fixed,
             },
-            (law, compliance.fixed == 0.0),
+            (section, compliance.fixed == 0.0),
             welds,
             stencil,
             |_, _| [],
@@ -221,17 +224,17 @@ impl<'a> Compiler<'a> {
     }
 
     /// Edge springs and hinge springs. Where it can, one block holds both.
-    fn add_fabric(&mut self, law: &Law) {
+    fn add_fabric(&mut self, section: &Section) {
         let (structure, layout) = (self.structure, self.layout);
-        let mut edges = match (&law.continuum, structure.tetrahedra.is_empty()) {
+        let mut edges = match (&section.continuum, structure.tetrahedra.is_empty()) {
             (Some(_), _) => Vec::new(),
             (None, true) => distinct_edges(&structure.triangles),
             (None, false) => distinct_edges(&structure.tetrahedra),
         };
-        if let (Some(compliance), Bending::Hinges) = (law.bending, structure.bending) {
+        if let (Some(compliance), Bending::Hinges) = (section.bending, structure.bending) {
             let hinges = Hinge::find_all(&structure.rest, &structure.triangles);
             self.counts.bends += hinges.len();
-            let alike = structure.pbd || (compliance > 0.0 && !law.spring.is_rigid());
+            let alike = structure.pbd || (compliance > 0.0 && !section.spring.is_rigid());
             let joint = |hinge: &Hinge| {
                 let stretches = hinge.vertices[..2]
                     .iter()
@@ -251,18 +254,18 @@ impl<'a> Compiler<'a> {
                 .peekable();
             edges.retain(|edge| taken.next_if_eq(edge).is_none());
             self.counts.springs += joint.len();
-            for (hinges, spring) in [(joint, Some(law.spring.fixed)), (alone, None)] {
+            for (hinges, spring) in [(joint, Some(section.spring.fixed)), (alone, None)] {
                 let stencil = |hinge: &Hinge| layout.nodes(hinge.vertices);
                 self.add(
                     HingeSpring { spring },
-                    (law, compliance == 0.0),
+                    (section, compliance == 0.0),
                     hinges,
                     stencil,
                     move |hinge, corners @ [a, b, ..]| {
                         [
                             a.position.distance(b.position),
                             hinge.rest_angle,
-                            compliance * flexible_share(corners)
+                            compliance * flexible_fraction(corners)
                                 / hinge.spring_weight(&structure.rest),
                         ]
                     },
@@ -274,12 +277,12 @@ impl<'a> Compiler<'a> {
                 .into_iter()
                 .map(|edge| (edge, self.length(edge)))
                 .collect(),
-            law,
+            section,
         );
     }
 
-    fn add_plate(&mut self, plate: &'a Plate, index: u32, law: &Law, compliance: f64) {
-        let (structure, layout, poisson) = (self.structure, self.layout, law.bending_poisson);
+    fn add_plate(&mut self, plate: &'a Plate, index: u32, section: &Section, compliance: f64) {
+        let (structure, layout, poisson) = (self.structure, self.layout, section.bending_poisson);
         let block = move |face: usize| {
             plate.block(
                 face,
@@ -302,7 +305,7 @@ impl<'a> Compiler<'a> {
             .any(|s| s[3] == s[4] || s[4] == s[5] || s[3] == s[5]);
         self.add(
             PlateBending { shares_wings },
-            (law, compliance == 0.0),
+            (section, compliance == 0.0),
             faces,
             stencil,
             move |&face, _| {
@@ -313,7 +316,7 @@ impl<'a> Compiler<'a> {
         );
     }
 
-    fn add_rod(&mut self, index: u32, law: &Law) {
+    fn add_rod(&mut self, index: u32, section: &Section) {
         let (structure, layout) = (self.structure, self.layout);
         let segments = structure
             .elements_of(index, structure.segments.len())
@@ -323,36 +326,36 @@ impl<'a> Compiler<'a> {
             segments
                 .map(|segment| (segment, self.length(segment)))
                 .collect(),
-            law,
+            section,
         );
-        if law.bending.is_none() {
+        if section.bending.is_none() {
             return;
         }
         // A joint between two materials has the mean of their compliances.
         let compliance = move |joint: &RodJoint| -> Option<f64> {
-            let [a, b] = joint
-                .segments
-                .map(|segment| structure.laws[structure.law_of(segment as usize) as usize].bending);
+            let [a, b] = joint.segments.map(|segment| {
+                structure.sections[structure.section_of(segment as usize) as usize].bending
+            });
             Some(joint.length * a?.midpoint(b?))
         };
         let mut joints = RodJoint::find_all(&structure.rest, &structure.segments, |vertex| {
             structure.pinned[vertex as usize]
         });
         joints.retain(|joint| {
-            structure.law_of(joint.segments[0] as usize) == index && compliance(joint).is_some()
+            structure.section_of(joint.segments[0] as usize) == index && compliance(joint).is_some()
         });
         self.counts.bends += joints.len();
         let stencil = |joint: &RodJoint| layout.nodes(joint.vertices);
         self.add(
             RodBending,
-            (law, law.bending == Some(0.0)),
+            (section, section.bending == Some(0.0)),
             joints,
             stencil,
             move |joint, _| [joint.rest_angle, compliance(joint).unwrap_or(0.0)],
         );
     }
 
-    fn add_continuum(&mut self, index: u32, law: &Law, material: &Material) {
+    fn add_continuum(&mut self, index: u32, section: &Section, material: &Material) {
         let (structure, layout, rigid) = (self.structure, self.layout, self.structure.pbd);
         if structure.tetrahedra.is_empty() {
             let (faces, thickness) = (
@@ -363,7 +366,7 @@ impl<'a> Compiler<'a> {
             let membrane = Membrane::new(material);
             return self.add(
                 membrane,
-                (law, false),
+                (section, false),
                 faces,
                 |&face| layout.nodes(structure.triangles[face]),
                 move |_, corners| {
@@ -381,7 +384,7 @@ impl<'a> Compiler<'a> {
         let nodes = cells.iter().flat_map(stencil).collect();
         self.add(
             Solid::new(material.model, material.lame().0, kept),
-            (law, false),
+            (section, false),
             cells,
             stencil,
             move |_, corners| {
@@ -395,7 +398,7 @@ impl<'a> Compiler<'a> {
                 VolumeLaw {
                     lambda: averaged,
                     dilation: material.model.dilation(),
-                    damping: law.damping,
+                    damping: section.damping,
                     rigid,
                 },
             );

@@ -1,4 +1,4 @@
-//! The sweep over a user's [`Constraints`].
+//! The iteration over a user's [`Constraints`].
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -7,7 +7,7 @@ use deformable_system::constraints::MOST_PARTICLES;
 use glam::DVec3;
 
 use super::family::Family;
-use super::{Fields, Pass, Sweep};
+use super::{Fields, Iteration, Pass};
 use crate::Constraints;
 use crate::lanes::{LANES, Node, Packed};
 use crate::layout::{Packing, Stencils};
@@ -98,7 +98,7 @@ impl Family for Custom {
         &self,
         task: usize,
         pass: Pass,
-        sweep: &Sweep,
+        iteration: &Iteration,
         fields: Fields<'_>,
         scratch: Shared<Packed>,
     ) {
@@ -122,8 +122,8 @@ impl Family for Custom {
             let (multipliers, starts) =
                 unsafe { scratch.part(2 * batch..2 * batch + 2) }.split_at_mut(1);
             let evaluate =
-                |nodes| self.evaluate(batch, |node| read(nodes, node).position + sweep.origin);
-            if sweep.first {
+                |nodes| self.evaluate(batch, |node| read(nodes, node).position + iteration.origin);
+            if iteration.first {
                 multipliers[0] = Packed::default();
                 starts[0].0 = if self.damping > 0.0 {
                     evaluate(fields.previous).values
@@ -136,9 +136,9 @@ impl Family for Custom {
                 fields.faulty_set.fetch_min(self.index, Ordering::Relaxed);
             }
             for (lane, &constraint) in self.live(batch).iter().enumerate() {
-                let slack = self.compliances[constraint as usize] / sweep.substep.powi(2);
+                let slack = self.compliances[constraint as usize] / iteration.substep.powi(2);
                 let gamma = if slack > 0.0 {
-                    self.damping / sweep.substep
+                    self.damping / iteration.substep
                 } else {
                     0.0
                 };

@@ -1,4 +1,4 @@
-//! What the sweep needs to know about a kind of constraint.
+//! What the Gauss-Seidel iteration needs to know about a kind of constraint.
 
 use super::Kind;
 use crate::lanes::*;

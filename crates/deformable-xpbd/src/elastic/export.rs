@@ -1,4 +1,4 @@
-//! An object's constraints as plain lists, for a back end with sweeps of its own.
+//! An object's constraints as plain lists, for a back end with iterations of its own.
 
 use deformable_model::laws::Dilation;
 
@@ -108,7 +108,8 @@ impl Blocks {
 }
 
 impl Elastic {
-    /// Every family that has a [`Kind`], in the order of a sweep. If `paced`, soft ones skip substeps.
+    /// Every family that has a [`Kind`], in the order of an iteration. If `paced`, soft ones skip
+    /// substeps.
     pub(crate) fn export(&self, paced: bool) -> impl Iterator<Item = Blocks> {
         let export = move |averaging: bool| {
             let families = self.families().enumerate();

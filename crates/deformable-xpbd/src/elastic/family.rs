@@ -1,16 +1,16 @@
-//! All constraints of one kind and material, and the sweep over them.
+//! All constraints of one kind and material, and the Gauss-Seidel iteration over them.
 
 use std::fmt::Debug;
 
 use glam::DVec3;
 
 use super::element::{Block, Element};
-use super::{Blocks, Fields, Pass, Scratch, Sweep, analysis};
+use super::{Blocks, Fields, Iteration, Pass, Scratch, analysis};
 use crate::lanes::*;
 use crate::layout::Packing;
 use crate::shared::Shared;
 
-/// What the sweep sees of a [`Batches`]. It is called once per task.
+/// What the Gauss-Seidel iteration sees of a [`Batches`]. It is called once per task.
 pub(super) trait Family: Debug + Send + Sync {
     /// The length of the scratch array that the other methods expect.
     fn scratch_len(&self) -> usize;
@@ -22,7 +22,7 @@ pub(super) trait Family: Debug + Send + Sync {
         &self,
         task: usize,
         pass: Pass,
-        sweep: &Sweep,
+        iteration: &Iteration,
         fields: Fields<'_>,
         scratch: Shared<Packed>,
     );
@@ -65,7 +65,7 @@ pub(super) trait Family: Debug + Send + Sync {
     }
 
     /// Runs between [`Pass::Dilate`] and [`Pass::Press`].
-    fn update_pressures(&self, _sweep: &Sweep, _scratch: &mut Scratch) {}
+    fn update_pressures(&self, _iteration: &Iteration, _scratch: &mut Scratch) {}
 }
 
 /// Node indices and coefficients, stored lane by lane.
@@ -124,7 +124,7 @@ impl<const N: usize, const C: usize> Table<N, C> {
         }
     }
 
-    /// Every batch with its live lanes, for work outside the sweep.
+    /// Every batch with its live lanes, for work outside the Gauss-Seidel iteration.
     pub(super) fn blocks<'a>(
         &'a self,
         nodes: &'a [Node],
@@ -176,18 +176,18 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Batche
         &self,
         simd: S,
         task: usize,
-        sweep: &Sweep,
+        iteration: &Iteration,
         measuring: bool,
         (fields, scratch): (Fields<'_>, Shared<Packed>),
     ) {
         let (batches, damped) = (self.table.packing.of_task(task), self.is_damped());
         let gamma = if damped {
-            self.damping / sweep.substep
+            self.damping / iteration.substep
         } else {
             0.0
         };
-        let factors = sweep.factors(gamma, self.rigid);
-        let keep = !sweep.last || sweep.readable && self.element.has_spring();
+        let factors = iteration.factors(gamma, self.rigid);
+        let keep = !iteration.last || iteration.readable && self.element.has_spring();
         let rows_at = |first: usize| (first + batches.start) * R..(first + batches.end) * R;
         // SAFETY: these rows belong to this task alone.
         let (multipliers, starts) = unsafe {
@@ -221,7 +221,7 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Batche
                 });
             }
             let mut lambda = [block.splat(0.0); R];
-            if !sweep.first {
+            if !iteration.first {
                 unrolled!(R, |row| lambda[row] = multipliers[place][row].load(simd));
                 let slack = self.element.comply(&block, lambda);
                 unrolled!(R, |row| residual[row] =
@@ -244,7 +244,7 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Batche
     ///
     /// # Safety
     /// As [`Family::run`].
-    unsafe fn remove_rates(&self, task: usize, sweep: &Sweep, fields: Fields<'_>) {
+    unsafe fn remove_rates(&self, task: usize, iteration: &Iteration, fields: Fields<'_>) {
         let simd = baseline();
         for batch in self.table.packing.of_task(task) {
             // SAFETY: the schedule keeps a task's nodes in range and to itself.
@@ -256,7 +256,7 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Batche
                     sum + dot(row[k], block.x[k] - before.x[k])
                 })
             });
-            let factors = sweep.factors(0.0, true);
+            let factors = iteration.factors(0.0, true);
             let mut step = self.element.solve(&block, &jacobian, factors, rates);
             let mut pulls = self.element.impulses(&block, &jacobian, step);
             skip_non_finite(&mut step, &mut pulls);
@@ -360,21 +360,21 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Family
         &self,
         task: usize,
         pass: Pass,
-        sweep: &Sweep,
+        iteration: &Iteration,
         fields: Fields<'_>,
         scratch: Shared<Packed>,
     ) {
         match pass {
             Pass::Project => {
-                let measure_first = sweep.first && self.is_damped();
+                let measure_first = iteration.first && self.is_damped();
                 for &measuring in &[true, false][usize::from(!measure_first)..] {
                     // SAFETY: passed on to the caller.
-                    vectorize!(simd => unsafe { self.project(simd, task, sweep, measuring, (fields, scratch)) });
+                    vectorize!(simd => unsafe { self.project(simd, task, iteration, measuring, (fields, scratch)) });
                 }
             }
             // SAFETY: passed on to the caller.
             Pass::RemoveRates if self.rigid && self.damping > 0.0 => unsafe {
-                self.remove_rates(task, sweep, fields);
+                self.remove_rates(task, iteration, fields);
             },
             _ => {}
         }

@@ -1,4 +1,4 @@
-//! An object's constraints, compiled into batches, and the sweep over them.
+//! An object's constraints, compiled into batches, and the Gauss-Seidel iteration over them.
 
 mod analysis;
 mod averaging;
@@ -29,9 +29,10 @@ use crate::layout::{Layout, Schedule};
 use crate::shared::Shared;
 
 /// Below this many constraints a barrier costs more than a second thread saves.
+/// It changes the speed only, since results are the same on any number of threads.
 const PARALLEL_WORK: usize = 6000;
 
-/// All that a sweep reads and never writes.
+/// All that an iteration reads and never writes.
 #[derive(Debug)]
 pub(crate) struct Elastic {
     pub(crate) layout: Layout,
@@ -95,7 +96,7 @@ struct Fields<'a> {
 
 /// One pass over all constraints.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Sweep {
+pub(crate) struct Iteration {
     /// `h`, in seconds.
     pub(crate) substep: f64,
     /// What the nodes are measured from.
@@ -108,7 +109,7 @@ pub(crate) struct Sweep {
     pub(crate) span: f64,
     /// Whether the multipliers start from zero.
     pub(crate) first: bool,
-    /// Whether no later sweep needs them.
+    /// Whether no later iteration needs them.
     pub(crate) last: bool,
     /// Whether springs keep theirs anyway, for the user to read.
     pub(crate) readable: bool,
@@ -124,7 +125,7 @@ enum Pass {
     RemoveRates,
 }
 
-impl Sweep {
+impl Iteration {
     fn factors(&self, gamma: f64, rigid: bool) -> Factors {
         let compliant = if rigid {
             0.0
@@ -140,7 +141,7 @@ impl Sweep {
 }
 
 impl Elastic {
-    /// Whether a sweep is worth several threads.
+    /// Whether an iteration is worth several threads.
     pub(crate) fn is_large(&self) -> bool {
         let ConstraintCounts {
             springs,
@@ -161,28 +162,38 @@ impl Elastic {
         scratch.history.resize(self.averaged_rows, [0.0; 2]);
     }
 
-    pub(crate) fn project(&self, sweep: &Sweep, nodes: &mut Nodes<'_>, scratch: &mut Scratch) {
-        self.run(Pass::Project, sweep, nodes, scratch);
+    pub(crate) fn project(
+        &self,
+        iteration: &Iteration,
+        nodes: &mut Nodes<'_>,
+        scratch: &mut Scratch,
+    ) {
+        self.run(Pass::Project, iteration, nodes, scratch);
         if self.averaged_rows > 0 {
             scratch.sums.fill(Node::default());
-            self.run(Pass::Dilate, sweep, nodes, scratch);
+            self.run(Pass::Dilate, iteration, nodes, scratch);
             self.families()
-                .for_each(|family| family.update_pressures(sweep, scratch));
-            self.run(Pass::Press, sweep, nodes, scratch);
+                .for_each(|family| family.update_pressures(iteration, scratch));
+            self.run(Pass::Press, iteration, nodes, scratch);
         }
     }
 
     /// Takes from each damped rigid constraint its whole rate, by moving `nodes.previous`.
-    pub(crate) fn remove_rates(&self, sweep: &Sweep, nodes: &mut Nodes<'_>, scratch: &mut Scratch) {
+    pub(crate) fn remove_rates(
+        &self,
+        iteration: &Iteration,
+        nodes: &mut Nodes<'_>,
+        scratch: &mut Scratch,
+    ) {
         if self
             .families()
             .any(|family| family.is_rigid() && family.damping() > 0.0)
         {
-            self.run(Pass::RemoveRates, sweep, nodes, scratch);
+            self.run(Pass::RemoveRates, iteration, nodes, scratch);
         }
     }
 
-    fn run(&self, pass: Pass, sweep: &Sweep, nodes: &mut Nodes<'_>, scratch: &mut Scratch) {
+    fn run(&self, pass: Pass, iteration: &Iteration, nodes: &mut Nodes<'_>, scratch: &mut Scratch) {
         let count = self.rest_nodes.len();
         assert!(nodes.present.len() == count && nodes.previous.len() == count);
         assert!([0, count].contains(&nodes.reactions.len()));
@@ -199,19 +210,19 @@ impl Elastic {
         let rows = Shared::new(&mut scratch.rows);
         let run_task = |task| {
             for (index, (family, own)) in self.families.iter().enumerate() {
-                let span = match sweep.pace.filter(|_| family.may_skip()) {
-                    Some(pace) => self.spectra()[index].span(sweep.substep, pace),
+                let span = match iteration.pace.filter(|_| family.may_skip()) {
+                    Some(pace) => self.spectra()[index].span(iteration.substep, pace),
                     None => 1,
                 };
                 if span == 0 {
                     continue;
                 }
-                let sweep = &Sweep {
+                let iteration = &Iteration {
                     span: span.into(),
-                    ..*sweep
+                    ..*iteration
                 };
                 // SAFETY: the lengths were just checked, and only tasks of one phase run at once.
-                unsafe { family.run(task, pass, sweep, fields, rows.slice(own.clone())) };
+                unsafe { family.run(task, pass, iteration, fields, rows.slice(own.clone())) };
             }
         };
         let parallel = self.is_large() && rayon::current_num_threads() > 1;
@@ -229,14 +240,18 @@ impl Elastic {
         self.families.iter().map(|(family, _)| family.as_ref())
     }
 
-    /// The nodes for these particle positions and tilts.
-    pub(crate) fn nodes_at(&self, positions: &[[f64; 3]], tilts: &[[f64; 2]]) -> Vec<Node> {
+    /// The nodes for these particle positions and edge rotations.
+    pub(crate) fn nodes_at(
+        &self,
+        positions: &[[f64; 3]],
+        edge_rotations: &[[f64; 2]],
+    ) -> Vec<Node> {
         let mut nodes = self.rest_nodes.clone();
         for (&node, &position) in self.layout.node_of.iter().zip(positions) {
             nodes[node as usize].position = position.into();
         }
-        for (node, &[tilt, _]) in nodes[positions.len()..].iter_mut().zip(tilts) {
-            node.position = DVec3::X * tilt;
+        for (node, &[edge_rotation, _]) in nodes[positions.len()..].iter_mut().zip(edge_rotations) {
+            node.position = DVec3::X * edge_rotation;
         }
         nodes
     }

@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3};
 
 use crate::lanes::*;
 
-/// Newton's iteration is used while `det F` exceeds this share of `|F|³`.
+/// Newton's iteration is used while `det F` exceeds this fraction of `|F|³`.
 const WELL_SHAPED: f64 = 2e-3;
 /// After an iteration from a determinant this close to one, the error is its square over two.
 const SETTLED: f64 = 1e-5;

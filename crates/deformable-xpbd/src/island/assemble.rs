@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::member::Member;
+use super::deformable_body::DeformableBody;
 use super::{End, Island, end_of};
 use crate::Party;
 use crate::contact::Participant;
-use crate::rigid_body::Mover;
+use crate::rigid_body::RigidBody;
 use crate::state::{Attachment, State};
 use crate::touch::{SelfContact, Touch};
 
@@ -59,33 +59,35 @@ impl Island {
         self.identity.clear();
         self.identity.extend(identity);
         let count = self.place_participants(state);
-        let (stage, cells) = (&mut self.stage, &mut self.contacts.cells);
+        let (arrays, cells) = (&mut self.arrays, &mut self.contacts.cells);
         (cells.guarded, cells.books_self_contact) =
             (state.intersection_free, state.books_everything);
         cells.clear(count);
-        for (owner, (member, &object)) in self.members.iter().zip(&self.group.objects).enumerate() {
+        for (owner, (deformable, &object)) in
+            self.deformables.iter().zip(&self.group.objects).enumerate()
+        {
             cells.add_object(
                 owner,
                 &state.objects[object].structure,
-                &member.compiled.elastic.layout.node_of,
+                &deformable.compiled.elastic.layout.node_of,
             );
         }
-        for (owner, mover) in (self.members.len()..)
-            .zip(&stage.movers)
-            .filter(|(_, mover)| !mover.nodes.is_empty())
+        for (owner, rigid_body) in (self.deformables.len()..)
+            .zip(&arrays.rigid_bodies)
+            .filter(|(_, rigid_body)| !rigid_body.nodes.is_empty())
         {
-            cells.add_body(owner, mover.geometry.surface());
+            cells.add_body(owner, rigid_body.geometry.surface());
         }
         let pinned = self
-            .members
+            .deformables
             .iter()
-            .any(|member| !member.compiled.pins.is_empty());
-        stage.nodes.resize(count, Default::default());
-        stage.previous.resize(count, Default::default());
-        stage
+            .any(|deformable| !deformable.compiled.pins.is_empty());
+        arrays.nodes.resize(count, Default::default());
+        arrays.previous.resize(count, Default::default());
+        arrays
             .reactions
             .resize(if pinned { count } else { 0 }, Default::default());
-        stage.impulses.resize(
+        arrays.impulses.resize(
             if cells.have_pairs || cells.participants.len() > 1 {
                 count
             } else {
@@ -101,14 +103,14 @@ impl Island {
     fn place_participants(&mut self, state: &State) -> usize {
         let (participants, mut count) = (&mut self.contacts.cells.participants, 0);
         participants.clear();
-        self.members.clear();
-        self.stage.movers.clear();
+        self.deformables.clear();
+        self.arrays.rigid_bodies.clear();
         let mut identities = self.identity.iter();
         for (&index, &Identity { party, touch, .. }) in
             self.group.objects.iter().zip(&mut identities)
         {
-            let (member, structure) = (
-                Member::new(&state.objects[index], count),
+            let (deformable, structure) = (
+                DeformableBody::new(&state.objects[index], count),
                 &state.objects[index].structure,
             );
             let (skin, self_contact) = (structure.skin, structure.self_contact);
@@ -116,16 +118,16 @@ impl Island {
                 party,
                 touch,
                 pair_frictions: state.pair_frictions(party),
-                nodes: member.particles(),
-                mover: None,
+                nodes: deformable.particles(),
+                rigid_body: None,
                 free: true,
                 moves: true,
                 solid: false,
                 skin,
                 self_contact,
             });
-            count = member.nodes.end;
-            self.members.push(member);
+            count = deformable.nodes.end;
+            self.deformables.push(deformable);
         }
         let bodies = || self.group.bodies.iter().map(|&index| &state.bodies[index]);
         let any_surface = participants.iter().any(|object| object.skin > 0.0);
@@ -147,15 +149,17 @@ impl Island {
                     } else {
                         0
                     };
-            let (mover, skin) = (Some(self.stage.movers.len()), body.geometry.skin());
+            let (rigid_body, skin) = (Some(self.arrays.rigid_bodies.len()), body.geometry.skin());
             count = nodes.end;
-            self.stage.movers.push(Mover::new(body, nodes.clone()));
+            self.arrays
+                .rigid_bodies
+                .push(RigidBody::new(body, nodes.clone()));
             participants.push(Participant {
                 party,
                 touch,
                 pair_frictions: state.pair_frictions(party),
                 nodes,
-                mover,
+                rigid_body,
                 free,
                 moves: true,
                 solid,
@@ -167,15 +171,16 @@ impl Island {
     }
 
     fn list_exemptions(&mut self, state: &State) {
-        let node = |party: Party, vertex: u32| match end_of(party, &self.contacts, &self.members) {
-            End::Object(first, node_of) => Some(first as u32 + node_of[vertex as usize]),
-            End::Body(mover) => self.stage.movers[mover]
-                .nodes
-                .clone()
-                .nth(vertex as usize)
-                .map(|node| node as u32),
-            End::World => None,
-        };
+        let node =
+            |party: Party, vertex: u32| match end_of(party, &self.contacts, &self.deformables) {
+                End::Object(first, node_of) => Some(first as u32 + node_of[vertex as usize]),
+                End::Body(rigid_body) => self.arrays.rigid_bodies[rigid_body]
+                    .nodes
+                    .clone()
+                    .nth(vertex as usize)
+                    .map(|node| node as u32),
+                End::World => None,
+            };
         let place = |party| {
             self.contacts
                 .cells

@@ -4,15 +4,15 @@
 //! island has finished, so islands run in parallel, and a step that fails changes nothing.
 
 mod assemble;
-mod member;
+mod deformable_body;
 mod projection;
 
 use glam::DVec3;
 
-use member::Member;
+use deformable_body::DeformableBody;
 use projection::{End, Projection, project_all};
 
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 use crate::contact::{Contacts, Exchange};
 use crate::prediction::{Moment, Probe};
 use crate::report::Report;
@@ -27,9 +27,9 @@ pub(crate) struct Island {
     pub(crate) group: Group,
     /// What the arrays were laid out for.
     identity: Vec<assemble::Identity>,
-    members: Vec<Member>,
+    deformables: Vec<DeformableBody>,
     projections: Vec<Projection>,
-    stage: Stage,
+    arrays: Arrays,
     contacts: Contacts,
     probe: Probe,
     substeps: u32,
@@ -57,7 +57,7 @@ impl Island {
             needs.fold((1, 0), |most, own| (most.0.max(own.0), most.1.max(own.1)));
         for retry in 0..=RETRIES {
             self.load(state, step / f64::from(self.substeps));
-            self.failure = self.contacts.begin_step(&mut self.stage).err();
+            self.failure = self.contacts.begin_step(&mut self.arrays).err();
             if self.failure.is_some() {
                 return;
             }
@@ -65,7 +65,7 @@ impl Island {
                 .try_for_each(|done| self.substep(state, done, step, end))
                 .err();
             if self.failure.is_none() || retry == RETRIES {
-                return self.contacts.end_step(&mut self.stage);
+                return self.contacts.end_step(&mut self.arrays);
             }
             self.substeps = self.substeps.saturating_mul(2);
         }
@@ -74,17 +74,17 @@ impl Island {
     fn substep(&mut self, state: &State, done: u32, step: f64, end: f64) -> Result<(), Error> {
         let Self {
             group,
-            members,
+            deformables,
             projections,
-            stage,
+            arrays,
             contacts,
             probe,
             ..
         } = self;
-        let share = f64::from(done) / f64::from(self.substeps);
+        let fraction = f64::from(done) / f64::from(self.substeps);
         let moment = Moment {
-            time: end - step * (1.0 - share),
-            share,
+            time: end - step * (1.0 - fraction),
+            fraction,
             gravity: state.gravity,
             controls: &state.controls,
         };
@@ -96,106 +96,113 @@ impl Island {
                 .map(|&attachment| &state.attachments[attachment])
         };
         if done > 1 {
-            contacts.begin_substep(stage);
+            contacts.begin_substep(arrays);
         }
-        for (mover, &body) in stage
-            .movers
+        for (rigid_body, &body) in arrays
+            .rigid_bodies
             .iter_mut()
             .zip(&group.bodies)
-            .filter(|(mover, _)| mover.moves)
+            .filter(|(rigid_body, _)| rigid_body.moves)
         {
-            stage.previous[mover.nodes.clone()].copy_from_slice(&stage.nodes[mover.nodes.clone()]);
-            mover.predict(
+            arrays.previous[rigid_body.nodes.clone()]
+                .copy_from_slice(&arrays.nodes[rigid_body.nodes.clone()]);
+            rigid_body.predict(
                 &state.bodies[body],
                 moment,
-                (stage.origin, stage.substep),
-                &mut stage.nodes,
+                (arrays.origin, arrays.substep),
+                &mut arrays.nodes,
                 probe,
             );
         }
-        members
+        deformables
             .iter_mut()
             .zip(objects())
-            .for_each(|(member, object)| member.predict(object, moment, stage, probe));
+            .for_each(|(deformable, object)| deformable.predict(object, moment, arrays, probe));
         projections.iter_mut().for_each(Projection::begin_substep);
         for iteration in 0..self.iterations {
-            for (member, object) in members.iter_mut().zip(objects()) {
-                member.project(object, iteration, [done - 1, self.substeps], stage);
+            for (deformable, object) in deformables.iter_mut().zip(objects()) {
+                deformable.project(object, iteration, [done - 1, self.substeps], arrays);
             }
-            project_all(projections, attachments(), moment, stage);
-            contacts.solve(iteration == 0, stage);
-            members
+            project_all(projections, attachments(), moment, arrays);
+            contacts.solve(iteration == 0, arrays);
+            deformables
                 .iter_mut()
                 .zip(objects())
-                .for_each(|(member, object)| member.follow_guides(object, stage));
+                .for_each(|(deformable, object)| {
+                    deformable.follow_prescribed_motions(object, arrays)
+                });
         }
-        contacts.end_substep(stage)?;
-        members
+        contacts.end_substep(arrays)?;
+        deformables
             .iter_mut()
             .zip(objects())
-            .for_each(|(member, object)| member.remove_rates(object, stage));
+            .for_each(|(deformable, object)| deformable.remove_rates(object, arrays));
         Ok(())
     }
 
     /// How far each object, and each free body, has gone.
-    pub(crate) fn travels(&self, state: &State) -> impl Iterator<Item = (usize, f64)> {
-        let objects = self.group.objects.iter().zip(&self.members);
-        let objects = objects
-            .map(|(&object, member)| (object, member.travel(&state.objects[object], &self.stage)));
+    pub(crate) fn motion_bounds(&self, state: &State) -> impl Iterator<Item = (usize, f64)> {
+        let objects = self.group.objects.iter().zip(&self.deformables);
+        let objects = objects.map(|(&object, deformable)| {
+            (
+                object,
+                deformable.motion_bound(&state.objects[object], &self.arrays),
+            )
+        });
         let bodies = self
             .group
             .bodies
             .iter()
-            .zip(&self.stage.movers)
-            .filter(|(_, mover)| mover.is_free());
-        objects.chain(bodies.map(|(&body, mover)| {
-            let from = state.bodies[body].placement.apply(mover.pivot);
+            .zip(&self.arrays.rigid_bodies)
+            .filter(|(_, rigid_body)| rigid_body.is_free());
+        objects.chain(bodies.map(|(&body, rigid_body)| {
+            let from = state.bodies[body].placement.apply(rigid_body.pivot);
             (
                 state.objects.len() + body,
-                from.distance(mover.centre + self.stage.origin),
+                from.distance(rigid_body.centre + self.arrays.origin),
             )
         }))
     }
 
     /// Writes the step's result to the world.
     pub(crate) fn store(&mut self, state: &mut State, step: f64, report: &mut Report) {
-        let (stage, parties) = (&self.stage, &self.contacts.cells.participants);
+        let (arrays, parties) = (&self.arrays, &self.contacts.cells.participants);
         let fault = |party, (name, field): (&str, _)| Fault::Plugin {
             party,
             name: name.into(),
             field,
         };
-        for ((member, &index), participant) in self
-            .members
+        for ((deformable, &index), participant) in self
+            .deformables
             .iter_mut()
             .zip(&self.group.objects)
             .zip(parties)
         {
             let object = &mut state.objects[index];
             report.faults.extend(
-                member
+                deformable
                     .faulty_plugin(object)
                     .map(|plugin| fault(participant.party, plugin)),
             );
-            member.store(object, stage, state.gravity, step);
+            deformable.store(object, arrays, state.gravity, step);
         }
-        for ((mover, &index), participant) in stage
-            .movers
+        for ((rigid_body, &index), participant) in arrays
+            .rigid_bodies
             .iter()
             .zip(&self.group.bodies)
-            .zip(&parties[self.members.len()..])
+            .zip(&parties[self.deformables.len()..])
         {
             let body = &mut state.bodies[index];
-            let field = mover
+            let field = rigid_body
                 .faulty_load
                 .zip(body.dynamics.as_ref())
                 .map(|(load, dynamics)| (dynamics.loads[load].load.name(), Some(load)));
             report
                 .faults
                 .extend(field.map(|plugin| fault(participant.party, plugin)));
-            mover.store(body, stage.origin);
+            rigid_body.store(body, arrays.origin);
             if state.books_everything
-                && let Some(impulses) = stage.impulses.get(mover.nodes.clone())
+                && let Some(impulses) = arrays.impulses.get(rigid_body.nodes.clone())
             {
                 body.vertex_impulses
                     .resize(body.vertex_impulses.len().max(impulses.len()), [0.0; 3]);
@@ -210,7 +217,7 @@ impl Island {
                 .impulses
                 .iter_mut()
                 .zip(&projection.impulses);
-            impulses.for_each(|(kept, impulse)| *kept = impulse.shifted(stage.origin));
+            impulses.for_each(|(kept, impulse)| *kept = impulse.shifted(arrays.origin));
         }
         report
             .exchanges
@@ -222,55 +229,64 @@ impl Island {
                  }| {
                     Exchange {
                         parties,
-                        total: total.shifted(stage.origin),
-                        friction: friction.shifted(stage.origin),
+                        total: total.shifted(arrays.origin),
+                        friction: friction.shifted(arrays.origin),
                     }
                 },
             ));
         state.resting.extend(&self.contacts.patches.resting);
         report.overlap = report.overlap.or(self.contacts.ledger.overlap);
-        report.filtered += self.contacts.filter.total;
+        report.filtered += self.contacts.response.total;
         report.substeps = report.substeps.max(self.substeps);
-        report.sweeps = report
-            .sweeps
+        report.iterations = report
+            .iterations
             .max(u64::from(self.substeps) * u64::from(self.iterations));
         self.group
             .bodies
             .iter()
-            .for_each(|&body| state.bodies[body].substep = stage.substep);
+            .for_each(|&body| state.bodies[body].substep = arrays.substep);
     }
 
     fn load(&mut self, state: &State, substep: f64) {
         let changed = self.lay_out(state);
-        let (stage, group) = (&mut self.stage, &self.group);
-        (stage.origin, stage.substep) = (origin_of(group, state), substep);
-        stage.fall = state.gravity.length() * substep * substep;
-        for (member, &object) in self.members.iter_mut().zip(&group.objects) {
-            member.load(&state.objects[object], stage);
+        let (arrays, group) = (&mut self.arrays, &self.group);
+        (arrays.origin, arrays.substep) = (origin_of(group, state), substep);
+        arrays.fall = state.gravity.length() * substep * substep;
+        for (deformable, &object) in self.deformables.iter_mut().zip(&group.objects) {
+            deformable.load(&state.objects[object], arrays);
         }
-        for (mover, &body) in stage.movers.iter_mut().zip(&group.bodies) {
-            mover.load(&state.bodies[body], stage.origin, substep, &mut stage.nodes);
-            stage.previous[mover.nodes.clone()].copy_from_slice(&stage.nodes[mover.nodes.clone()]);
+        for (rigid_body, &body) in arrays.rigid_bodies.iter_mut().zip(&group.bodies) {
+            rigid_body.load(
+                &state.bodies[body],
+                arrays.origin,
+                substep,
+                &mut arrays.nodes,
+            );
+            arrays.previous[rigid_body.nodes.clone()]
+                .copy_from_slice(&arrays.nodes[rigid_body.nodes.clone()]);
         }
-        stage.has_free_body = stage.movers.iter().any(|mover| mover.is_free());
-        stage.impulses.fill(DVec3::ZERO);
-        for member in &self.members {
-            member
+        arrays.has_free_body = arrays
+            .rigid_bodies
+            .iter()
+            .any(|rigid_body| rigid_body.is_free());
+        arrays.impulses.fill(DVec3::ZERO);
+        for deformable in &self.deformables {
+            deformable
                 .compiled
                 .pins
                 .iter()
-                .for_each(|&pin| stage.reactions[member.node(pin)] = Default::default());
+                .for_each(|&pin| arrays.reactions[deformable.node(pin)] = Default::default());
         }
         self.projections
             .resize_with(group.attachments.len(), Projection::default);
         for (projection, &index) in self.projections.iter_mut().zip(&group.attachments) {
             let attachment = &state.attachments[index];
             let end =
-                |party: usize| end_of(attachment.parties[party], &self.contacts, &self.members);
-            projection.load(attachment, end, stage);
+                |party: usize| end_of(attachment.parties[party], &self.contacts, &self.deformables);
+            projection.load(attachment, end, arrays);
         }
         if changed {
-            self.contacts.patches.reset(stage);
+            self.contacts.patches.reset(arrays);
         }
         // A particle that was not finite has moved by no measurable amount when it is put right.
         let repaired = group
@@ -278,7 +294,7 @@ impl Island {
             .iter()
             .any(|&object| state.objects[object].outcome.broken);
         if changed || repaired || self.failure.is_some() {
-            self.contacts.reset(stage);
+            self.contacts.reset(arrays);
         }
         let known = |party| {
             self.contacts
@@ -297,14 +313,15 @@ impl Island {
     }
 }
 
-fn end_of<'a>(party: Party, contacts: &Contacts, members: &'a [Member]) -> End<'a> {
+fn end_of<'a>(party: Party, contacts: &Contacts, deformables: &'a [DeformableBody]) -> End<'a> {
     let participants = &contacts.cells.participants;
     let place = participants.binary_search_by_key(&party, |p| p.party).ok();
-    match place.map(|place| (place, members.get(place))) {
-        Some((_, Some(member))) => {
-            End::Object(member.nodes.start, &member.compiled.elastic.layout.node_of)
-        }
-        Some((place, None)) => End::Body(place - members.len()),
+    match place.map(|place| (place, deformables.get(place))) {
+        Some((_, Some(deformable))) => End::Object(
+            deformable.nodes.start,
+            &deformable.compiled.elastic.layout.node_of,
+        ),
+        Some((place, None)) => End::Body(place - deformables.len()),
         None => End::World,
     }
 }

@@ -4,7 +4,7 @@
 use deformable_system::constraints::Rows;
 use glam::DVec3;
 
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 use crate::prediction::Moment;
 use crate::state::{Attachment, Site};
 use crate::wrench::Wrench;
@@ -15,7 +15,7 @@ const SETTLED: f64 = 1e-4;
 /// or after this many. The next substep goes on from there.
 const MOST_ITERATIONS: usize = 32;
 
-/// How to find an attachment's party on the stage.
+/// How to find an attachment's party in the island's arrays.
 #[derive(Clone, Copy)]
 pub(super) enum End<'a> {
     /// Its first node, and the node of each particle from there.
@@ -24,7 +24,7 @@ pub(super) enum End<'a> {
     World,
 }
 
-/// A constraint's point on the stage.
+/// A constraint's point in the island's arrays.
 #[derive(Clone, Copy, Debug)]
 enum Place {
     Node(usize),
@@ -33,13 +33,13 @@ enum Place {
 }
 
 impl Place {
-    fn new(site: Site, end: End, stage: &Stage) -> Self {
+    fn new(site: Site, end: End, arrays: &Arrays) -> Self {
         match (site, end) {
             (Site::Vertex(vertex), End::Object(first, node_of)) => {
                 Self::Node(first + node_of[vertex as usize] as usize)
             }
             (Site::Vertex(vertex), End::Body(body)) => {
-                Self::Node(stage.movers[body].nodes.start + vertex as usize)
+                Self::Node(arrays.rigid_bodies[body].nodes.start + vertex as usize)
             }
             (Site::Point(local), End::Body(body)) => Self::Body(body, local),
             _ => unreachable!(
@@ -49,32 +49,35 @@ impl Place {
     }
 
     /// With what a free body has been pushed within this substep.
-    fn position(self, stage: &Stage) -> DVec3 {
+    fn position(self, arrays: &Arrays) -> DVec3 {
         match self {
-            Self::Node(node) => stage.nodes[node].position,
+            Self::Node(node) => arrays.nodes[node].position,
             Self::Body(body, local) => {
-                let (body, point) = (&stage.movers[body], stage.movers[body].now.apply(local));
+                let (body, point) = (
+                    &arrays.rigid_bodies[body],
+                    arrays.rigid_bodies[body].now.apply(local),
+                );
                 point + body.nudge.at(point - body.centre)
             }
         }
     }
 
     /// At the start of the substep.
-    fn previous(self, stage: &Stage) -> DVec3 {
+    fn previous(self, arrays: &Arrays) -> DVec3 {
         match self {
-            Self::Node(node) => stage.previous[node].position,
-            Self::Body(body, local) => stage.movers[body].start.apply(local),
+            Self::Node(node) => arrays.previous[node].position,
+            Self::Body(body, local) => arrays.rigid_bodies[body].start.apply(local),
         }
     }
 
     /// How far this point moves for `h²` times a force on `other`.
-    fn response(self, other: Self, push: DVec3, stage: &Stage) -> DVec3 {
+    fn response(self, other: Self, push: DVec3, arrays: &Arrays) -> DVec3 {
         match (self, other) {
             (Self::Node(node), Self::Node(pushed)) if node == pushed => {
-                push * stage.nodes[node].weight
+                push * arrays.nodes[node].weight
             }
             (Self::Body(body, own), Self::Body(pushed, local)) if body == pushed => {
-                let body = &stage.movers[body];
+                let body = &arrays.rigid_bodies[body];
                 let arm = |local| body.now.apply(local) - body.centre;
                 body.response(arm(local), push).at(arm(own))
             }
@@ -82,15 +85,15 @@ impl Place {
         }
     }
 
-    fn push(self, push: DVec3, stage: &mut Stage) {
+    fn push(self, push: DVec3, arrays: &mut Arrays) {
         match self {
             Self::Node(node) => {
-                let weight = stage.nodes[node].weight;
-                stage.nodes[node].position += push * weight;
-                stage.react_at(node, push);
+                let weight = arrays.nodes[node].weight;
+                arrays.nodes[node].position += push * weight;
+                arrays.react_at(node, push);
             }
             Self::Body(body, local) => {
-                let body = &mut stage.movers[body];
+                let body = &mut arrays.rigid_bodies[body];
                 let twist = body.response(body.now.apply(local) - body.centre, push);
                 body.nudge.linear += twist.linear;
                 body.nudge.angular += twist.angular;
@@ -117,12 +120,12 @@ impl Projection {
         &mut self,
         attachment: &Attachment,
         end: impl Fn(usize) -> End<'a>,
-        stage: &Stage,
+        arrays: &Arrays,
     ) {
         let sites = attachment.blocks.iter().flat_map(|block| &block.points);
         self.places.clear();
         self.places
-            .extend(sites.map(|&(party, site)| Place::new(site, end(party), stage)));
+            .extend(sites.map(|&(party, site)| Place::new(site, end(party), arrays)));
         self.impulses.clear();
         self.impulses
             .resize(attachment.parties.len(), Wrench::default());
@@ -133,16 +136,16 @@ impl Projection {
     }
 
     /// One iteration. Returns the largest correction.
-    fn project(&mut self, attachment: &Attachment, moment: Moment, stage: &mut Stage) -> f64 {
+    fn project(&mut self, attachment: &Attachment, moment: Moment, arrays: &mut Arrays) -> f64 {
         let (substep, mut places, mut index, mut largest) =
-            (stage.substep, &self.places[..], 0, 0.0_f64);
+            (arrays.substep, &self.places[..], 0, 0.0_f64);
         for block in &attachment.blocks {
             let places = places.split_off(..block.points.len()).unwrap_or_default();
             self.points.clear();
             self.points.extend(
                 places
                     .iter()
-                    .map(|place| place.position(stage) + stage.origin),
+                    .map(|place| place.position(arrays) + arrays.origin),
             );
             self.rows.take(
                 &*block.constraint,
@@ -166,13 +169,13 @@ impl Projection {
                 };
                 let mobility = along(&|place| {
                     terms()
-                        .map(|(&other, &g)| place.response(other, g, stage))
+                        .map(|(&other, &g)| place.response(other, g, arrays))
                         .sum()
                 });
                 // The earlier rows of the block have moved its points.
                 let moved = places.iter().zip(&self.points).zip(gradient);
                 let moved = moved
-                    .map(|((place, from), g)| g.dot(place.position(stage) + stage.origin - from));
+                    .map(|((place, from), g)| g.dot(place.position(arrays) + arrays.origin - from));
                 let (slack, mut residual) = (
                     row.compliance / (substep * substep),
                     row.value + moved.sum::<f64>(),
@@ -184,7 +187,7 @@ impl Projection {
                 };
                 if gamma > 0.0 {
                     residual +=
-                        gamma * along(&|place| place.position(stage) - place.previous(stage));
+                        gamma * along(&|place| place.position(arrays) - place.previous(arrays));
                 }
                 let old = self.multipliers[index];
                 let new = old - (residual + slack * old) / ((1.0 + gamma) * mobility + slack);
@@ -196,8 +199,8 @@ impl Projection {
                     for ((place, &(party, _)), g) in places.iter().zip(&block.points).zip(gradient)
                     {
                         self.impulses[party] +=
-                            Wrench::at(place.position(stage), g * (change / substep));
-                        place.push(g * change, stage);
+                            Wrench::at(place.position(arrays), g * (change / substep));
+                        place.push(g * change, arrays);
                     }
                 }
                 index += 1;
@@ -212,12 +215,12 @@ pub(super) fn project_all<'a>(
     projections: &mut [Projection],
     attachments: impl Iterator<Item = &'a Attachment> + Clone,
     moment: Moment,
-    stage: &mut Stage,
+    arrays: &mut Arrays,
 ) {
     let mut iterate = || {
         let pairs = projections.iter_mut().zip(attachments.clone());
         pairs
-            .map(|(projection, attachment)| projection.project(attachment, moment, stage))
+            .map(|(projection, attachment)| projection.project(attachment, moment, arrays))
             .fold(0.0, f64::max)
     };
     let first = iterate();

@@ -19,7 +19,8 @@ pub(crate) type F<S> = fearless_simd::f64x8<S>;
 /// One vector per lane.
 pub(crate) type V<S> = Vector<F<S>>;
 
-/// The instruction set that every CPU of the target has, for work outside the sweep.
+/// The instruction set that every CPU of the target has, for work outside the Gauss-Seidel
+/// iteration.
 pub(crate) type Baseline = cfg_select! {
     all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2") => { fearless_simd::x86::Sse2 }
     all(target_arch = "aarch64", target_feature = "neon") => { fearless_simd::aarch64::Neon }

@@ -6,7 +6,7 @@ use glam::DVec3;
 use super::*;
 use crate::shared::Shared;
 
-/// A particle, or a hinge's tilt held in `position.x`.
+/// A particle, or a hinge's edge rotation held in `position.x`.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(32))]
 pub(crate) struct Node {

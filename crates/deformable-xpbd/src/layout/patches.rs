@@ -8,44 +8,46 @@ use glam::DVec3;
 /// The most particles in a patch.
 const PATCH: usize = 2048;
 
-/// Where each particle and tilt lies among an object's nodes: all particles, patch by patch, and
-/// then all tilts, patch by patch.
+/// Where each particle and edge rotation lies among an object's nodes: all particles, patch by
+/// patch, and then all edge rotations, patch by patch.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     /// The node of each particle, in the user's numbering.
     pub(crate) node_of: Vec<u32>,
     /// The inverse of `node_of`.
     pub(crate) particle_of: Vec<u32>,
-    /// The node of each hinge's tilt.
-    pub(crate) tilt_of: Vec<u32>,
+    /// The node of each hinge's edge rotation.
+    pub(crate) edge_rotation_of: Vec<u32>,
     pub(crate) patches: Vec<Patch>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Patch {
     pub(crate) particles: Range<usize>,
-    pub(crate) tilts: Range<usize>,
+    pub(crate) edge_rotations: Range<usize>,
 }
 
 impl Layout {
-    /// `tilted` are the hinges that need a tilt.
-    pub(crate) fn new(rest: &[[f64; 3]], tilted: &[Hinge]) -> Self {
+    /// `rotating_edges` are the hinges that need an edge rotation.
+    pub(crate) fn new(rest: &[[f64; 3]], rotating_edges: &[Hinge]) -> Self {
         let mut particle_of: Vec<u32> = (0..rest.len() as u32).collect();
         let mut ranges = Vec::new();
         bisect(rest, &mut particle_of, 0, &mut ranges);
         let node_of = invert(&particle_of, 0);
 
-        let anchor = |&hinge: &u32| node_of[tilted[hinge as usize].vertices[0] as usize] as usize;
-        let mut hinges: Vec<u32> = (0..tilted.len() as u32).collect();
+        let anchor =
+            |&hinge: &u32| node_of[rotating_edges[hinge as usize].vertices[0] as usize] as usize;
+        let mut hinges: Vec<u32> = (0..rotating_edges.len() as u32).collect();
         hinges.sort_by_cached_key(anchor);
-        let tilt_at = |node| rest.len() + hinges.partition_point(|hinge| anchor(hinge) < node);
+        let edge_rotation_at =
+            |node| rest.len() + hinges.partition_point(|hinge| anchor(hinge) < node);
         let patch = |particles: Range<usize>| Patch {
-            tilts: tilt_at(particles.start)..tilt_at(particles.end),
+            edge_rotations: edge_rotation_at(particles.start)..edge_rotation_at(particles.end),
             particles,
         };
         let patches = ranges.into_iter().map(patch).collect();
         Self {
-            tilt_of: invert(&hinges, rest.len() as u32),
+            edge_rotation_of: invert(&hinges, rest.len() as u32),
             node_of,
             particle_of,
             patches,
@@ -53,7 +55,7 @@ impl Layout {
     }
 
     pub(crate) fn node_count(&self) -> usize {
-        self.node_of.len() + self.tilt_of.len()
+        self.node_of.len() + self.edge_rotation_of.len()
     }
 
     pub(crate) fn nodes<const N: usize>(&self, particles: [u32; N]) -> [u32; N] {
@@ -64,7 +66,7 @@ impl Layout {
         let mut patch_of = vec![0; self.node_count()];
         for (index, patch) in (0..).zip(&self.patches) {
             patch_of[patch.particles.clone()].fill(index);
-            patch_of[patch.tilts.clone()].fill(index);
+            patch_of[patch.edge_rotations.clone()].fill(index);
         }
         patch_of
     }

@@ -198,7 +198,7 @@ mod tests {
 
     use super::*;
 
-    /// The `unsafe` sweeps are sound only if this holds.
+    /// The `unsafe` iterations are sound only if this holds.
     #[test]
     fn every_constraint_runs_once_and_nothing_concurrent_shares_a_node() {
         let mut random = fastrand::Rng::with_seed(1);

@@ -9,7 +9,7 @@ use glam::DVec3;
 
 use super::{Object, Stepping};
 use crate::error::{Error, all_finite, distinct, in_range, invalid, not_negative};
-use crate::structure::{Bending, COVERING_RADIUS, Law, Structure};
+use crate::structure::{Bending, COVERING_RADIUS, Section, Structure};
 use crate::touch::{SelfContact, Touch};
 
 /// Describes an [`Object`]. The given shape is its rest shape, and nothing is checked until
@@ -77,8 +77,8 @@ impl ObjectBuilder {
 
     /// A closed surface, [`resampled`](Self::resampled) and filled with one particle per `spacing³`.
     ///
-    /// A material with a Young's modulus makes it a solid of tetrahedra. Any other ties each inner
-    /// particle by springs to all within `√3 · spacing`.
+    /// A material with a Young's modulus makes it a solid of tetrahedra. Any other attaches each
+    /// inner particle by springs to all within `√3 · spacing`.
     pub fn filled(positions: &[[f64; 3]], triangles: &[[u32; 3]], spacing: f64) -> Self {
         Self {
             kind: BodyKind::Solid,
@@ -205,7 +205,7 @@ impl ObjectBuilder {
                 &measures,
                 self.physical_mass(constants, measures.iter().sum()),
             );
-            structure.laws = vec![Law::from_constants(constants, self.kind)];
+            structure.sections = vec![Section::from_constants(constants, self.kind)];
             (radius, drag, stepping.automatic) = (
                 constants.half_thickness(self.kind),
                 constants.air_drag,
@@ -217,7 +217,7 @@ impl ObjectBuilder {
                 &if even { vec![1.0; count] } else { measures },
                 material.total_mass,
             );
-            structure.laws = vec![Law::from_compliances(&material)];
+            structure.sections = vec![Section::from_compliances(&material)];
             structure.pbd = material.solver_mode == SolverMode::Pbd;
             (radius, drag) = (material.collision_radius, material.air_drag);
         }
@@ -315,25 +315,25 @@ impl ObjectBuilder {
             .try_for_each(|&particle| in_range("pinned particle", particle, count).map(drop))
     }
 
-    /// Each particle's share of the volume, area or length; one each if there are no elements.
+    /// Each particle's part of the volume, area or length; one each if there are no elements.
     fn measures(&self) -> Result<Vec<f64>, Error> {
         let mesh = &self.mesh;
-        let mut shares = vec![0.0; mesh.positions.len()];
-        share(
+        let mut weights = vec![0.0; mesh.positions.len()];
+        add_measures(
             "tetrahedron",
             &mesh.positions,
             &mesh.tetrahedra,
-            &mut shares,
+            &mut weights,
         )?;
-        share("triangle", &mesh.positions, &mesh.triangles, &mut shares)?;
-        share("segment", &mesh.positions, &mesh.segments, &mut shares)?;
-        if shares.iter().all(|&share| share == 0.0) {
+        add_measures("triangle", &mesh.positions, &mesh.triangles, &mut weights)?;
+        add_measures("segment", &mesh.positions, &mesh.segments, &mut weights)?;
+        if weights.iter().all(|&weight| weight == 0.0) {
             if self.constants.is_some() && self.kind != BodyKind::Particles {
                 return invalid("a density needs a mesh with elements");
             }
-            shares.fill(1.0);
+            weights.fill(1.0);
         }
-        Ok(shares)
+        Ok(weights)
     }
 
     fn physical_mass(&self, constants: &Material, measure: f64) -> f64 {
@@ -348,14 +348,15 @@ impl ObjectBuilder {
     }
 }
 
-/// Leaves room in 32 bits for the tilts and for other objects.
+/// Leaves room in 32 bits for the edge rotations and for other objects.
+/// A surface has about three edges for each vertex, so it then takes a tenth of the range.
 const MAX_PARTICLES: usize = 100_000_000;
 
-fn share<const N: usize>(
+fn add_measures<const N: usize>(
     name: &'static str,
     positions: &[[f64; 3]],
     cells: &[[u32; N]],
-    shares: &mut [f64],
+    weights: &mut [f64],
 ) -> Result<(), Error> {
     for (index, cell) in cells.iter().enumerate() {
         let measure =
@@ -364,7 +365,7 @@ fn share<const N: usize>(
             .filter(|measure| measure.is_finite())
             .ok_or(Problem::Collapsed { name, index })?;
         cell.iter()
-            .for_each(|&corner| shares[corner as usize] += measure / N as f64);
+            .for_each(|&corner| weights[corner as usize] += measure / N as f64);
     }
     Ok(())
 }

@@ -11,12 +11,12 @@ pub(crate) struct Drive {
     pub(crate) forces: Vec<DVec3>,
     /// Where pins go in the next step. The last entry for a particle counts.
     pub(crate) targets: Vec<(u32, DVec3)>,
-    pub(crate) guides: Vec<Arc<Guide>>,
+    pub(crate) prescribed_motions: Vec<Arc<PrescribedMotion>>,
 }
 
 /// Particles that follow a motion along some axes.
 #[derive(Clone, Debug)]
-pub(crate) struct Guide {
+pub(crate) struct PrescribedMotion {
     /// The pin, among the controls.
     pub(crate) source: Source,
     /// Each with the axes held, and the place from which the motion is measured.

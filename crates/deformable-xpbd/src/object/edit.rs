@@ -30,7 +30,7 @@ impl Object {
         has_length("positions", positions.len(), self.positions.len())?;
         all_finite("position", positions)?;
         self.positions.copy_from_slice(positions);
-        self.tilts.clear();
+        self.edge_rotations.clear();
         self.slow_steps = 0;
         Ok(())
     }

@@ -11,7 +11,7 @@ use deformable_system::loads::Applied;
 use glam::DVec3;
 
 pub use builder::ObjectBuilder;
-pub(crate) use drive::{Drive, Guide};
+pub(crate) use drive::{Drive, PrescribedMotion};
 pub(crate) use stiffness::Stepping;
 pub use stiffness::Stiffness;
 
@@ -31,8 +31,8 @@ pub struct Object {
     pub(crate) stepping: Stepping,
     pub(crate) positions: Vec<[f64; 3]>,
     pub(crate) velocities: Vec<[f64; 3]>,
-    /// The angle and rate of each tilt, in the layout's order; empty until the first step.
-    pub(crate) tilts: Vec<[f64; 2]>,
+    /// The angle and rate of each edge rotation, in the layout's order; empty until the first step.
+    pub(crate) edge_rotations: Vec<[f64; 2]>,
     pub(crate) drive: Drive,
     pub(crate) loads: Vec<Applied>,
     /// The speed to stay under, and for how many steps, before falling asleep.
@@ -67,7 +67,7 @@ pub(crate) struct Outcome {
     /// False if all `contact_impulses` are zero.
     pub(crate) touched: bool,
     pub(crate) contact_impulses: Vec<[f64; 3]>,
-    /// For pinned and guided particles, in rising order.
+    /// For pinned and prescribed particles, in rising order.
     pub(crate) pin_forces: Vec<(u32, [f64; 3])>,
     /// The impulse of each field, and then of each load.
     pub(crate) applied: Vec<Wrench>,
@@ -122,7 +122,7 @@ impl Object {
             structure: Arc::new(structure),
             compiled: OnceLock::new(),
             stepping,
-            tilts: Vec::new(),
+            edge_rotations: Vec::new(),
             drive: Drive::default(),
             loads: Vec::new(),
             sleep: None,
@@ -196,7 +196,7 @@ impl Object {
     /// In joules. Rigid constraints store none.
     pub fn elastic_energy(&self) -> f64 {
         let elastic = &self.compiled().elastic;
-        elastic.energy(&elastic.nodes_at(&self.positions, &self.tilts))
+        elastic.energy(&elastic.nodes_at(&self.positions, &self.edge_rotations))
     }
 
     /// Of the particles, in joules.

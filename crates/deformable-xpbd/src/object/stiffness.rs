@@ -37,9 +37,9 @@ pub struct Stiffness {
     pub substeps: u32,
     /// The fewest for a shortfall of 2%, but no more than 2000.
     pub suggested_substeps: u32,
-    /// An estimate of the share of the stiffness that is not reached, from 0 to 1.
+    /// An estimate of the fraction of the stiffness that is not reached, from 0 to 1.
     pub shortfall: f64,
-    /// The largest `q = h (h + β) J W Jᵀ / A`. One sweep is enough while it is well below 1.
+    /// The largest `q = h (h + β) J W Jᵀ / A`. One iteration is enough while it is well below 1.
     pub largest_ratio: f64,
 }
 
@@ -108,10 +108,10 @@ impl Object {
     }
 
     pub(crate) fn needed_substeps(&self, step: f64) -> f64 {
-        let sweeps = self.stepping.iterations.max(1);
+        let iterations = self.stepping.iterations.max(1);
         let longest = self
             .spectra()
-            .map(|s| s.longest_substep(sweeps, ALLOWED_SHORTFALL))
+            .map(|s| s.longest_substep(iterations, ALLOWED_SHORTFALL))
             .fold(step, f64::min);
         (step / longest).ceil()
     }

@@ -15,7 +15,7 @@ struct Balance([Wrench; 3]);
 
 /// How a mass moves within a step.
 #[derive(Clone, Copy)]
-struct Flight {
+struct Prediction {
     gravity: DVec3,
     step: f64,
     substep: f64,
@@ -27,16 +27,22 @@ impl Balance {
     /// Adds a point mass, given its position and velocity before and after.
     fn add(
         &mut self,
-        flight: Flight,
+        prediction: Prediction,
         mass: f64,
         drag: f64,
         [x0, v0]: [DVec3; 2],
         [x1, v1]: [DVec3; 2],
     ) {
-        let slowing = drag_impulse(drag, flight.factor, flight.substep, x1 - x0, v1 - v0);
+        let slowing = drag_impulse(
+            drag,
+            prediction.factor,
+            prediction.substep,
+            x1 - x0,
+            v1 - v0,
+        );
         // The time average of a path that is cubic between its ends.
-        let centre = x0.midpoint(x1) + (v0 - v1) * (flight.step / 12.0);
-        self.0[0] += Wrench::at(centre, flight.gravity * (mass * flight.step));
+        let centre = x0.midpoint(x1) + (v0 - v1) * (prediction.step / 12.0);
+        self.0[0] += Wrench::at(centre, prediction.gravity * (mass * prediction.step));
         self.0[1] += Wrench::at(centre, slowing * mass);
         self.0[2] += Wrench {
             force: (v0 - v1) * mass,
@@ -162,8 +168,8 @@ impl XpbdSolver {
         }
     }
 
-    fn flight(&self, step: f64, substep: f64, drag: f64) -> Flight {
-        Flight {
+    fn prediction(&self, step: f64, substep: f64, drag: f64) -> Prediction {
+        Prediction {
             gravity: self.world.state.gravity,
             step,
             substep,
@@ -183,7 +189,7 @@ impl XpbdSolver {
             self.model.bodies()[index].vertices.clone(),
             Balance::default(),
         );
-        let flight = self.flight(
+        let prediction = self.prediction(
             after.time - before.time,
             object.outcome.substep,
             object.compiled().drag,
@@ -197,7 +203,7 @@ impl XpbdSolver {
                 [positions[vertex], velocities[vertex]].map(DVec3::from)
             });
             balance.add(
-                flight,
+                prediction,
                 self.model.masses()[vertex],
                 self.model.air_drag()[vertex],
                 from,
@@ -242,8 +248,8 @@ impl XpbdSolver {
         after: &State,
     ) -> Balance {
         let drag = self.model.scene().bodies[rigid.body].material.air_drag;
-        let (flight, mut balance) = (
-            self.flight(after.time - before.time, body.substep, drag),
+        let (prediction, mut balance) = (
+            self.prediction(after.time - before.time, body.substep, drag),
             Balance::default(),
         );
         let ends = [
@@ -251,13 +257,13 @@ impl XpbdSolver {
             rigid.state(&self.model, &after.positions, &after.velocities),
         ];
         let [from, to] = ends.map(|end| [end.centre, end.velocity].map(DVec3::from));
-        balance.add(flight, rigid.mass, drag, from, to);
+        balance.add(prediction, rigid.mass, drag, from, to);
         let [from, to] = ends.map(|end| {
             let turn = DQuat::from_array(end.rotation);
             turn * (DMat3::from_cols_array_2d(&rigid.inertia)
                 * (turn.inverse() * DVec3::from(end.spin)))
         });
-        balance.0[1].torque -= from.midpoint(to) * (drag * flight.step);
+        balance.0[1].torque -= from.midpoint(to) * (drag * prediction.step);
         balance.0[2].torque += from - to;
         balance
     }

@@ -22,6 +22,7 @@ use crate::body::Placement;
 use crate::{Body, Constraints, Error, Fault, Filtered, Object, Overlap, Party, World};
 
 /// A shortfall of stiffness above this is worth a warning.
+/// It changes no result.
 const NOTABLE_SHORTFALL: f64 = 0.05;
 
 /// How a scene is stepped. The defaults reach the stated stiffness.
@@ -31,7 +32,8 @@ pub struct Settings {
     /// In each step. By default each body takes enough for its stiffness, and at least 10; one with
     /// a total mass does as its material says.
     pub substeps: Option<u32>,
-    /// Sweeps in each substep. By default 1, or what a material with a total mass says.
+    /// Gauss-Seidel iterations in each substep. By default 1, or what a material with a total mass
+    /// says.
     pub iterations: Option<u32>,
     /// See [`World::set_intersection_free`].
     pub intersection_free: bool,
@@ -270,12 +272,12 @@ impl XpbdSolver {
             let Some(object) = self.object(body) else {
                 continue;
             };
-            let (substep, sweeps) = (object.outcome.substep, object.stepping.iterations);
+            let (substep, iterations) = (object.outcome.substep, object.stepping.iterations);
             let (shortfall, needed) = (object.shortfall(substep), object.needed_substeps(step));
             if shortfall > NOTABLE_SHORTFALL {
                 self.warn("stiffness", body, |solver| {
                     format!(
-                        "{} is up to {:.0}% softer than stated, with {:.0} substeps of {sweeps} iterations; it needs {needed:.0} substeps",
+                        "{} is up to {:.0}% softer than stated, with {:.0} substeps of {iterations} iterations; it needs {needed:.0} substeps",
                         solver.name(solver.parties[body]),
                         100.0 * shortfall,
                         step / substep
@@ -316,14 +318,14 @@ impl Solver for XpbdSolver {
             .world
             .step_until(step, time)
             .map(|report| report.faults().first().cloned());
-        let has_swept = fault.is_ok();
+        let has_iterated = fault.is_ok();
         let reason = match fault {
             Ok(None) => {
                 self.measure_obstacles(&before);
                 let report = &self.world.report;
                 (self.counters.steps, self.counters.iterations) = (
                     self.counters.steps + 1,
-                    self.counters.iterations + report.sweeps,
+                    self.counters.iterations + report.iterations,
                 );
                 (self.most_substeps, self.before) =
                     (self.most_substeps.max(report.substeps), Some(before));
@@ -350,7 +352,7 @@ impl Solver for XpbdSolver {
             }
             Err(error) => self.describe(error),
         };
-        before.counters.iterations += self.world.report.sweeps * u64::from(has_swept);
+        before.counters.iterations += self.world.report.iterations * u64::from(has_iterated);
         self.restore(&before)?;
         Err(SolverError::Step { time: now, reason })
     }
@@ -387,7 +389,7 @@ impl Solver for XpbdSolver {
     }
 
     fn settings(&self) -> Vec<(String, Setting)> {
-        let sweeps = self
+        let iterations = self
             .world
             .objects()
             .map(|(_, object)| object.stepping.iterations)
@@ -405,7 +407,7 @@ impl Solver for XpbdSolver {
                     |count| Setting::Count(count.into()),
                 ),
             ),
-            ("iterations", Setting::Count(sweeps.into())),
+            ("iterations", Setting::Count(iterations.into())),
             (
                 "intersection_free",
                 Setting::Flag(self.settings.intersection_free),

@@ -6,8 +6,8 @@ use deformable_model::{BodyKind, Model, SolverMode, Source};
 
 use super::Settings;
 use crate::body::BODY_SUBSTEPS;
-use crate::object::{Guide, Object, Stepping};
-use crate::structure::{COVERING_RADIUS, Law, Structure};
+use crate::object::{Object, PrescribedMotion, Stepping};
+use crate::structure::{COVERING_RADIUS, Section, Structure};
 use crate::touch::{SelfContact, Touch};
 
 /// Spheres that are within this many diameters at rest ignore each other, so that they add no
@@ -46,10 +46,13 @@ pub(super) fn object(model: &Model, index: usize, settings: Settings) -> Object 
                 start[vertex as usize - range.start],
             )
         });
-        object.drive.guides.push(Arc::new(Guide {
-            source: Source::Pin(number),
-            particles: particles.collect(),
-        }));
+        object
+            .drive
+            .prescribed_motions
+            .push(Arc::new(PrescribedMotion {
+                source: Source::Pin(number),
+                particles: particles.collect(),
+            }));
     }
     object
 }
@@ -93,17 +96,17 @@ fn structure(model: &Model, index: usize, settings: Settings) -> Structure {
             model.segments()[layout.segments.clone()].iter().copied(),
             range.start,
         ),
-        laws: match &body.xpbd_material {
-            Some(material) => vec![Law::from_compliances(material)],
+        sections: match &body.xpbd_material {
+            Some(material) => vec![Section::from_compliances(material)],
             None => materials
                 .iter()
-                .map(|material| Law::from_constants(material, body.kind))
+                .map(|material| Section::from_constants(material, body.kind))
                 .collect(),
         },
-        element_laws: layout
+        element_sections: layout
             .element_materials
             .iter()
-            .map(|law| law - layout.materials.start as u32)
+            .map(|section| section - layout.materials.start as u32)
             .collect(),
         pbd: body
             .xpbd_material
@@ -115,7 +118,7 @@ fn structure(model: &Model, index: usize, settings: Settings) -> Structure {
         ..Structure::default()
     };
     let mut radii = vec![0.0_f64; range.len()];
-    for (element, &law) in structure.element_laws.iter().enumerate() {
+    for (element, &section) in structure.element_sections.iter().enumerate() {
         let corners: &[u32] = match body.kind {
             BodyKind::Shell => &structure.triangles[element],
             BodyKind::Rod => &structure.segments[element],
@@ -124,7 +127,7 @@ fn structure(model: &Model, index: usize, settings: Settings) -> Structure {
         };
         for &corner in corners {
             radii[corner as usize] =
-                radii[corner as usize].max(materials[law as usize].half_thickness(body.kind));
+                radii[corner as usize].max(materials[section as usize].half_thickness(body.kind));
         }
     }
     structure.radii = radii;

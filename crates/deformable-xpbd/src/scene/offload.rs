@@ -233,9 +233,12 @@ impl Offload {
         if structure.has_surface() && self.objects().count() > 1 {
             return Err("may touch another deformable body by its triangles or edges");
         }
-        let damps_rigid_plate =
-            |law: &crate::structure::Law| law.bending == Some(0.0) && law.damping > 0.0;
-        if !elastic.layout.tilt_of.is_empty() && structure.laws.iter().any(damps_rigid_plate) {
+        let damps_rigid_plate = |section: &crate::structure::Section| {
+            section.bending == Some(0.0) && section.damping > 0.0
+        };
+        if !elastic.layout.edge_rotation_of.is_empty()
+            && structure.sections.iter().any(damps_rigid_plate)
+        {
             return Err("has damping and no compliance in bending");
         }
         if structure

@@ -1,7 +1,7 @@
 //! Between the world and a checkpoint.
 //!
-//! Beside positions and velocities, [`State::extra`] holds each plate's tilts, each rigid body's
-//! exact pose and momentum, the forces between resting bodies, and the running totals.
+//! Beside positions and velocities, [`State::extra`] holds each plate's edge rotations, each rigid
+//! body's exact pose and momentum, the forces between resting bodies, and the running totals.
 
 use deformable_model::{BodyKind, SolverError, Source, State};
 use glam::{DQuat, DVec3};
@@ -12,8 +12,8 @@ use crate::contact::Resting;
 use crate::wrench::Wrench;
 use crate::{Body, Filtered, Party};
 
-/// The key of the angle and the rate of each tilt, body by body.
-pub const TILTS: &str = "xpbd.tilts";
+/// The key of the angle and the rate of each edge rotation, body by body.
+pub const EDGE_ROTATIONS: &str = "xpbd.tilts";
 const RIGID: &str = "xpbd.rigid_bodies";
 const RESTING: &str = "xpbd.resting";
 const TOTALS: &str = "xpbd.totals";
@@ -109,9 +109,10 @@ impl XpbdSolver {
         }
     }
 
-    fn tilt_count(&self, body: usize) -> usize {
-        self.object(body)
-            .map_or(0, |object| object.compiled().elastic.layout.tilt_of.len())
+    fn edge_rotation_count(&self, body: usize) -> usize {
+        self.object(body).map_or(0, |object| {
+            object.compiled().elastic.layout.edge_rotation_of.len()
+        })
     }
 
     pub(super) fn write_state(&self, state: &mut State) {
@@ -141,17 +142,21 @@ impl XpbdSolver {
                 velocities.copy_from_slice(&self.obstacle_velocities[layout.vertices.clone()]);
             }
         }
-        let tilts = |body: usize| {
+        let edge_rotations = |body: usize| {
             let known = self
                 .object(body)
-                .map_or(&[][..], |object| object.tilts.as_flattened());
+                .map_or(&[][..], |object| object.edge_rotations.as_flattened());
             known
                 .iter()
                 .copied()
                 .chain(std::iter::repeat(0.0))
-                .take(2 * self.tilt_count(body))
+                .take(2 * self.edge_rotation_count(body))
         };
-        put(state, TILTS, bodies.clone().flat_map(tilts));
+        put(
+            state,
+            EDGE_ROTATIONS,
+            bodies.clone().flat_map(edge_rotations),
+        );
         put(
             state,
             RIGID,
@@ -207,9 +212,9 @@ impl XpbdSolver {
         let model = self.model.clone();
         state.check(model.masses().len())?;
         let counts: Vec<_> = (0..model.bodies().len())
-            .map(|body| self.tilt_count(body))
+            .map(|body| self.edge_rotation_count(body))
             .collect();
-        let mut tilts = rows::<2>(state, TILTS, Some(counts.iter().sum()))?;
+        let mut edge_rotations = rows::<2>(state, EDGE_ROTATIONS, Some(counts.iter().sum()))?;
         let mut exact = rows::<13>(state, RIGID, Some(model.rigid_bodies().len()))?.iter();
         let resting = rows::<8>(state, RESTING, None)?.iter().filter_map(|row| {
             let wrench = Wrench {
@@ -255,7 +260,10 @@ impl XpbdSolver {
                     object
                         .velocities
                         .copy_from_slice(&state.velocities[layout.vertices.clone()]);
-                    object.tilts = tilts.split_off(..counts[index]).unwrap_or_default().into();
+                    object.edge_rotations = edge_rotations
+                        .split_off(..counts[index])
+                        .unwrap_or_default()
+                        .into();
                     object.measure_stiffening();
                 }
                 Party::Body(id) => {

@@ -9,6 +9,7 @@ use crate::touch::Touch;
 use crate::union_find::UnionFind;
 
 /// Beyond this the trees cannot hold a box.
+/// They store `f32`, which ends at 3.4e38.
 const FARTHEST: f64 = 1e30;
 
 #[derive(Debug, Default)]

@@ -65,7 +65,7 @@ impl World {
         Ok(())
     }
 
-    /// Guarantees, at any stiffness, step and number of sweeps, that no two cells which collide
+    /// Guarantees, at any stiffness, step and number of iterations, that no two cells which collide
     /// ever cross: the triangles and edges of bodies and of objects with
     /// [`surface_contact`](crate::ObjectBuilder::surface_contact), and the particles of others.
     /// Everything then takes its substeps together. Off by default.

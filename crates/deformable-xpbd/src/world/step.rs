@@ -13,6 +13,7 @@ use crate::wrench::Wrench;
 use crate::{ObjectId, Party, Report};
 
 /// Below this many particles, waking other threads costs more than they save.
+/// It changes the speed only, since results are the same on any number of threads.
 const PARALLEL_PARTICLES: usize = 500;
 
 fn is_asleep(group: &Group, state: &State) -> bool {
@@ -119,9 +120,9 @@ impl World {
                         .all(|island| island.group.bodies.len() == state.bodies.len());
             let mut outran = false;
             for island in islands.iter_mut().filter(awake).filter(|_| !complete) {
-                for (number, travel) in island.travels(state) {
-                    if travel > planner.reaches[number] {
-                        (planner.reaches[number], outran) = (2.0 * travel, true);
+                for (number, motion_bound) in island.motion_bounds(state) {
+                    if motion_bound > planner.reaches[number] {
+                        (planner.reaches[number], outran) = (2.0 * motion_bound, true);
                     }
                 }
             }
@@ -141,7 +142,7 @@ impl World {
             report.filtered,
             report.overlap,
             report.substeps,
-            report.sweeps,
+            report.iterations,
         ) = Default::default();
         state
             .bodies

@@ -7,11 +7,12 @@ use crate::elastic::element::{Block, Element, Factors};
 use crate::lanes::*;
 use crate::layout::Layout;
 
-/// The nodes are three corners, the wing across the edge opposite each, and those edges' tilts.
-/// A row that lacks a wing or a tilt repeats its corner.
+/// The nodes are three corners, the wing across the edge opposite each, and those edges' rotations.
+/// A row that lacks a wing or an edge rotation repeats its corner.
 ///
 /// The coefficients are three rest angles, three row codes, and `A` as its diagonal followed by
-/// the entries opposite. A code is the tilt's weight ±1, or 2 beside a clamp, or 0 for no row.
+/// the entries opposite. A code is the edge rotation's weight ±1, or 2 beside a clamp, or 0 for no
+/// row.
 #[derive(Clone, Debug)]
 pub(crate) struct PlateBending {
     /// Whether two wings may be one particle, as around a vertex of three faces.
@@ -22,7 +23,7 @@ pub(crate) struct Curvature<S: Simd> {
     /// `corners[row][corner]`.
     corners: [[V<S>; 3]; 3],
     wings: [V<S>; 3],
-    tilts: [F<S>; 3],
+    edge_rotations: [F<S>; 3],
 }
 
 impl PlateBending {
@@ -37,8 +38,8 @@ impl PlateBending {
         for (k, row) in (0..3).filter_map(|k| Some((k, block.rows[k]?))) {
             let [_, _, c, d] = plate.hinges()[row.hinge as usize].vertices;
             [stencil[1][k]] = layout.nodes([if c == corners[k] { d } else { c }]);
-            if row.tilt_weight != 0.0 {
-                stencil[2][k] = layout.tilt_of[row.hinge as usize];
+            if row.edge_rotation_weight != 0.0 {
+                stencil[2][k] = layout.edge_rotation_of[row.hinge as usize];
             }
         }
         bytemuck::cast(stencil)
@@ -52,10 +53,10 @@ impl PlateBending {
         });
         let codes = block.rows.map(|row| {
             row.map_or(0.0, |row| {
-                if row.tilt_weight == 0.0 {
+                if row.edge_rotation_weight == 0.0 {
                     2.0
                 } else {
-                    row.tilt_weight
+                    row.edge_rotation_weight
                 }
             })
         });
@@ -103,7 +104,7 @@ impl Element<9, 3, 12> for PlateBending {
         let mut curvature = Curvature {
             corners: [[normal; 3]; 3],
             wings: [normal; 3],
-            tilts: [zero; 3],
+            edge_rotations: [zero; 3],
         };
         unrolled!(3, |k| {
             let (a, b, code) = ((k + 1) % 3, (k + 2) % 3, block.coefficient(3 + k));
@@ -112,12 +113,13 @@ impl Element<9, 3, 12> for PlateBending {
             let (length_squared, beyond_squared) = (dot(edge, edge), dot(beyond, beyond));
             let down = -length_squared.sqrt();
             let angle = atan2(dot(normal, to_wing) * down, dot(normal, beyond));
-            let share = code.abs() * 0.5;
-            let tilt = share.simd_lt(1.0).select(code, zero);
-            values[k] = wrap(angle - block.coefficient(k)).mul_add(share, tilt * x[6 + k].x);
+            let angle_weight = code.abs() * 0.5;
+            let rotation_weight = angle_weight.simd_lt(1.0).select(code, zero);
+            values[k] = wrap(angle - block.coefficient(k))
+                .mul_add(angle_weight, rotation_weight * x[6 + k].x);
 
             let inverse = (length_squared * beyond_squared).recip();
-            let (over_edge, lever) = (inverse * beyond_squared, down * share);
+            let (over_edge, lever) = (inverse * beyond_squared, down * angle_weight);
             let at_corner = normal * (over_normal * lever);
             let at_wing = beyond * (inverse * length_squared * lever);
             // The edge opposite `b` runs from the corner to `a`, so this foot comes out negated.
@@ -129,7 +131,7 @@ impl Element<9, 3, 12> for PlateBending {
             curvature.corners[k][k] = at_corner;
             curvature.corners[k][a] = -(at_b + (at_corner + at_wing));
             curvature.corners[k][b] = at_b;
-            (curvature.wings[k], curvature.tilts[k]) = (at_wing, tilt);
+            (curvature.wings[k], curvature.edge_rotations[k]) = (at_wing, rotation_weight);
         });
         (values, curvature)
     }
@@ -153,7 +155,8 @@ impl Element<9, 3, 12> for PlateBending {
     ) -> [F<S>; 3] {
         let w = &block.w;
         let mut diagonal =
-            three!(|k| dot(j.wings[k], j.wings[k]).mul_add(w[3 + k], j.tilts[k].abs() * w[6 + k]));
+            three!(|k| dot(j.wings[k], j.wings[k])
+                .mul_add(w[3 + k], j.edge_rotations[k].abs() * w[6 + k]));
         let mut off = [block.splat(0.0); 3];
         if self.shares_wings {
             off = three!(|k| {
@@ -208,9 +211,17 @@ impl Element<9, 3, 12> for PlateBending {
                 (wings[earlier], wings[later]) = (wings[earlier] + moved, wings[later] - moved);
             }
         }
-        let tilts = three!(|k| vector([j.tilts[k] * lambda[k], zero, zero]));
+        let edge_rotations = three!(|k| vector([j.edge_rotations[k] * lambda[k], zero, zero]));
         [
-            a, b, c, wings[0], wings[1], wings[2], tilts[0], tilts[1], tilts[2],
+            a,
+            b,
+            c,
+            wings[0],
+            wings[1],
+            wings[2],
+            edge_rotations[0],
+            edge_rotations[1],
+            edge_rotations[2],
         ]
     }
 }

@@ -7,8 +7,8 @@ use fearless_simd::f64x4;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::arrays::Stage;
-use crate::elastic::{Nodes, Scratch, Sweep};
+use crate::arrays::Arrays;
+use crate::elastic::{Iteration, Nodes, Scratch};
 use crate::lanes::*;
 use crate::object::{Compiled, Object};
 use crate::prediction::{Moment, Point, Probe, drag_factor, drag_impulse};
@@ -18,17 +18,18 @@ use crate::wrench::Wrench;
 const CHUNK: usize = 4096;
 
 #[derive(Debug)]
-pub(super) struct Member {
+pub(super) struct DeformableBody {
     pub(super) compiled: Arc<Compiled>,
-    /// Particles, and then tilts.
+    /// Particles, and then edge rotations.
     pub(super) nodes: Range<usize>,
     /// `φ`.
     drag_factor: f64,
     scratch: Scratch,
     /// Where each pin starts the step and ends it.
     pins: Vec<[DVec3; 2]>,
-    /// For each guided particle in turn, where it belongs and `h²` times the forces that held it.
-    guided: Vec<[DVec3; 2]>,
+    /// For each prescribed particle in turn, where it belongs and `h²` times the forces that held
+    /// it.
+    prescribed_particles: Vec<[DVec3; 2]>,
     applied: Vec<Wrench>,
     faulty_load: Option<usize>,
 }
@@ -58,25 +59,25 @@ fn coast(nodes: &mut [Node], previous: &mut [Node], kept: f64, fall: DVec3) {
             let fall = f64x4::load_array(simd, fall.extend(0.0).into());
             for (node, previous) in nodes.iter_mut().zip(previous) {
                 let now = f64x4::load_array(simd, bytemuck::cast(*node));
-                let travel = (now - f64x4::load_array(simd, bytemuck::cast(*previous))).mul_add(kept, fall);
-                (*previous, *node) = (*node, bytemuck::cast((now + travel).to_array()));
+                let motion_bound = (now - f64x4::load_array(simd, bytemuck::cast(*previous))).mul_add(kept, fall);
+                (*previous, *node) = (*node, bytemuck::cast((now + motion_bound).to_array()));
             }
         });
     });
 }
 
-impl Member {
+impl DeformableBody {
     pub(super) fn new(object: &Object, first_node: usize) -> Self {
         let compiled = object.compiled().clone();
         let nodes = first_node..first_node + compiled.elastic.rest_nodes.len();
-        let (scratch, pins, guided, applied) = Default::default();
+        let (scratch, pins, prescribed_particles, applied) = Default::default();
         Self {
             compiled,
             nodes,
             drag_factor: 1.0,
             scratch,
             pins,
-            guided,
+            prescribed_particles,
             applied,
             faulty_load: None,
         }
@@ -90,13 +91,13 @@ impl Member {
         self.nodes.start..self.nodes.start + self.compiled.elastic.layout.node_of.len()
     }
 
-    pub(super) fn load(&mut self, object: &Object, stage: &mut Stage) {
-        let (elastic, origin, substep) = (&self.compiled.elastic, stage.origin, stage.substep);
+    pub(super) fn load(&mut self, object: &Object, arrays: &mut Arrays) {
+        let (elastic, origin, substep) = (&self.compiled.elastic, arrays.origin, arrays.substep);
         let factor = drag_factor(self.compiled.drag, substep);
         let count = object.positions.len();
         in_chunks(
-            &mut stage.nodes[self.nodes.clone()],
-            &mut stage.previous[self.nodes.clone()],
+            &mut arrays.nodes[self.nodes.clone()],
+            &mut arrays.previous[self.nodes.clone()],
             |first, nodes, previous| {
                 for (index, (node, previous)) in (first..).zip(nodes.iter_mut().zip(previous)) {
                     let (position, velocity) = match elastic.layout.particle_of.get(index) {
@@ -105,7 +106,7 @@ impl Member {
                             object.velocities[k as usize].into(),
                         ),
                         None => object
-                            .tilts
+                            .edge_rotations
                             .get(index - count)
                             .unwrap_or(&[0.0; 2])
                             .map(|value| DVec3::X * value)
@@ -134,13 +135,13 @@ impl Member {
         for &(particle, target) in &object.drive.targets {
             self.pins[self.compiled.pins.partition_point(|&pin| pin < particle)][1] = target;
         }
-        self.guided.clear();
-        self.guided.resize(
+        self.prescribed_particles.clear();
+        self.prescribed_particles.resize(
             object
                 .drive
-                .guides
+                .prescribed_motions
                 .iter()
-                .map(|guide| guide.particles.len())
+                .map(|prescribed| prescribed.particles.len())
                 .sum(),
             [DVec3::ZERO; 2],
         );
@@ -152,10 +153,10 @@ impl Member {
         &mut self,
         object: &Object,
         moment: Moment,
-        stage: &mut Stage,
+        arrays: &mut Arrays,
         probe: &mut Probe,
     ) {
-        let (substep, particles) = (stage.substep, self.particles());
+        let (substep, particles) = (arrays.substep, self.particles());
         let gain = self.drag_factor * substep;
         let (kept, fall) = (
             1.0 - gain * self.compiled.drag,
@@ -163,8 +164,8 @@ impl Member {
         );
         for (node, &drag) in particles.clone().zip(&self.compiled.uneven_drags) {
             let (now, previous) = (
-                stage.nodes[node].position,
-                &mut stage.previous[node].position,
+                arrays.nodes[node].position,
+                &mut arrays.previous[node].position,
             );
             *previous = now + (*previous - now) * (1.0 - gain * drag);
         }
@@ -178,40 +179,43 @@ impl Member {
             (particles.end..self.nodes.end, kept, DVec3::ZERO),
         ] {
             coast(
-                &mut stage.nodes[range.clone()],
-                &mut stage.previous[range],
+                &mut arrays.nodes[range.clone()],
+                &mut arrays.previous[range],
                 kept,
                 fall,
             );
         }
         for (&pin, &[from, to]) in self.compiled.pins.iter().zip(&self.pins) {
-            stage.nodes[self.node(pin)].position =
-                (to - stage.origin) - (to - from) * (1.0 - moment.share);
+            arrays.nodes[self.node(pin)].position =
+                (to - arrays.origin) - (to - from) * (1.0 - moment.fraction);
         }
         for (particle, &force) in (0..).zip(&object.drive.forces) {
-            let node = &mut stage.nodes[self.node(particle)];
+            let node = &mut arrays.nodes[self.node(particle)];
             node.position += force * (node.weight * substep * substep);
         }
-        let mut guided = self.guided.iter_mut();
-        for guide in &object.drive.guides {
-            let pose = moment.controls.pose(guide.source, moment.time);
-            for (&(.., start), [target, _]) in guide.particles.iter().zip(&mut guided) {
-                *target = DVec3::from(pose.apply(start)) - stage.origin;
+        let mut prescribed_particles = self.prescribed_particles.iter_mut();
+        for prescribed in &object.drive.prescribed_motions {
+            let pose = moment.controls.pose(prescribed.source, moment.time);
+            for (&(.., start), [target, _]) in
+                prescribed.particles.iter().zip(&mut prescribed_particles)
+            {
+                *target = DVec3::from(pose.apply(start)) - arrays.origin;
             }
         }
-        self.follow_guides(object, stage);
-        self.apply_loads(object, moment, stage, probe);
+        self.follow_prescribed_motions(object, arrays);
+        self.apply_loads(object, moment, arrays, probe);
     }
 
-    pub(super) fn follow_guides(&mut self, object: &Object, stage: &mut Stage) {
+    pub(super) fn follow_prescribed_motions(&mut self, object: &Object, arrays: &mut Arrays) {
         let (first, node_of) = (self.nodes.start, &self.compiled.elastic.layout.node_of);
         let particles = object
             .drive
-            .guides
+            .prescribed_motions
             .iter()
-            .flat_map(|guide| &guide.particles);
-        for (&(particle, axes, _), [target, held]) in particles.zip(&mut self.guided) {
-            let node = &mut stage.nodes[first + node_of[particle as usize] as usize];
+            .flat_map(|prescribed| &prescribed.particles);
+        for (&(particle, axes, _), [target, held]) in particles.zip(&mut self.prescribed_particles)
+        {
+            let node = &mut arrays.nodes[first + node_of[particle as usize] as usize];
             let position = DVec3::select(axes.into(), *target, node.position);
             if node.weight > 0.0 {
                 *held += (position - node.position) / node.weight;
@@ -224,7 +228,7 @@ impl Member {
         &mut self,
         object: &Object,
         moment: Moment,
-        stage: &mut Stage,
+        arrays: &mut Arrays,
         probe: &mut Probe,
     ) {
         for (index, applied) in object.loads.iter().enumerate() {
@@ -234,16 +238,16 @@ impl Member {
                 .map(particle)
                 .map(|particle| {
                     let node = self.node(particle);
-                    let Node { position, weight } = stage.nodes[node];
+                    let Node { position, weight } = arrays.nodes[node];
                     Point {
-                        position: position + stage.origin,
-                        velocity: (position - stage.previous[node].position)
-                            * stage.substep.recip(),
+                        position: position + arrays.origin,
+                        velocity: (position - arrays.previous[node].position)
+                            * arrays.substep.recip(),
                         mass: object.structure.masses[particle as usize],
                         weight,
                     }
                 });
-            if !probe.feel(&*applied.load, points, moment, stage.substep) {
+            if !probe.feel(&*applied.load, points, moment, arrays.substep) {
                 self.faulty_load = Some(index);
             }
             for (point, &force) in probe
@@ -252,23 +256,23 @@ impl Member {
                 .enumerate()
                 .filter(|entry| *entry.1 != DVec3::ZERO)
             {
-                let (place, impulse) = (self.node(particle(point)), force * stage.substep);
-                let node = &mut stage.nodes[place];
+                let (place, impulse) = (self.node(particle(point)), force * arrays.substep);
+                let node = &mut arrays.nodes[place];
                 self.applied[index] += Wrench::at(node.position, impulse);
-                node.position += impulse * (node.weight * stage.substep);
-                stage.react_at(place, impulse * stage.substep);
+                node.position += impulse * (node.weight * arrays.substep);
+                arrays.react_at(place, impulse * arrays.substep);
             }
         }
     }
 
     fn parts<'a>(
         &self,
-        stage: &'a mut Stage,
+        arrays: &'a mut Arrays,
         (first, last, readable): (bool, bool, bool),
-    ) -> (Sweep, Nodes<'a>) {
-        let sweep = Sweep {
-            substep: stage.substep,
-            origin: stage.origin,
+    ) -> (Iteration, Nodes<'a>) {
+        let iteration = Iteration {
+            substep: arrays.substep,
+            origin: arrays.origin,
             drag: self.drag_factor,
             pace: None,
             span: 1.0,
@@ -280,56 +284,57 @@ impl Member {
         let reactions = if self.pins.is_empty() {
             &mut []
         } else {
-            &mut stage.reactions[range.clone()]
+            &mut arrays.reactions[range.clone()]
         };
         (
-            sweep,
+            iteration,
             Nodes {
-                present: &mut stage.nodes[range.clone()],
-                previous: &mut stage.previous[range],
+                present: &mut arrays.nodes[range.clone()],
+                previous: &mut arrays.previous[range],
                 reactions,
             },
         )
     }
 
-    /// Sweep number `iteration` of substep `index`, if the object has that many.
+    /// Iteration `number` of substep `index`, if the object has that many.
     pub(super) fn project(
         &mut self,
         object: &Object,
-        iteration: u32,
+        number: u32,
         place @ [index, count]: [u32; 2],
-        stage: &mut Stage,
+        arrays: &mut Arrays,
     ) {
-        if iteration < object.stepping.iterations {
-            let (mut sweep, mut nodes) = self.parts(
-                stage,
+        if number < object.stepping.iterations {
+            let (mut iteration, mut nodes) = self.parts(
+                arrays,
                 (
-                    iteration == 0,
-                    iteration + 1 == object.stepping.iterations,
+                    number == 0,
+                    number + 1 == object.stepping.iterations,
                     index + 1 == count,
                 ),
             );
-            sweep.pace =
+            iteration.pace =
                 (object.stepping.automatic && object.stepping.iterations == 1).then_some(place);
             self.compiled
                 .elastic
-                .project(&sweep, &mut nodes, &mut self.scratch);
+                .project(&iteration, &mut nodes, &mut self.scratch);
         }
     }
 
-    pub(super) fn remove_rates(&mut self, object: &Object, stage: &mut Stage) {
-        let (sweep, mut nodes) = self.parts(stage, (true, true, false));
+    pub(super) fn remove_rates(&mut self, object: &Object, arrays: &mut Arrays) {
+        let (iteration, mut nodes) = self.parts(arrays, (true, true, false));
         for _ in 0..object.stepping.iterations {
             self.compiled
                 .elastic
-                .remove_rates(&sweep, &mut nodes, &mut self.scratch);
+                .remove_rates(&iteration, &mut nodes, &mut self.scratch);
         }
     }
 
     /// The farthest that a particle has gone in this step.
-    pub(super) fn travel(&self, object: &Object, stage: &Stage) -> f64 {
+    pub(super) fn motion_bound(&self, object: &Object, arrays: &Arrays) -> f64 {
         let moved = |(particle, &from): (u32, &[f64; 3])| {
-            (stage.nodes[self.node(particle)].position + stage.origin).distance_squared(from.into())
+            (arrays.nodes[self.node(particle)].position + arrays.origin)
+                .distance_squared(from.into())
         };
         (0..)
             .zip(&object.positions)
@@ -352,13 +357,19 @@ impl Member {
             .map(|load| (object.loads[load].load.name(), Some(load))))
     }
 
-    pub(super) fn store(&mut self, object: &mut Object, stage: &Stage, gravity: DVec3, step: f64) {
-        self.store_pin_forces(object, stage, gravity, step);
-        let (layout, rate) = (&self.compiled.elastic.layout, stage.substep.recip());
+    pub(super) fn store(
+        &mut self,
+        object: &mut Object,
+        arrays: &Arrays,
+        gravity: DVec3,
+        step: f64,
+    ) {
+        self.store_pin_forces(object, arrays, gravity, step);
+        let (layout, rate) = (&self.compiled.elastic.layout, arrays.substep.recip());
         let state = |node: usize| {
             (
-                stage.nodes[node].position,
-                (stage.nodes[node].position - stage.previous[node].position) * rate,
+                arrays.nodes[node].position,
+                (arrays.nodes[node].position - arrays.previous[node].position) * rate,
             )
         };
         in_chunks(
@@ -370,17 +381,17 @@ impl Member {
                     .zip(positions.iter_mut().zip(velocities))
                 {
                     let (x, v) = state(self.nodes.start + node as usize);
-                    (*position, *velocity) = ((x + stage.origin).into(), v.into());
+                    (*position, *velocity) = ((x + arrays.origin).into(), v.into());
                 }
             },
         );
-        object.tilts.clear();
-        object.tilts.extend(
+        object.edge_rotations.clear();
+        object.edge_rotations.extend(
             (self.particles().end..self.nodes.end)
                 .map(state)
                 .map(|(angle, rate)| [angle.x, rate.x]),
         );
-        if object.drive.guides.is_empty() {
+        if object.drive.prescribed_motions.is_empty() {
             self.compiled
                 .pins
                 .iter()
@@ -389,9 +400,9 @@ impl Member {
         }
 
         let outcome = &mut object.outcome;
-        if outcome.touched || !stage.impulses.is_empty() {
+        if outcome.touched || !arrays.impulses.is_empty() {
             let impulse = |particle| {
-                stage
+                arrays
                     .impulses
                     .get(self.node(particle))
                     .map_or([0.0; 3], DVec3::to_array)
@@ -400,12 +411,12 @@ impl Member {
                 .zip(&mut outcome.contact_impulses)
                 .for_each(|(particle, place)| *place = impulse(particle));
         }
-        (outcome.substep, outcome.touched) = (stage.substep, !stage.impulses.is_empty());
+        (outcome.substep, outcome.touched) = (arrays.substep, !arrays.impulses.is_empty());
         outcome.applied.clear();
         outcome.applied.extend(
             self.applied
                 .iter()
-                .map(|wrench| wrench.shifted(stage.origin)),
+                .map(|wrench| wrench.shifted(arrays.origin)),
         );
         std::mem::swap(&mut outcome.multipliers, &mut self.scratch);
         self.compiled.elastic.prepare(&mut self.scratch);
@@ -415,36 +426,37 @@ impl Member {
     }
 
     /// A pin supplies whatever its particle's balance of momentum lacks.
-    fn store_pin_forces(&self, object: &mut Object, stage: &Stage, gravity: DVec3, step: f64) {
+    fn store_pin_forces(&self, object: &mut Object, arrays: &Arrays, gravity: DVec3, step: f64) {
         let (forces, structure, substep) = (
             &mut object.outcome.pin_forces,
             &object.structure,
-            stage.substep,
+            arrays.substep,
         );
         forces.clear();
         for &pin in &self.compiled.pins {
             let (node, k) = (self.node(pin), pin as usize);
-            let position = stage.nodes[node].position;
-            let gain = (position - stage.previous[node].position) / substep
+            let position = arrays.nodes[node].position;
+            let gain = (position - arrays.previous[node].position) / substep
                 - DVec3::from(object.velocities[k]);
             let drag = drag_impulse(
                 structure.drags[k],
                 self.drag_factor,
                 substep,
-                position + stage.origin - DVec3::from(object.positions[k]),
+                position + arrays.origin - DVec3::from(object.positions[k]),
                 gain,
             );
             let impulse = (gain - drag - gravity * step) * structure.masses[k]
-                + stage.reactions[node].position / substep;
+                + arrays.reactions[node].position / substep;
             forces.push((pin, (impulse / step).into()));
         }
-        let guided = object
+        let prescribed_particles = object
             .drive
-            .guides
+            .prescribed_motions
             .iter()
-            .flat_map(|guide| &guide.particles)
-            .zip(&self.guided);
-        let rollers = guided.filter(|((particle, ..), _)| !structure.pinned[*particle as usize]);
+            .flat_map(|prescribed| &prescribed.particles)
+            .zip(&self.prescribed_particles);
+        let rollers = prescribed_particles
+            .filter(|((particle, ..), _)| !structure.pinned[*particle as usize]);
         forces.extend(
             rollers.map(|(&(particle, ..), [_, held])| {
                 (particle, (held / (substep * step)).to_array())

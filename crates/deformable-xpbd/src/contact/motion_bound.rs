@@ -6,15 +6,16 @@
 use glam::DVec3;
 
 use super::Participant;
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 use crate::lanes::*;
 
 /// Leaves room for rounding, and for the curved path of a turning body.
+/// A larger value only has pairs examined sooner.
 const SAFETY: f64 = 1.05;
 
 /// An upper bound on some motion.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Travel {
+pub(super) struct MotionBound {
     /// Of any node relative to any other.
     pub(super) between_nodes: f64,
     /// Of any node relative to any body's shape.
@@ -22,50 +23,50 @@ pub(super) struct Travel {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Clock {
+pub(super) struct MotionTracker {
     /// The nodes at the start of the substep, before overlaps were shifted away.
     pub(super) start: Vec<Node>,
     /// Summed up to then.
-    pub(super) elapsed: Travel,
+    pub(super) elapsed: MotionBound,
     /// Since then.
-    pub(super) stride: Travel,
+    pub(super) stride: MotionBound,
     /// The motion that all nodes have in common since then.
     pub(super) drift: DVec3,
 }
 
-impl Clock {
-    pub(super) fn reset(&mut self, stage: &mut Stage) {
-        self.start.clone_from(&stage.nodes);
-        stage
-            .movers
+impl MotionTracker {
+    pub(super) fn reset(&mut self, arrays: &mut Arrays) {
+        self.start.clone_from(&arrays.nodes);
+        arrays
+            .rigid_bodies
             .iter_mut()
-            .for_each(|mover| mover.start = mover.now);
+            .for_each(|rigid_body| rigid_body.start = rigid_body.now);
         (self.elapsed, self.stride) = Default::default();
     }
 
     /// Starts a substep.
-    pub(super) fn tick(&mut self, participants: &[Participant], stage: &mut Stage) {
-        self.measure(participants, stage);
+    pub(super) fn tick(&mut self, participants: &[Participant], arrays: &mut Arrays) {
+        self.measure(participants, arrays);
         self.elapsed = self.reach();
         for range in participants
             .iter()
             .filter(|p| p.moves)
             .map(|p| p.nodes.clone())
         {
-            self.start[range.clone()].copy_from_slice(&stage.nodes[range]);
+            self.start[range.clone()].copy_from_slice(&arrays.nodes[range]);
         }
-        stage
-            .movers
+        arrays
+            .rigid_bodies
             .iter_mut()
-            .for_each(|mover| mover.start = mover.now);
+            .for_each(|rigid_body| rigid_body.start = rigid_body.now);
     }
 
-    pub(super) fn measure(&mut self, participants: &[Participant], stage: &Stage) {
+    pub(super) fn measure(&mut self, participants: &[Participant], arrays: &Arrays) {
         let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
         for participant in participants.iter().filter(|p| !p.nodes.is_empty()) {
             let range = participant.nodes.clone();
             let (own_low, own_high) = match participant.moves {
-                true => displacement_box(&self.start[range.clone()], &stage.nodes[range]),
+                true => displacement_box(&self.start[range.clone()], &arrays.nodes[range]),
                 false => (DVec3::ZERO, DVec3::ZERO),
             };
             (low, high) = (low.min(own_low), high.max(own_high));
@@ -73,12 +74,12 @@ impl Clock {
         if low.x > high.x {
             (low, high) = (DVec3::ZERO, DVec3::ZERO);
         }
-        let shapes = stage
-            .movers
+        let shapes = arrays
+            .rigid_bodies
             .iter()
-            .map(|mover| mover.surface_travel())
+            .map(|rigid_body| rigid_body.surface_motion_bound())
             .fold(0.0, f64::max);
-        self.stride = Travel {
+        self.stride = MotionBound {
             between_nodes: SAFETY * low.distance(high),
             against_shapes: SAFETY * (low.abs().max(high.abs()).length() + shapes),
         };
@@ -88,8 +89,8 @@ impl Clock {
     }
 
     /// Up to the positions last measured.
-    pub(super) fn reach(&self) -> Travel {
-        Travel {
+    pub(super) fn reach(&self) -> MotionBound {
+        MotionBound {
             between_nodes: self.elapsed.between_nodes + self.stride.between_nodes,
             against_shapes: self.elapsed.against_shapes + self.stride.against_shapes,
         }

@@ -1,27 +1,28 @@
-//! The guarantee that surfaces never cross.
+//! Collision response: the guarantee that surfaces never cross.
 //!
 //! Each substep's result is only a proposal. For every near pair a sequence of separating planes
 //! must prove that the straight path to it keeps the cells apart. Pairs that fail are first pushed
-//! apart as in a contact. If they still fail, their nodes join a zone that moves as one, and so
-//! keeps its distances (after Provot 1997). Zones only grow, so this ends.
+//! apart as in a contact. If they still fail, their nodes join an impact zone that moves as one,
+//! and so keeps its distances (after Provot 1997). Zones only grow, so this ends.
 
 use glam::DVec3;
 
 use super::cells::Cells;
-use super::clock::Clock;
 use super::closest::Closest;
 use super::link::Contact;
+use super::motion_bound::MotionTracker;
 use super::pairs::contact;
 use super::search::{Pair, Search};
 use crate::Error;
-use crate::arrays::Stage;
+use crate::arrays::Arrays;
 use crate::union_find::UnionFind;
 
-/// Rounds of pushing before zones take over.
+/// Rounds of pushing before impact zones take over.
+/// The guarantee holds for any number; fewer only make more impact zones.
 const PUSHES: usize = 4;
-/// Cells are stopped at this share of their thickness, or half way if they are nearer already.
+/// Cells are stopped at this fraction of their thickness, or half way if they are nearer already.
 const STOP: f64 = 0.1;
-/// Below this share they may only slide or part, so that no gap shrinks to rounding error.
+/// Below this fraction they may only slide or part, so that no gap shrinks to rounding error.
 const FLOOR: f64 = 1e-3;
 
 /// What it took to keep surfaces from crossing, beyond ordinary contact.
@@ -46,14 +47,14 @@ impl std::ops::AddAssign for Filtered {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Filter {
+pub(crate) struct CollisionResponse {
     pub(crate) total: Filtered,
     pub(super) contacts: Vec<Contact>,
     /// Each with where it fails, and its distance at the start.
     failing: Vec<(Pair, Closest, f64)>,
     /// Over nodes. A free body goes by its first node.
-    zones: UnionFind,
-    /// The free nodes and bodies in any zone; sorted.
+    impact_zones: UnionFind,
+    /// The free nodes and bodies in any impact zone; sorted.
     members: Vec<u32>,
     /// A member, and a node of prescribed motion that it must follow; sorted.
     anchors: Vec<[u32; 2]>,
@@ -62,29 +63,29 @@ pub(crate) struct Filter {
     sums: Vec<[(DVec3, f64); 2]>,
 }
 
-impl Filter {
+impl CollisionResponse {
     pub(super) fn run(
         &mut self,
         search: &mut Search,
         cells: &Cells,
-        clock: &mut Clock,
-        stage: &mut Stage,
+        tracker: &mut MotionTracker,
+        arrays: &mut Arrays,
     ) -> Result<(), Error> {
         self.members.clear();
         self.anchors.clear();
         for round in 0.. {
-            clock.measure(&cells.participants, stage);
-            search.update(cells, clock, stage);
-            self.find_failing(search, clock, stage);
+            tracker.measure(&cells.participants, arrays);
+            search.update(cells, tracker, arrays);
+            self.find_failing(search, tracker, arrays);
             let Some(&(pair, ..)) = self.failing.first() else {
                 break;
             };
             if round < PUSHES {
-                self.push_apart(cells, clock, stage);
-            } else if self.grow_zones(cells, stage) {
-                self.move_zones(cells, clock, stage);
+                self.push_apart(cells, tracker, arrays);
+            } else if self.grow_impact_zones(cells, arrays) {
+                self.move_impact_zones(cells, tracker, arrays);
             } else {
-                let place = (pair.at(&stage.nodes)[0] + stage.origin).into();
+                let place = (pair.at(&arrays.nodes)[0] + arrays.origin).into();
                 return Err(Error::Crossing {
                     parties: [0, 3].map(|k| cells.owner(pair.nodes[k]).party),
                     place,
@@ -94,15 +95,15 @@ impl Filter {
         Ok(())
     }
 
-    fn find_failing(&mut self, search: &Search, clock: &Clock, stage: &Stage) {
+    fn find_failing(&mut self, search: &Search, tracker: &MotionTracker, arrays: &Arrays) {
         self.failing.clear();
-        let reading = clock.reach().between_nodes;
+        let reading = tracker.reach().between_nodes;
         for (pair, due) in search.pairs.iter().zip(&search.due) {
             let thickness = pair.terms.thickness;
             if reading < due + (1.0 - STOP) * thickness {
                 continue;
             }
-            let (start, end) = (pair.at(&clock.start), pair.at(&stage.nodes));
+            let (start, end) = (pair.at(&tracker.start), pair.at(&arrays.nodes));
             let near = pair.kind.closest(start);
             let floor = (STOP * thickness)
                 .min(near.distance / 2.0)
@@ -115,27 +116,27 @@ impl Filter {
         }
     }
 
-    fn push_apart(&mut self, cells: &Cells, clock: &Clock, stage: &mut Stage) {
+    fn push_apart(&mut self, cells: &Cells, tracker: &MotionTracker, arrays: &mut Arrays) {
         for (pair, hit, distance) in &self.failing {
-            let mut contact = contact(pair, hit, *distance, cells, clock, stage);
+            let mut contact = contact(pair, hit, *distance, cells, tracker, arrays);
             let kept = distance.min(pair.terms.thickness);
-            contact.offsets = [-contact.link.vectors(stage)[0], hit.normal * -kept];
+            contact.offsets = [-contact.link.vectors(arrays)[0], hit.normal * -kept];
             (contact.friction, contact.recovers) = (0.0, false);
-            contact.solve(stage);
+            contact.solve(arrays);
             self.contacts.push(contact);
         }
-        stage.settle_bodies();
+        arrays.settle_bodies();
     }
 
-    /// Returns whether any zone grew.
-    fn grow_zones(&mut self, cells: &Cells, stage: &Stage) -> bool {
+    /// Returns whether any impact zone grew.
+    fn grow_impact_zones(&mut self, cells: &Cells, arrays: &Arrays) -> bool {
         if self.members.is_empty() {
-            self.zones.reset(stage.nodes.len());
+            self.impact_zones.reset(arrays.nodes.len());
         }
         let (before, mut joined) = (self.members.len() + self.anchors.len(), false);
         let member = |node: u32| match cells.owner(node) {
-            owner if owner.mover.is_some() => owner.free.then_some(owner.nodes.start as u32),
-            _ => (stage.nodes[node as usize].weight > 0.0).then_some(node),
+            owner if owner.rigid_body.is_some() => owner.free.then_some(owner.nodes.start as u32),
+            _ => (arrays.nodes[node as usize].weight > 0.0).then_some(node),
         };
         for (pair, ..) in &self.failing {
             let Some(first) = pair.nodes.into_iter().find_map(member) else {
@@ -145,7 +146,7 @@ impl Filter {
                 match member(node) {
                     Some(other) => {
                         self.members.push(other);
-                        joined |= self.zones.join(first, other);
+                        joined |= self.impact_zones.join(first, other);
                     }
                     None => self.anchors.push([first, node]),
                 }
@@ -158,27 +159,28 @@ impl Filter {
         joined || self.members.len() + self.anchors.len() > before
     }
 
-    /// Gives each zone the mean displacement of its anchors, or else that of its centre of mass.
-    fn move_zones(&mut self, cells: &Cells, clock: &Clock, stage: &mut Stage) {
-        let of_node = |node: u32, stage: &Stage| {
-            stage.nodes[node as usize].position - clock.start[node as usize].position
+    /// Gives each impact zone the mean displacement of its anchors, or else that of its centre of
+    /// mass.
+    fn move_impact_zones(&mut self, cells: &Cells, tracker: &MotionTracker, arrays: &mut Arrays) {
+        let of_node = |node: u32, arrays: &Arrays| {
+            arrays.nodes[node as usize].position - tracker.start[node as usize].position
         };
-        let motion = |member: u32, stage: &Stage| match cells
+        let motion = |member: u32, arrays: &Arrays| match cells
             .owner(member)
-            .mover
-            .map(|mover| &stage.movers[mover])
+            .rigid_body
+            .map(|rigid_body| &arrays.rigid_bodies[rigid_body])
         {
-            Some(mover) => (
-                mover.centre - mover.start.apply(mover.pivot),
-                mover.weight.recip(),
+            Some(rigid_body) => (
+                rigid_body.centre - rigid_body.start.apply(rigid_body.pivot),
+                rigid_body.weight.recip(),
             ),
             None => (
-                of_node(member, stage),
-                stage.nodes[member as usize].weight.recip(),
+                of_node(member, arrays),
+                arrays.nodes[member as usize].weight.recip(),
             ),
         };
         let mut root = |member: u32| {
-            let root = self.zones.root(member);
+            let root = self.impact_zones.root(member);
             self.members.partition_point(|&other| other < root)
         };
         self.sums.clear();
@@ -189,27 +191,27 @@ impl Filter {
         };
         self.members
             .iter()
-            .for_each(|&member| add(root(member), 0, motion(member, stage)));
+            .for_each(|&member| add(root(member), 0, motion(member, arrays)));
         self.anchors
             .iter()
-            .for_each(|&[member, node]| add(root(member), 1, (of_node(node, stage), 1.0)));
+            .for_each(|&[member, node]| add(root(member), 1, (of_node(node, arrays), 1.0)));
         for &member in &self.members {
             let [free, anchored] = self.sums[root(member)];
             let (sum, weight) = if anchored.1 > 0.0 { anchored } else { free };
-            let (displacement, (own, mass)) = (sum / weight, motion(member, stage));
-            let change = (displacement - own) * (mass / stage.substep);
+            let (displacement, (own, mass)) = (sum / weight, motion(member, arrays));
+            let change = (displacement - own) * (mass / arrays.substep);
             self.total += Filtered {
                 corrections: 1,
                 impulse: change.length(),
                 lost_momentum: (-change).into(),
             };
-            if let Some(mover) = cells.owner(member).mover {
-                stage.slide_body(mover, displacement, &clock.start);
+            if let Some(rigid_body) = cells.owner(member).rigid_body {
+                arrays.slide_body(rigid_body, displacement, &tracker.start);
             } else {
-                let start = clock.start[member as usize].position;
+                let start = tracker.start[member as usize].position;
                 (
-                    stage.previous[member as usize].position,
-                    stage.nodes[member as usize].position,
+                    arrays.previous[member as usize].position,
+                    arrays.nodes[member as usize].position,
                 ) = (start, start + displacement);
             }
         }
