@@ -34,7 +34,7 @@ pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
     let runner = Runner::default();
     let (stopper, shown) = (runner.stopper(), folder.clone());
     signals::on_stop(move || match stopper.stop() {
-        Ok(()) => interrupted(&shown),
+        Ok(outcome) => interrupted(&shown, outcome.frames),
         Err(error) => error.into(),
     });
     on_threads(&arguments.threads, || {
@@ -66,7 +66,7 @@ pub(crate) fn run(arguments: &Run, registry: &Registry) -> Result {
             _ => stopped(error, "go on with --resume"),
         })?;
         if outcome.interrupted {
-            return Err(interrupted(&folder));
+            return Err(interrupted(&folder, outcome.frames));
         }
         drawn.map_err(|cause| {
             Failure::Stopped(format!(
@@ -85,8 +85,8 @@ fn kept(folder: &Path, advice: &str) -> String {
     format!("The frames so far are in {}; {advice}.", folder.display())
 }
 
-fn interrupted(folder: &Path) -> Failure {
-    Failure::Interrupted(match folder.join(names::CHECKPOINT).exists() {
+fn interrupted(folder: &Path, frames: usize) -> Failure {
+    Failure::Interrupted(match frames > 0 {
         true => kept(folder, "go on with --resume"),
         false => "before the first frame".into(),
     })

@@ -75,19 +75,20 @@ impl Shared {
 impl Stopper {
     /// Leaves the folder with a checkpoint of its last frame, without waiting for the solver. The
     /// process may then exit. Otherwise the run returns when its step ends, as interrupted.
+    /// A run that has not opened its folder yet counts no frame.
     ///
     /// # Errors
     /// Fails if the checkpoint or the summary cannot be written.
-    pub fn stop(&self) -> Result<()> {
+    pub fn stop(&self) -> Result<Outcome> {
         self.0.stopping.store(true, Ordering::Relaxed);
         let mut slot = self.0.slot();
         let outcome = match std::mem::take(&mut *slot) {
-            Slot::Empty => return Ok(()),
+            Slot::Empty => return Ok(Outcome::NOT_BEGUN),
             Slot::Recording(mut recorder) => recorder.settle(),
             Slot::Stopped(outcome) => outcome,
         };
         *slot = Slot::Stopped(outcome.clone());
-        outcome.map(drop)
+        outcome
     }
 }
 

@@ -70,7 +70,7 @@ fn a_stop_settles_the_folder_without_waiting_for_the_run() {
     // Between the frames at 0.12 and 0.16 s, with one step's rows waiting.
     let stop_within_a_frame = |event: Event| {
         if matches!(event, Event::Step { time, .. } if time > 0.13) {
-            stopper.stop().unwrap();
+            assert_eq!(stopper.stop().unwrap().frames, 4);
             settled = Some(files_in(&out.path()));
         }
         ControlFlow::Continue(())
@@ -85,6 +85,17 @@ fn a_stop_settles_the_folder_without_waiting_for_the_run() {
     case.run_into(&out, Existing::Resume, "implicit", &[])
         .unwrap();
     assert!(out.results() == case.run("implicit", &[]).results());
+}
+
+#[test]
+fn a_stop_before_the_folder_is_opened_counts_no_frame_of_an_earlier_run() {
+    let (case, runner) = (Case::new(BLOCK), Runner::default());
+    let (scene, out) = (case.load(&[]).unwrap(), case.run("xpbd", &[]));
+    assert_eq!(runner.stopper().stop().unwrap().frames, 0);
+    let outcome = runner.run(&scene, out.path(), Existing::Overwrite, |_| {
+        ControlFlow::Continue(())
+    });
+    assert!(outcome.is_ok_and(|outcome| outcome.interrupted && outcome.frames == 0));
 }
 
 #[test]
