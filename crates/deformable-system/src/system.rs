@@ -1,5 +1,6 @@
 //! The loads and constraints of one model.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use deformable_model::{BodyKind, LoadKind, Model, Source};
@@ -91,9 +92,19 @@ fn pins_on_rigid_bodies(model: &Model) -> impl Iterator<Item = ConstraintSet> {
     let on_rigid = pins.filter(|(_, pin)| model.scene().bodies[pin.body].kind == BodyKind::Rigid);
     on_rigid.filter_map(|(index, pin)| {
         let source = Source::Pin(index);
-        let held = pin.vertices.iter().filter(|(_, axes)| *axes != [false; 3]);
-        let blocks = held.map(|&(vertex, axes)| {
-            let start = DVec3::from(model.rest_positions()[vertex as usize]);
+        let rest = |vertex: u32| DVec3::from(model.rest_positions()[vertex as usize]);
+        let mut by_axes = BTreeMap::<_, Vec<_>>::new();
+        for &(vertex, axes) in pin.vertices.iter().filter(|(_, axes)| *axes != [false; 3]) {
+            by_axes.entry(axes).or_default().push(vertex);
+        }
+        // A rigid motion is affine, so the others follow. Three points that are held fully fix it.
+        let held = by_axes.into_iter().flat_map(|(axes, vertices)| {
+            let most = if axes == [true; 3] { 3 } else { 4 };
+            let kept = spanning(&vertices, rest).into_iter().take(most);
+            kept.map(move |vertex| (vertex, axes))
+        });
+        let blocks = held.map(|(vertex, axes)| {
+            let start = rest(vertex);
             Block::new(
                 vec![vertex],
                 Prescribed {
@@ -106,4 +117,37 @@ fn pins_on_rigid_bodies(model: &Model) -> impl Iterator<Item = ConstraintSet> {
         Some(ConstraintSet::new(Some(source), blocks.collect()))
             .filter(|set| !set.blocks.is_empty())
     })
+}
+
+/// Up to four of `vertices` that span the same line, plane or space, each as far as can be from the
+/// span of those before it.
+fn spanning(vertices: &[u32], position: impl Fn(u32) -> DVec3) -> Vec<u32> {
+    /// A smaller fraction of their extent is rounding, as in a file of single precision.
+    const FLAT: f64 = 1e-5;
+    let farthest = |offsets: &[DVec3]| {
+        let lengths = offsets.iter().map(|offset| offset.length()).enumerate();
+        lengths
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .unwrap_or_default()
+    };
+    let from = |origin: u32| {
+        Vec::from_iter(
+            vertices
+                .iter()
+                .map(|&vertex| position(vertex) - position(origin)),
+        )
+    };
+    let (first, extent) = farthest(&from(vertices[0]));
+    let (mut kept, mut offsets) = (vec![vertices[first]], from(vertices[first]));
+    while let (next, distance) = farthest(&offsets)
+        && distance > FLAT * extent
+        && kept.len() < 4
+    {
+        kept.push(vertices[next]);
+        let direction = offsets[next] / distance;
+        offsets
+            .iter_mut()
+            .for_each(|offset| *offset = offset.reject_from_normalized(direction));
+    }
+    kept
 }

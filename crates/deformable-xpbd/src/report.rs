@@ -11,6 +11,8 @@ pub struct Report {
     pub(crate) faults: Vec<Fault>,
     pub(crate) filtered: Filtered,
     pub(crate) overlap: Option<Overlap>,
+    /// The place of the first attachment that does not hold.
+    pub(crate) unmet: Option<usize>,
     pub(crate) exchanges: Vec<Exchange>,
     pub(crate) substeps: u32,
     pub(crate) iterations: u64,

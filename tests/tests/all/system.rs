@@ -11,7 +11,7 @@ use deformable_system::loads::{Applied, Response};
 use deformable_system::{Constraint, Load, System};
 use deformable_xpbd::XpbdSolver;
 use glam::DVec3;
-use tangency_tests::{Case, SOLVERS, assert_mentions, assert_near};
+use tangency_tests::{Case, SOLVERS, assert_mentions, assert_near, longest};
 
 use crate::G;
 
@@ -79,8 +79,98 @@ fn attachments_hold_exactly_under_load() {
 fn pins_that_tear_a_rigid_body_are_reported() {
     let pins = "body.weight.pin=[{ name = 'left', region = { vertices = [0] } }, \
         { name = 'right', region = { vertices = [7] }, motion = [{ time = 1, translate = [0.01, 0.01, 0.01] }] }]";
-    let out = Case::new(HANGING).run("implicit", &[pins, "body.bar.pin=[]", "gravity=[0, 0, 0]"]);
-    assert_mentions(&out.warnings(), &["cannot be met"]);
+    for solver in SOLVERS {
+        let out = Case::new(HANGING).run(solver, &[pins, "body.bar.pin=[]", "gravity=[0, 0, 0]"]);
+        assert_mentions(&out.warnings(), &["cannot be met"]);
+    }
+}
+
+#[test]
+fn contact_leaves_a_rigid_body_that_is_attached_flush_to_its_pin() {
+    let settings = [
+        "body.bar.kind=rigid",
+        "body.bar.material={ density = 1000, air_drag = 30 }",
+        "body.bar.pin=[{ name = 'top', to = 'hook', region = { box = { min = [-1, 0.049, -1], max = [1, 1, 1] } } }]",
+        "body.weight.translate=[0, -5, 0]",
+    ];
+    let held =
+        "translate = [0, 0.1, 0], shape = { box = { size = [0.1, 0.1, 0.1], cells = [2, 2, 2] } }";
+    let pin =
+        "pin = [{ name = 'held', region = { box = { min = [-1, 0.149, -1], max = [1, 1, 1] } } }]";
+    for hook in [
+        "kind = 'obstacle'".into(),
+        format!("kind = 'rigid', material = {{ density = 1000 }}, {pin}"),
+        format!(
+            "kind = 'solid', material = {{ density = 1000, young = 1e5, air_drag = 60 }}, {pin}"
+        ),
+    ] {
+        let hook = format!("body.hook={{ name = 'hook', {held}, {hook} }}");
+        let out = Case::new(HANGING).run("xpbd", &[&settings[..], &[&hook]].concat());
+        assert_near(out.force("bar", "top").y, 0.25 * G, 0.02, &hook);
+        assert_eq!(out.force("bar", "hook"), DVec3::ZERO, "{hook}");
+    }
+}
+
+#[test]
+fn a_chain_stays_closed_under_a_thousand_times_the_mass_of_a_link() {
+    let link = |k: u32| {
+        let (top, density) = (-0.102 * f64::from(k), if k < 7 { 1e3 } else { 1e6 });
+        let to = k
+            .checked_sub(1)
+            .map(|above| format!("to = 'link {above}', "));
+        format!(
+            "[[body]]\nname = 'link {k}'\nkind = 'rigid'\nmaterial = {{ density = {density} }}\n\
+            shape = {{ box = {{ size = [0.02, 0.1, 0.02], cells = [2, 1, 2] }} }}\ntranslate = [0, {}, 0]\n\
+            pin = [{{ name = 'joint', {}region = {{ sphere = {{ center = [0, {top}, 0], radius = 1e-3 }} }} }}]\n",
+            top - 0.05,
+            to.unwrap_or_default()
+        )
+    };
+    let links: String = (0..8).map(link).collect();
+    let out = Case::new(&format!("time = {{ duration = 0.2 }}\n{links}")).run("xpbd", &[]);
+    let sag = longest(&out.displacements("link 7"));
+    assert!(sag < 1e-7, "{sag}");
+    assert_eq!(out.warnings(), "");
+}
+
+#[test]
+fn a_pin_on_a_rigid_body_keeps_only_the_vertices_that_span_it() {
+    let line = "{ box = { min = [-1, -0.052, 0.049], max = [1, 1, 1] } }";
+    let face = "{ box = { min = [-1, -0.052, -1], max = [1, 1, 1] } }";
+    for (region, axes, count) in [
+        ("'all'", "xyz", 3),
+        ("'all'", "y", 4),
+        (face, "y", 3),
+        (line, "xyz", 2),
+    ] {
+        let pin =
+            format!("body.weight.pin=[{{ name = 'pin', axes = '{axes}', region = {region} }}]");
+        let settings = [
+            &pin,
+            "body.weight.shape.box.cells=[4, 4, 4]",
+            "body.bar.pin=[]",
+        ];
+        let scene = Case::new(HANGING).load(&settings).unwrap();
+        let system = System::from(Arc::clone(scene.model()));
+        assert_eq!(system.constraints[0].blocks.len(), count, "{pin}");
+    }
+}
+
+#[test]
+fn an_impact_that_stiffens_a_law_gets_its_substeps_in_the_same_step() {
+    let settings = [
+        "time={ duration = 0.05 }",
+        "body.block.material={ density = 1000, model = 'ogden', mu = [1.5e3], alpha = [-20] }",
+        "body.block.translate=[0, 0.06, 0]",
+        "body.block.velocity=[0, -3, 0]",
+    ];
+    let case = Case::new(crate::BLOCK);
+    assert_eq!(case.run("xpbd", &settings).warnings(), "");
+    let fixed = case.run(
+        "xpbd",
+        &[&settings[..], &["solver.xpbd.substeps=40"]].concat(),
+    );
+    assert_mentions(&fixed.warnings(), &["softer than stated"]);
 }
 
 /// `|x − hook| ≤ length`.
@@ -193,11 +283,23 @@ fn a_law_is_refused_constants_that_are_not_its_own() {
         ("model = 'yeoh', c10 = -1", &["material.c10", "positive"]),
         (
             "model = 'ogden', mu = [1e5, 1], alpha = [2]",
-            &["same length"],
+            &["the lists mu and alpha need the same length"],
         ),
         (
             "model = 'ogden', mu = [1e5], alpha = [0]",
-            &["material.alpha", "not zero"],
+            &["material.alpha", "from 0.001 to 100"],
+        ),
+        (
+            "model = 'ogden', mu = [1e5], alpha = [1e-200]",
+            &["material.alpha"],
+        ),
+        (
+            "model = 'ogden', mu = [1e5], alpha = [-1e4]",
+            &["material.alpha"],
+        ),
+        (
+            "model = 'mooney-rivlin', c10 = 1, c01 = -2",
+            &["the sum of c10 and c01 must"],
         ),
     ] {
         let setting = format!("body.bar.material={{ density = 1000, {material} }}");

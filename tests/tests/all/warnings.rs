@@ -23,6 +23,8 @@ fn a_key_without_effect_is_named_and_the_scene_still_loads() {
     for (kind, material, others, setting) in [
         ("rigid", "density = 1", "", "body.it.material.young=1e9"),
         ("rigid", "density = 1", "", "body.it.material.damping=0.1"),
+        ("rigid", "density = 1", "", "body.it.material.model=yeoh"),
+        ("rigid", "density = 1", "", "body.it.unite=false"),
         ("rigid", "density = 1", "", "body.it.self_contact=true"),
         (
             "particles",

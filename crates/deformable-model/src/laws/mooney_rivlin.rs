@@ -17,7 +17,7 @@ impl MooneyRivlin {
     /// Fails unless both are finite and their sum is positive.
     pub fn new(c10: f64, c01: f64) -> Result<Self, Problem> {
         finite("c01", &[c01])?;
-        positive("c10 + c01", c10 + c01)?;
+        positive("the sum of c10 and c01", c10 + c01)?;
         Ok(Self { c10, c01 })
     }
 }

@@ -20,12 +20,13 @@ impl Ogden {
     /// From each term's modulus in Pa and its exponent.
     ///
     /// # Errors
-    /// Fails unless there are one to six terms, the moduli have a positive sum and no exponent is zero.
+    /// Fails unless there are one to six terms, the moduli have a positive sum and each exponent
+    /// is from 0.001 to 100 in magnitude.
     pub fn new(mu: &[f64], alpha: &[f64]) -> Result<Self, Problem> {
         let (mut terms, count) = ([[0.0; 2]; MOST_TERMS], mu.len());
         if count != alpha.len() || !(1..=MOST_TERMS).contains(&count) {
             return Err(Problem::Invalid(format!(
-                "mu and alpha need the same length, from 1 to {MOST_TERMS}, but have {count} and {}",
+                "the lists mu and alpha need the same length, from 1 to {MOST_TERMS}, but have {count} and {}",
                 alpha.len()
             )));
         }
@@ -33,7 +34,12 @@ impl Ogden {
         for (term, (&mu, &alpha)) in terms.iter_mut().zip(mu.iter().zip(alpha)) {
             *term = [
                 mu,
-                require("alpha", alpha, alpha != 0.0, "finite and not zero")?,
+                require(
+                    "alpha",
+                    alpha,
+                    (1e-3..=100.0).contains(&alpha.abs()),
+                    "from 0.001 to 100 in magnitude",
+                )?,
             ];
         }
         Ok(Self { terms, count })

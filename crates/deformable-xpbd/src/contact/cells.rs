@@ -254,8 +254,8 @@ impl Cells {
         let between_bodies = a.rigid_body.is_some() && b.rigid_body.is_some();
         let acts = match kind {
             Kind::Points if a.skin + b.skin > 0.0 => return None,
-            _ if between_bodies => !(a.solid && b.solid),
-            Kind::PointTriangle => !b.solid,
+            _ if between_bodies => !(a.is_solid_to(b) && b.is_solid_to(a)),
+            Kind::PointTriangle => !b.is_solid_to(a),
             _ => true,
         };
         // A body's skin is for other bodies.

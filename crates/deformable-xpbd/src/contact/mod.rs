@@ -58,6 +58,8 @@ pub(crate) struct Participant {
     pub(crate) moves: bool,
     /// Whether it is a body with a solid shape.
     pub(crate) solid: bool,
+    /// What a body is attached to. It meets them by its cells, since only cells can be exempt.
+    pub(crate) bound_to: Vec<Party>,
     /// The least half thickness of its cells; zero for an object of spheres.
     pub(crate) skin: f64,
     pub(crate) self_contact: SelfContact,
@@ -66,6 +68,11 @@ pub(crate) struct Participant {
 impl Participant {
     pub(crate) fn meets(&self, other: &Self) -> bool {
         self.party != other.party && (self.free || other.free) && self.touch.meets(other.touch)
+    }
+
+    /// Whether `other` meets its solid shape, and not its cells.
+    fn is_solid_to(&self, other: &Self) -> bool {
+        self.solid && !self.bound_to.contains(&other.party)
     }
 
     fn friction(&self, other: &Self) -> f64 {

@@ -50,9 +50,10 @@ impl Patches {
     pub(super) fn find(&mut self, participants: &[Participant], arrays: &mut Arrays) {
         let first_body = participants.len() - self.workspaces.len();
         for first in first_body..participants.len() {
-            for second in (first + 1..participants.len())
-                .filter(|&second| participants[first].meets(&participants[second]))
-            {
+            for second in (first + 1..participants.len()).filter(|&second| {
+                let (a, b) = (&participants[first], &participants[second]);
+                a.meets(b) && !a.bound_to.contains(&b.party) && !b.bound_to.contains(&a.party)
+            }) {
                 let start = self.contacts.len();
                 self.add_patch(
                     participants,

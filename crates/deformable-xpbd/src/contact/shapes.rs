@@ -48,10 +48,9 @@ impl Shapes {
             }) else {
                 continue;
             };
-            for (first, object) in all
-                .clone()
-                .filter(|(_, object)| object.rigid_body.is_none() && object.meets(body))
-            {
+            for (first, object) in all.clone().filter(|(_, object)| {
+                object.rigid_body.is_none() && object.meets(body) && body.is_solid_to(object)
+            }) {
                 let touches = |&node: &u32| {
                     cells.nodes[node as usize].radius >= 0.0 && !cells.ignores_shape(node, second)
                 };

@@ -279,9 +279,12 @@ impl Elastic {
     }
 
     /// For each family, how much further its present strain puts it from its stated stiffness.
-    pub(crate) fn measure_stiffening(&self, positions: &[[f64; 3]], factors: &mut Vec<f64>) {
-        let position =
-            |node: u32| positions[self.layout.particle_of[node as usize] as usize].into();
+    pub(crate) fn measure_stiffening(
+        &self,
+        of_particle: &dyn Fn(u32) -> glam::DVec3,
+        factors: &mut Vec<f64>,
+    ) {
+        let position = |node: u32| of_particle(self.layout.particle_of[node as usize]);
         factors.clear();
         factors.extend(self.families().map(|family| family.stiffening(&position)));
     }

@@ -123,6 +123,7 @@ impl Island {
                 free: true,
                 moves: true,
                 solid: false,
+                bound_to: Vec::new(),
                 skin,
                 self_contact,
             });
@@ -133,6 +134,16 @@ impl Island {
         let any_surface = participants.iter().any(|object| object.skin > 0.0);
         let any_mesh = bodies().any(|body| body.geometry.solid.is_none());
         let any_free = bodies().any(|body| body.dynamics.is_some());
+        let attachments = self.group.attachments.iter();
+        let bonds: Vec<_> = attachments
+            .map(|&index| &state.attachments[index])
+            .filter_map(|attachment| match attachment.parties[..] {
+                [first @ Party::Body(_), second] if !attachment.exempt.is_empty() => {
+                    Some([first, second])
+                }
+                _ => None,
+            })
+            .collect();
         for (
             body,
             &Identity {
@@ -141,7 +152,11 @@ impl Island {
         ) in bodies().zip(identities)
         {
             let solid = body.geometry.solid.is_some();
-            let meshed = !solid || any_surface || state.intersection_free || any_mesh && any_free;
+            let meshed = !solid
+                || any_surface
+                || state.intersection_free
+                || any_mesh && any_free
+                || bonds.as_flattened().contains(&party);
             let nodes = count
                 ..count
                     + if meshed {
@@ -163,6 +178,11 @@ impl Island {
                 free,
                 moves: true,
                 solid,
+                bound_to: bonds
+                    .iter()
+                    .filter(|bond| bond[0] == party)
+                    .map(|bond| bond[1])
+                    .collect(),
                 skin,
                 self_contact: SelfContact::None,
             });
@@ -173,7 +193,7 @@ impl Island {
     fn list_exemptions(&mut self, state: &State) {
         let node =
             |party: Party, vertex: u32| match end_of(party, &self.contacts, &self.deformables) {
-                End::Object(first, node_of) => Some(first as u32 + node_of[vertex as usize]),
+                End::Object(first, node_of, _) => Some(first as u32 + node_of[vertex as usize]),
                 End::Body(rigid_body) => self.arrays.rigid_bodies[rigid_body]
                     .nodes
                     .clone()

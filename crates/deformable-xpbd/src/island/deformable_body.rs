@@ -32,6 +32,8 @@ pub(super) struct DeformableBody {
     prescribed_particles: Vec<[DVec3; 2]>,
     applied: Vec<Wrench>,
     faulty_load: Option<usize>,
+    /// Of each family, at the end of the step.
+    stiffening: Vec<f64>,
 }
 
 /// Calls `work` on matching chunks of two lists, with the offset of each.
@@ -80,6 +82,7 @@ impl DeformableBody {
             prescribed_particles,
             applied,
             faulty_load: None,
+            stiffening: Vec::new(),
         }
     }
 
@@ -330,6 +333,25 @@ impl DeformableBody {
         }
     }
 
+    /// Measures the stiffening at the very positions that will be stored, as a resumed run does.
+    pub(super) fn substeps_to_redo(
+        &mut self,
+        object: &Object,
+        arrays: &Arrays,
+        step: f64,
+    ) -> Option<u32> {
+        let mut factors = std::mem::take(&mut self.stiffening);
+        let position = |particle: u32| match self.compiled.pins.binary_search(&particle) {
+            Ok(pin) if object.drive.prescribed_motions.is_empty() => self.pins[pin][1],
+            _ => arrays.nodes[self.node(particle)].position + arrays.origin,
+        };
+        self.compiled
+            .elastic
+            .measure_stiffening(&position, &mut factors);
+        self.stiffening = factors;
+        object.substeps_to_redo(&self.stiffening, step, arrays.substep)
+    }
+
     /// The farthest that a particle has gone in this step.
     pub(super) fn motion_bound(&self, object: &Object, arrays: &Arrays) -> f64 {
         let moved = |(particle, &from): (u32, &[f64; 3])| {
@@ -420,7 +442,7 @@ impl DeformableBody {
         );
         std::mem::swap(&mut outcome.multipliers, &mut self.scratch);
         self.compiled.elastic.prepare(&mut self.scratch);
-        object.measure_stiffening();
+        outcome.stiffening.clone_from(&self.stiffening);
         object.drive.forces.clear();
         object.drive.targets.clear();
     }

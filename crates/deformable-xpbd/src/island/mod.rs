@@ -5,11 +5,13 @@
 
 mod assemble;
 mod deformable_body;
+mod linear_system;
 mod projection;
 
 use glam::DVec3;
 
 use deformable_body::DeformableBody;
+use linear_system::LinearSystem;
 use projection::{End, Projection, project_all};
 
 use crate::arrays::Arrays;
@@ -21,6 +23,8 @@ use crate::{Error, Fault, Party};
 
 /// How often a step that cannot be kept free of intersections is tried with twice the substeps.
 const RETRIES: u32 = 3;
+/// How often a step is redone because its own strain has made a law too stiff for its substeps.
+const REFINEMENTS: u32 = 3;
 
 #[derive(Debug, Default)]
 pub(crate) struct Island {
@@ -29,6 +33,7 @@ pub(crate) struct Island {
     identity: Vec<assemble::Identity>,
     deformables: Vec<DeformableBody>,
     projections: Vec<Projection>,
+    system: LinearSystem,
     arrays: Arrays,
     contacts: Contacts,
     probe: Probe,
@@ -55,6 +60,25 @@ impl Island {
             .chain(free.map(|body| (body.substeps, 1)));
         (self.substeps, self.iterations) =
             needs.fold((1, 0), |most, own| (most.0.max(own.0), most.1.max(own.1)));
+        for refinement in 0..=REFINEMENTS {
+            self.take_substeps(state, step, end);
+            if self.failure.is_some() {
+                return;
+            }
+            let objects = self.deformables.iter_mut().zip(&self.group.objects);
+            let needed = objects.filter_map(|(deformable, &object)| {
+                deformable.substeps_to_redo(&state.objects[object], &self.arrays, step)
+            });
+            match needed.max() {
+                Some(needed) if needed > self.substeps && refinement < REFINEMENTS => {
+                    self.substeps = needed
+                }
+                _ => return,
+            }
+        }
+    }
+
+    fn take_substeps(&mut self, state: &State, step: f64, end: f64) {
         for retry in 0..=RETRIES {
             self.load(state, step / f64::from(self.substeps));
             self.failure = self.contacts.begin_step(&mut self.arrays).err();
@@ -76,6 +100,7 @@ impl Island {
             group,
             deformables,
             projections,
+            system,
             arrays,
             contacts,
             probe,
@@ -123,7 +148,7 @@ impl Island {
             for (deformable, object) in deformables.iter_mut().zip(objects()) {
                 deformable.project(object, iteration, [done - 1, self.substeps], arrays);
             }
-            project_all(projections, attachments(), moment, arrays);
+            project_all(projections, attachments(), moment, arrays, system);
             contacts.solve(iteration == 0, arrays);
             deformables
                 .iter_mut()
@@ -218,6 +243,7 @@ impl Island {
                 .iter_mut()
                 .zip(&projection.impulses);
             impulses.for_each(|(kept, impulse)| *kept = impulse.shifted(arrays.origin));
+            report.unmet = report.unmet.or(projection.is_unmet().then_some(index));
         }
         report
             .exchanges
@@ -283,7 +309,12 @@ impl Island {
             let attachment = &state.attachments[index];
             let end =
                 |party: usize| end_of(attachment.parties[party], &self.contacts, &self.deformables);
-            projection.load(attachment, end, arrays);
+            let size = match end(0) {
+                End::Object(.., size) => size,
+                End::Body(body) => arrays.rigid_bodies[body].geometry.radius,
+                End::World => f64::INFINITY,
+            };
+            projection.load(attachment, end, size, arrays);
         }
         if changed {
             self.contacts.patches.reset(arrays);
@@ -320,6 +351,7 @@ fn end_of<'a>(party: Party, contacts: &Contacts, deformables: &'a [DeformableBod
         Some((_, Some(deformable))) => End::Object(
             deformable.nodes.start,
             &deformable.compiled.elastic.layout.node_of,
+            deformable.compiled.size,
         ),
         Some((place, None)) => End::Body(place - deformables.len()),
         None => End::World,

@@ -1,10 +1,12 @@
 //! The projection of any [`Constraint`](deformable_system::Constraint), row by row (Macklin, Müller
 //! and Chentanez 2016, equation 18).
 
-use deformable_system::constraints::Rows;
+use deformable_system::constraints::{Row, Rows};
 use glam::DVec3;
 
+use super::linear_system::{LinearSystem, Term};
 use crate::arrays::Arrays;
+use crate::body::Twist;
 use crate::prediction::Moment;
 use crate::state::{Attachment, Site};
 use crate::wrench::Wrench;
@@ -12,14 +14,21 @@ use crate::wrench::Wrench;
 /// Gauss-Seidel iterations over an island's constraints end when the corrections have fallen to this
 /// fraction of the first, which is of the order of `g h²`,
 const SETTLED: f64 = 1e-4;
+/// or to this fraction of the body's size,
+const NEGLIGIBLE: f64 = 1e-9;
 /// or after this many. The next substep goes on from there.
 const MOST_ITERATIONS: usize = 32;
+/// If so many are not enough, the exact rows are solved together. Starting from the last substep's
+/// multipliers instead is unstable in any mode of which a substep corrects less than half.
+const PLAIN_ITERATIONS: usize = 3;
+/// A step that ends with a row off by this fraction of the body's size has not met it.
+const UNMET: f64 = 1e-4;
 
 /// How to find an attachment's party in the island's arrays.
 #[derive(Clone, Copy)]
 pub(super) enum End<'a> {
-    /// Its first node, and the node of each particle from there.
-    Object(usize, &'a [u32]),
+    /// Its first node, the node of each particle from there, and its size.
+    Object(usize, &'a [u32], f64),
     Body(usize),
     World,
 }
@@ -35,7 +44,7 @@ enum Place {
 impl Place {
     fn new(site: Site, end: End, arrays: &Arrays) -> Self {
         match (site, end) {
-            (Site::Vertex(vertex), End::Object(first, node_of)) => {
+            (Site::Vertex(vertex), End::Object(first, node_of, _)) => {
                 Self::Node(first + node_of[vertex as usize] as usize)
             }
             (Site::Vertex(vertex), End::Body(body)) => {
@@ -85,6 +94,31 @@ impl Place {
         }
     }
 
+    /// Its share in a row with this gradient.
+    fn term(self, gradient: DVec3, arrays: &Arrays) -> Term {
+        let (mover, arm, response) = match self {
+            Self::Node(node) => {
+                let (linear, angular) = (gradient * arrays.nodes[node].weight, DVec3::ZERO);
+                (
+                    arrays.rigid_bodies.len() + node,
+                    DVec3::ZERO,
+                    Twist { linear, angular },
+                )
+            }
+            Self::Body(index, local) => {
+                let body = &arrays.rigid_bodies[index];
+                let arm = body.now.apply(local) - body.centre;
+                (index, arm, body.response(arm, gradient))
+            }
+        };
+        Term {
+            mover,
+            arm,
+            gradient,
+            response,
+        }
+    }
+
     fn push(self, push: DVec3, arrays: &mut Arrays) {
         match self {
             Self::Node(node) => {
@@ -102,6 +136,19 @@ impl Place {
     }
 }
 
+fn is_exact(row: Row) -> bool {
+    row.compliance == 0.0 && row.bounds == [f64::NEG_INFINITY, f64::INFINITY]
+}
+
+/// The change of a row's value when its points move by `size`.
+fn scale(gradient: &[DVec3], size: f64) -> f64 {
+    size * gradient
+        .iter()
+        .map(|g| g.length_squared())
+        .sum::<f64>()
+        .sqrt()
+}
+
 /// One attachment during a step.
 #[derive(Debug, Default)]
 pub(super) struct Projection {
@@ -111,6 +158,14 @@ pub(super) struct Projection {
     multipliers: Vec<f64>,
     /// On each party, summed over the step.
     pub(super) impulses: Vec<Wrench>,
+    /// Of the first party.
+    size: f64,
+    /// The largest error that the last iteration found in an exact row, over `size`.
+    error: f64,
+    /// For each row in the linear system, its index, its block and that block's first place,
+    linearized: Vec<[usize; 3]>,
+    /// and the gradients of them all.
+    gradients: Vec<DVec3>,
     points: Vec<DVec3>,
     rows: Rows,
 }
@@ -120,8 +175,10 @@ impl Projection {
         &mut self,
         attachment: &Attachment,
         end: impl Fn(usize) -> End<'a>,
+        size: f64,
         arrays: &Arrays,
     ) {
+        (self.size, self.error) = (size, 0.0);
         let sites = attachment.blocks.iter().flat_map(|block| &block.points);
         self.places.clear();
         self.places
@@ -135,10 +192,78 @@ impl Projection {
         self.multipliers.fill(0.0);
     }
 
-    /// One iteration. Returns the largest correction.
+    pub(super) fn is_unmet(&self) -> bool {
+        self.error > UNMET
+    }
+
+    /// Adds its exact rows to `system`.
+    fn linearize(
+        &mut self,
+        attachment: &Attachment,
+        moment: Moment,
+        arrays: &Arrays,
+        system: &mut LinearSystem,
+    ) {
+        self.linearized.clear();
+        self.gradients.clear();
+        let (mut index, mut first) = (0, 0);
+        for (number, block) in attachment.blocks.iter().enumerate() {
+            let places = &self.places[first..][..block.points.len()];
+            self.points.clear();
+            self.points.extend(
+                places
+                    .iter()
+                    .map(|place| place.position(arrays) + arrays.origin),
+            );
+            self.rows.take(
+                &*block.constraint,
+                &self.points,
+                moment.controls,
+                moment.time,
+            );
+            for (row, gradient) in self.rows.iter() {
+                if is_exact(row) {
+                    let terms = places
+                        .iter()
+                        .zip(gradient)
+                        .map(|(place, &g)| place.term(g, arrays));
+                    system.add_row(row.value, scale(gradient, self.size), terms);
+                    self.linearized.push([index, number, first]);
+                    self.gradients.extend(gradient);
+                }
+                index += 1;
+            }
+            first += places.len();
+        }
+    }
+
+    /// Takes a change of the multiplier for each row that it has linearized.
+    fn apply(
+        &mut self,
+        attachment: &Attachment,
+        changes: impl Iterator<Item = f64>,
+        arrays: &mut Arrays,
+    ) {
+        let mut gradients = self.gradients.iter();
+        for (&[index, block, first], change) in self.linearized.iter().zip(changes) {
+            self.multipliers[index] += change;
+            let points = attachment.blocks[block]
+                .points
+                .iter()
+                .zip(&self.places[first..]);
+            for ((&(party, _), place), g) in points.zip(&mut gradients) {
+                self.impulses[party] +=
+                    Wrench::at(place.position(arrays), g * (change / arrays.substep));
+                place.push(g * change, arrays);
+            }
+        }
+    }
+
+    /// One iteration. Returns the largest correction, over the body's size.
     fn project(&mut self, attachment: &Attachment, moment: Moment, arrays: &mut Arrays) -> f64 {
         let (substep, mut places, mut index, mut largest) =
             (arrays.substep, &self.places[..], 0, 0.0_f64);
+        self.error = 0.0;
         for block in &attachment.blocks {
             let places = places.split_off(..block.points.len()).unwrap_or_default();
             self.points.clear();
@@ -191,11 +316,15 @@ impl Projection {
                 }
                 let old = self.multipliers[index];
                 let new = old - (residual + slack * old) / ((1.0 + gamma) * mobility + slack);
+                let scale = scale(gradient, self.size);
+                if is_exact(row) {
+                    self.error = self.error.max(residual.abs() / scale);
+                }
                 if new.is_finite() {
                     let [least, most] = row.bounds.map(|bound| bound * substep * substep);
                     self.multipliers[index] = new.max(least).min(most);
                     let change = self.multipliers[index] - old;
-                    largest = largest.max((change * mobility).abs());
+                    largest = largest.max((change * mobility).abs() / scale);
                     for ((place, &(party, _)), g) in places.iter().zip(&block.points).zip(gradient)
                     {
                         self.impulses[party] +=
@@ -216,15 +345,30 @@ pub(super) fn project_all<'a>(
     attachments: impl Iterator<Item = &'a Attachment> + Clone,
     moment: Moment,
     arrays: &mut Arrays,
+    system: &mut LinearSystem,
 ) {
-    let mut iterate = || {
+    let mut tolerance = NEGLIGIBLE;
+    for iteration in 1..=MOST_ITERATIONS {
         let pairs = projections.iter_mut().zip(attachments.clone());
-        pairs
+        let largest = pairs
             .map(|(projection, attachment)| projection.project(attachment, moment, arrays))
-            .fold(0.0, f64::max)
-    };
-    let first = iterate();
-    if first > 0.0 {
-        (1..MOST_ITERATIONS).find(|_| iterate() <= SETTLED * first);
+            .fold(0.0, f64::max);
+        if iteration == 1 {
+            tolerance = tolerance.max(SETTLED * largest);
+        }
+        if largest <= tolerance {
+            return;
+        }
+        if iteration == PLAIN_ITERATIONS {
+            system.clear();
+            for (projection, attachment) in projections.iter_mut().zip(attachments.clone()) {
+                projection.linearize(attachment, moment, arrays, system);
+            }
+            // The next iteration has to find it settled.
+            let mut changes = system.solve(tolerance / 4.0);
+            for (projection, attachment) in projections.iter_mut().zip(attachments.clone()) {
+                projection.apply(attachment, &mut changes, arrays);
+            }
+        }
     }
 }

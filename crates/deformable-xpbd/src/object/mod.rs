@@ -12,8 +12,8 @@ use glam::DVec3;
 
 pub use builder::ObjectBuilder;
 pub(crate) use drive::{Drive, PrescribedMotion};
-pub(crate) use stiffness::Stepping;
 pub use stiffness::Stiffness;
+pub(crate) use stiffness::{NOTABLE_SHORTFALL, Stepping};
 
 use crate::elastic::{ConstraintCounts, Elastic, Scratch};
 use crate::error::{Error, has_length};

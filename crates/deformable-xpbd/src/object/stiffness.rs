@@ -8,6 +8,8 @@ use crate::error::{Error, positive};
 
 /// The shortfall that automatic substeps aim for.
 const ALLOWED_SHORTFALL: f64 = 0.02;
+/// A step that ends with more is redone if its substeps are automatic, and else worth a warning.
+pub(crate) const NOTABLE_SHORTFALL: f64 = 0.05;
 /// The most substeps that are chosen automatically.
 const MOST_SUBSTEPS: f64 = 2000.0;
 
@@ -68,18 +70,26 @@ impl Object {
     /// Notes how far the present strain has changed the stiffness.
     pub(crate) fn measure_stiffening(&mut self) {
         let mut factors = std::mem::take(&mut self.outcome.stiffening);
+        let position = |particle: u32| self.positions[particle as usize].into();
         self.compiled()
             .elastic
-            .measure_stiffening(&self.positions, &mut factors);
+            .measure_stiffening(&position, &mut factors);
         self.outcome.stiffening = factors;
     }
 
-    fn spectra(&self) -> impl Iterator<Item = Spectrum> {
-        let factors = self
-            .outcome
-            .stiffening
-            .iter()
-            .chain(std::iter::repeat(&1.0));
+    /// The substeps for a step that has ended notably too soft, with this `stiffening`.
+    pub(crate) fn substeps_to_redo(
+        &self,
+        stiffening: &[f64],
+        step: f64,
+        substep: f64,
+    ) -> Option<u32> {
+        (self.stepping.automatic && self.shortfall_with(stiffening, substep) > NOTABLE_SHORTFALL)
+            .then(|| self.needed_with(stiffening, step).min(MOST_SUBSTEPS) as u32)
+    }
+
+    fn spectra(&self, stiffening: &[f64]) -> impl Iterator<Item = Spectrum> {
+        let factors = stiffening.iter().chain(std::iter::repeat(&1.0));
         (self.compiled().elastic.spectra().iter().zip(factors))
             .map(|(spectrum, &factor)| spectrum.stiffened(factor))
     }
@@ -98,7 +108,11 @@ impl Object {
     }
 
     pub(crate) fn shortfall(&self, substep: f64) -> f64 {
-        self.spectra()
+        self.shortfall_with(&self.outcome.stiffening, substep)
+    }
+
+    fn shortfall_with(&self, stiffening: &[f64], substep: f64) -> f64 {
+        self.spectra(stiffening)
             .map(|s| s.shortfall(substep, self.stepping.iterations))
             .fold(0.0, f64::max)
     }
@@ -108,9 +122,13 @@ impl Object {
     }
 
     pub(crate) fn needed_substeps(&self, step: f64) -> f64 {
+        self.needed_with(&self.outcome.stiffening, step)
+    }
+
+    fn needed_with(&self, stiffening: &[f64], step: f64) -> f64 {
         let iterations = self.stepping.iterations.max(1);
         let longest = self
-            .spectra()
+            .spectra(stiffening)
             .map(|s| s.longest_substep(iterations, ALLOWED_SHORTFALL))
             .fold(step, f64::min);
         (step / longest).ceil()

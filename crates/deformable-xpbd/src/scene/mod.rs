@@ -19,11 +19,8 @@ use deformable_system::System;
 use deformable_system::loads::Applied;
 
 use crate::body::Placement;
+use crate::object::NOTABLE_SHORTFALL;
 use crate::{Body, Constraints, Error, Fault, Filtered, Object, Overlap, Party, World};
-
-/// A shortfall of stiffness above this is worth a warning.
-/// It changes no result.
-const NOTABLE_SHORTFALL: f64 = 0.05;
 
 /// How a scene is stepped. The defaults reach the stated stiffness.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -293,6 +290,15 @@ impl XpbdSolver {
                     "at t = {time} s {} overlap; if pins or obstacles leave no room, they move as prescribed and contact gives way",
                     solver.meeting(parties, place)
                 )
+            });
+        }
+        if let Some(attachment) = self.world.report.unmet {
+            self.warn("unmet", attachment, |solver| {
+                let name = solver.attachment_sources[attachment]
+                    .map_or("a constraint".into(), |source| {
+                        format!("{} {:?}", source.kind(), solver.model.source_name(source))
+                    });
+                format!("at t = {time} s {name} cannot be met, since other pins leave it no room")
             });
         }
         if self.world.report.filtered.corrections > 0 {

@@ -141,6 +141,7 @@ impl World {
         (
             report.filtered,
             report.overlap,
+            report.unmet,
             report.substeps,
             report.iterations,
         ) = Default::default();

@@ -97,6 +97,7 @@ impl Material {
         is_elastic: bool,
     ) -> Result<deformable_model::Material, String> {
         let law = *self.model.get_or_insert_default();
+        let law = if is_elastic { law } else { Law::Corotated };
         let constants = [
             ("young", self.young.is_some()),
             ("c10", self.c10.is_some()),
@@ -108,7 +109,7 @@ impl Material {
         ];
         if let Some((key, _)) = constants
             .iter()
-            .find(|(key, given)| *given && !law.keys().contains(key))
+            .find(|(key, given)| is_elastic && *given && !law.keys().contains(key))
         {
             let (name, keys) = (serde_json::json!(law), law.keys().join("`, `"));
             return Err(format!(

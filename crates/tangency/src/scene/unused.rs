@@ -108,6 +108,7 @@ fn of_body(file: &format::Scene, body: &format::body::Body) -> Vec<Rule> {
             &["self_contact"],
             "on a rigid body or an obstacle, which never touches itself",
         ),
+        (body.mesh.is_none(), &["unite"], "without a mesh file"),
         (is_static(file), &["velocity", "spin"], STATIC),
     ])
 }
