@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tangency::model::Source;
 use tangency_tests::{Case, SOLVERS};
 
 fn block<'a>(page: &'a str, language: &str) -> &'a str {
@@ -33,6 +34,29 @@ fn the_floor_carries_the_pad_and_the_thumb() {
         .force_in("forces.csv", "pad", "floor")
         .y;
     assert!((carried - (5.0 + 0.2 * crate::G)).abs() < 0.02, "{carried}");
+}
+
+#[test]
+fn the_steering_loop_presses_until_the_floor_carries_ten_newtons()
+-> Result<(), Box<dyn std::error::Error>> {
+    let page = include_str!("../../../docs/embedding.md");
+    let shown = block(page, "rust,no_run")
+        .split_once("solver()?;")
+        .unwrap()
+        .1;
+    assert!(include_str!("manual.rs").contains(shown.split_once("    Ok(())").unwrap().0));
+
+    let case = Case::of_file(block(include_str!("../../../docs/scenes.md"), "toml"));
+    let mut solver = case.load(&[])?.solver()?;
+    let mut push = 0.0;
+    for step in 1..=100 {
+        solver.controls_mut().set("pad.thumb", [0.0, -push, 0.0])?;
+        solver.step_to(0.01 * f64::from(step))?;
+        let [_, carried, _] = solver.forces()?.all.force(0, Source::Plane(0));
+        push += 0.1 * (10.0 - carried);
+    }
+    assert!((push + 0.2 * crate::G - 10.0).abs() < 0.02, "{push}");
+    Ok(())
 }
 
 fn pages_under(folder: &Path, found: &mut Vec<PathBuf>) {

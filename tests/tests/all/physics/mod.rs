@@ -21,9 +21,11 @@ type Verdicts = [Result<String, String>; 2];
 
 static VERDICTS: LazyLock<Vec<(String, Verdicts)>> = LazyLock::new(|| {
     let triangle = |y: f64| format!("v -1 {y} -1\nv 2 {y} -1\nv -1 {y} 2\nf 1 3 2\n");
+    let layer = |y: f64| format!("v 0 {y} 0\nv 0.1 {y} 0\nv 0 {y} 0.1\nf -3 -1 -2\n");
     let case = Case::new(table::BASE)
         .with("pose0.obj", triangle(-0.051))
-        .with("pose1.obj", triangle(0.049));
+        .with("pose1.obj", triangle(0.049))
+        .with("layers.obj", layer(-0.025) + &layer(0.025));
     let features = table::features().into_iter();
     features
         .map(|feature| (feature.name.clone(), judge(&case, &feature)))
@@ -51,10 +53,30 @@ fn judge(case: &Case, feature: &Feature) -> Verdicts {
                 _ => Err(error.to_string()),
             };
         }
+        let warnings = out.warnings();
+        let disowns = |line: &&str| {
+            let key = line
+                .split_once(" has no effect")
+                .and_then(|(key, _)| key.rsplit('.').next());
+            key.is_some_and(|key| feature.name.contains(key))
+        };
+        if let Some(warning) = warnings.lines().find(disowns) {
+            return Ok(format!("warns: *{warning}*"));
+        }
         let found = match feature.measure {
             Measure::Force(source, axis) => out.force("it", source)[axis],
             Measure::MeanMove(axis) => mean(&out.displacements("it"))[axis],
             Measure::LastMove(axis) => out.displacements("it").last().unwrap()[axis],
+            Measure::Field(name, component) => {
+                let fields = out.last_frame().fields;
+                let field = fields.iter().find(|field| field.name == name).unwrap();
+                let values = field
+                    .values
+                    .iter()
+                    .skip(component)
+                    .step_by(field.components);
+                values.copied().fold(f64::NAN, f64::max)
+            }
         };
         if (found / feature.expected - 1.0).abs() > tolerance(solver) || found.is_nan() {
             return Err(format!(
@@ -71,7 +93,7 @@ fn judge(case: &Case, feature: &Feature) -> Verdicts {
         if apart > 0.02 * table::SIDE {
             return Err(format!("the solvers end {apart} m apart"));
         }
-        Ok(match out.warnings() {
+        Ok(match warnings {
             warnings if warnings.is_empty() => "yes".into(),
             warnings => format!("warns: *{}*", warnings.replace('\n', "; ")),
         })

@@ -28,6 +28,8 @@ pub(super) enum Measure {
     Force(&'static str, usize),
     MeanMove(usize),
     LastMove(usize),
+    /// The largest value of a component of one of the frame's fields.
+    Field(&'static str, usize),
 }
 
 pub(super) struct Feature {
@@ -95,7 +97,7 @@ fn load(region: &str, what: &str) -> String {
 }
 
 pub(super) fn features() -> Vec<Feature> {
-    use Measure::{Force, LastMove, MeanMove};
+    use Measure::{Field, Force, LastMove, MeanMove};
     let mut all = Vec::new();
     let mut add = |name: &str, settings: &[&str], measure, expected| {
         all.push(Feature {
@@ -158,11 +160,20 @@ pub(super) fn features() -> Vec<Feature> {
         PULL,
         5e4 * 1.5 * 0.01,
     );
+    // One half is stretched by a tenth and the other squeezed, so the volume around the vertices between
+    // them stays the same. That relieves half of what λ = 49 μ has beyond the 1.5 μ of ν = 0.3.
+    let halves = format!(
+        "{AWAY}; body.it.material.poisson=0.49; body.it.pin=[{{ name = 'left', region = {} }}, {{ name = 'right', region = {} }}, \
+        {{ name = 'grip', axes = 'x', region = {{ box = {{ min = [-0.01, -9, -9], max = [0.01, 9, 9] }} }}, motion = [{{ time = 0.1, translate = [0.005, 0, 0] }}] }}]",
+        beyond(0, -0.049),
+        beyond(0, 0.049)
+    );
+    let modulus = 1e5 / 2.98 * (2.0 + 1.5 + 47.5 / 2.0);
     add(
         "Solids that average their volume",
-        &[&block, "body.it.material.poisson=0.45"],
+        &[&halves],
         PULL,
-        1e3,
+        2.0 * modulus * 0.1 * 0.01,
     );
     let area = std::f64::consts::PI * 1e-6;
     add(
@@ -249,8 +260,20 @@ pub(super) fn features() -> Vec<Feature> {
         Force("pin", 1),
         G,
     );
-    let spheres = "body.it.material.thickness=1e-3; body.it.material.collision_radius=0.01";
-    add("`collision_radius`", &[SHEET, &sheet, spheres], PULL, 10.0);
+    // The upper of two triangles falls from 0.05 m until it is two radii above the lower.
+    let layers = format!(
+        "body.it={{ name = 'it', kind = 'shell', mesh = 'layers.obj', \
+        material = {{ density = 1000, young = 1e5, thickness = 1e-3, air_drag = 40, collision_radius = 0.01 }}, \
+        pin = [{{ name = 'lower', region = {} }}, {{ name = 'upper', axes = 'xz', region = {} }}] }}",
+        beyond(1, -0.01),
+        beyond(1, 0.01)
+    );
+    add(
+        "`collision_radius`",
+        &[WEIGHT, AWAY, &layers],
+        LastMove(1),
+        -0.03,
+    );
 
     let lift = "body.it.pin.pin.motion=[{ time = 1, translate = [0, 0.1, 0] }]";
     add("Moving pins", &[AWAY, &top, lift], Force("pin", 1), 10.0);
@@ -351,6 +374,13 @@ pub(super) fn features() -> Vec<Feature> {
         Force("floor", 0),
         -0.5 * G,
     );
+    let pair = "contact.pair=[{ between = ['it', 'floor'], friction = 0.2 }]";
+    add(
+        "`[[contact.pair]]`",
+        &[AWAY, RIGID, floor, pair],
+        Force("floor", 0),
+        -0.2 * G,
+    );
     let field = |d: f64| {
         format!(
             "force=[{{ name = 'field', kind = 'plane', normal = [0, 1, 0], d = {d}, stiffness = 2000, damping = 0 }}]"
@@ -370,25 +400,65 @@ pub(super) fn features() -> Vec<Feature> {
         -G / 2000.0,
     );
 
-    for (key, value) in [
-        ("model", "ipc"),
-        ("barrier.kind", "cubic"),
-        ("range", "1e-4"),
-        ("stiffness", "1e-4"),
+    // A particle of radius 0.01 starts a range of 0.01 above the other. The stiffness is that at which the
+    // model's energy, a function of the gap, carries it at half the range.
+    fn squared(gap: f64) -> f64 {
+        (0.01 + gap).powi(2) - 0.01_f64.powi(2)
+    }
+    let esp: fn(f64) -> f64 = |gap| -(1.0 - gap / 0.01).powi(2) * (gap / 0.01).ln();
+    for (name, choice, energy) in [
+        (
+            "`contact.model = \"esp\"`, `range` and `stiffness`",
+            "contact.model=esp; contact.esp.area_weights=false",
+            esp,
+        ),
+        (
+            "`contact.model = \"ipc\"`, `range` and `stiffness`",
+            "contact.model=ipc",
+            |gap| -(squared(0.01) - squared(gap)).powi(2) * (squared(gap) / squared(0.01)).ln(),
+        ),
+        (
+            "`contact.barrier`",
+            "contact.model=ipc; contact.barrier.kind=cubic",
+            |gap| 2.0 * (squared(0.01) - squared(gap)).powi(3) / (3.0 * squared(0.01)),
+        ),
     ] {
-        let name = format!("`contact.{}`", key.trim_end_matches(".kind"));
+        let stiffness = G * 4e3 / 3.0 * area * 2e-7 / (energy(0.005 - 1e-7) - energy(0.005 + 1e-7));
+        let keys = format!(
+            "body.it.shape.points=[[0.02, -0.031, -0.005]]; contact.range=0.01; contact.stiffness={stiffness}"
+        );
         add(
-            &name,
-            &[WEIGHT, RIGID, &format!("contact.{key}={value}")],
-            Force("other", 1),
-            G,
+            name,
+            &[WEIGHT, particles, choice, &keys],
+            MeanMove(1),
+            -0.005,
         );
     }
+
+    // At twice the length each side has shrunk to 0.7.
     add(
-        "Stress, strain and contact pressure in frames",
+        "Stress in frames",
         &[&block, "output.color=stress"],
-        PULL,
-        1e3,
+        Field("stress", 0),
+        1e5 / 0.49,
+    );
+    add(
+        "Strain in frames",
+        &[&block, "output.color=strain"],
+        Field("strain", 0),
+        1.0,
+    );
+    let resting = "plane=[{ name = 'floor', normal = [0, 1, 0], d = -0.051 }]; contact.range=2e-6; output.color=contact_pressure";
+    add(
+        "Contact pressure in frames",
+        &[
+            AWAY,
+            resting,
+            "body.it.material.poisson=0",
+            &load(&beyond(1, 0.049), "force = [0, -10, 0]"),
+        ],
+        Field("contact_pressure", 0),
+        10.0 / 0.01,
     );
     all
 }
