@@ -15,7 +15,7 @@ use crate::path::{Path, trace};
 use crate::{ClosestPair, DetectError, Pair, PairKind, SafeStep, Search};
 
 /// In the order of their discriminants, which index the lists.
-const KINDS: [PairKind; 4] = [
+pub(crate) const KINDS: [PairKind; 4] = [
     PairKind::FaceVertex,
     PairKind::EdgeEdge,
     PairKind::EdgeVertex,
@@ -23,7 +23,7 @@ const KINDS: [PairKind; 4] = [
 ];
 
 /// Pairs worth a task of their own.
-const GRAIN: usize = 4096;
+pub(crate) const GRAIN: usize = 4096;
 
 /// The pairs of cells that a [`Search`] wants, and perhaps some further apart.
 ///
@@ -107,6 +107,13 @@ impl Candidates {
     pub fn iter(&self) -> impl Iterator<Item = Pair> + Clone {
         let lists = KINDS.into_iter().zip(&self.lists);
         lists.flat_map(|(kind, list)| list.iter().map(move |&cells| Pair { kind, cells }))
+    }
+
+    /// Keeps only the pairs that `keep` accepts, as if the mesh's filter hid the others.
+    pub fn retain(&mut self, keep: impl Fn(Pair) -> bool) {
+        for (kind, list) in KINDS.into_iter().zip(&mut self.lists) {
+            list.retain(|&cells| keep(Pair { kind, cells }));
+        }
     }
 
     /// The number of pairs of all kinds.
@@ -211,6 +218,10 @@ impl Candidates {
     pub(crate) fn restart(&mut self, mesh: &MeshCells, search: Search) {
         self.lists.iter_mut().for_each(Vec::clear);
         (self.search, self.mesh_sizes) = (search, sizes(mesh));
+    }
+
+    pub(crate) fn list(&self, kind: PairKind) -> &[[u32; 2]] {
+        &self.lists[kind as usize]
     }
 
     pub(crate) fn list_mut(&mut self, kind: PairKind) -> &mut Vec<[u32; 2]> {

@@ -23,6 +23,8 @@ pub(crate) struct Forest {
     /// By group: the free cells, then the obstacles.
     trees: [[Tree; 2]; Group::ALL.len()],
     traversal: Traversal,
+    /// For [`Self::collect_around`].
+    marked: Tree,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,11 +95,7 @@ impl Forest {
             .filter(|(index, tree)| is_needed[index / 2] && !tree.is_current)
             .for_each(|(index, tree)| {
                 let size = Group::ALL[index / 2].cell_size();
-                let cells = [
-                    &self.vertices,
-                    mesh.edges().as_flattened(),
-                    mesh.faces().as_flattened(),
-                ][size - 1];
+                let cells = all_cells(mesh, &self.vertices, size);
                 self.boxes[index % 2].build(&mut tree.bvh, &tree.cells, cells, size);
                 tree.is_current = true;
             });
@@ -130,6 +128,56 @@ impl Forest {
         }
     }
 
+    pub(crate) fn is_of(&self, mesh: &MeshCells) -> bool {
+        self.mesh_id == Some(mesh.id())
+    }
+
+    /// Adds the pairs whose boxes overlap and that have a marked vertex, which no obstacle may have.
+    /// The filter is not applied.
+    pub(crate) fn collect_around(
+        &mut self,
+        mesh: &MeshCells,
+        pairing: Pairing,
+        marks: &[bool],
+        out: &mut Vec<[u32; 2]>,
+    ) {
+        let is_marked = |group: Group, cell: u32| {
+            cell_vertices(mesh, group.cell_size(), &cell)
+                .iter()
+                .any(|&vertex| marks[vertex as usize])
+        };
+        let is_like = pairing.groups[0] == pairing.groups[1];
+        for side in 0..2 - usize::from(is_like) {
+            let (own, other) = (pairing.groups[side], pairing.groups[1 - side]);
+            let Tree { cells, bvh, .. } = &mut self.marked;
+            cells.clear();
+            cells.extend(
+                self.trees[own as usize][0]
+                    .cells
+                    .iter()
+                    .filter(|&&cell| is_marked(own, cell)),
+            );
+            self.boxes[0].build(
+                bvh,
+                cells,
+                all_cells(mesh, &self.vertices, own.cell_size()),
+                own.cell_size(),
+            );
+            // Two marked cells are met twice.
+            let is_first = |[a, b]: [u32; 2]| {
+                (if is_like { a < b } else { side == 0 }) || !is_marked(other, b)
+            };
+            let start = out.len();
+            for tree in &self.trees[other as usize] {
+                self.traversal
+                    .append(bvh, Some(&tree.bvh), Some(&is_first), out);
+            }
+            for cells in &mut out[start..] {
+                *cells = Pair::new(pairing.kind, [cells[side], cells[1 - side]]).cells;
+            }
+        }
+    }
+
     /// Hands batches of pairs with overlapping boxes to `visit`, from many threads, until it breaks.
     ///
     /// There are none of two obstacle cells. The filter is not applied.
@@ -157,6 +205,14 @@ impl Forest {
             }
         }
     }
+}
+
+fn all_cells<'a>(mesh: &'a MeshCells, vertices: &'a [u32], size: usize) -> &'a [u32] {
+    [
+        vertices,
+        mesh.edges().as_flattened(),
+        mesh.faces().as_flattened(),
+    ][size - 1]
 }
 
 /// The pairs of trees to search. `None` pairs a tree with itself.

@@ -15,6 +15,7 @@ mod safe_step;
 mod search;
 mod step;
 mod touch;
+mod watch;
 
 pub use candidates::Candidates;
 pub use detector::{Detector, build_trees, collect_pairs};
@@ -24,3 +25,4 @@ pub use error::DetectError;
 pub use pair::{Pair, PairKind};
 pub use safe_step::SafeStep;
 pub use search::Search;
+pub use watch::Watch;

@@ -192,11 +192,8 @@ impl MeshCells {
     /// Whether the filter lets two cells, given by their vertices, collide.
     #[inline]
     pub fn filter_allows(&self, first: &[u32], second: &[u32]) -> bool {
-        let allows = |filter: &Filter| {
-            first
-                .iter()
-                .any(|&a| second.iter().any(|&b| filter.allows(a, b)))
-        };
-        self.filter.as_ref().is_none_or(allows)
+        self.filter
+            .as_ref()
+            .is_none_or(|filter| filter.allows(first, second))
     }
 }

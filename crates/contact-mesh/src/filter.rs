@@ -15,7 +15,13 @@ enum Rule {
         groups: Vec<u32>,
         blocked: Vec<[u32; 2]>,
     },
-    Predicate(Arc<dyn Fn(u32, u32) -> bool + Send + Sync>),
+    Cells(Arc<AllowsCells>),
+}
+
+type AllowsCells = dyn Fn(&[u32], &[u32]) -> bool + Send + Sync;
+
+fn any_pair(first: &[u32], second: &[u32], allows: impl Fn(u32, u32) -> bool) -> bool {
+    first.iter().any(|&a| second.iter().any(|&b| allows(a, b)))
 }
 
 impl Filter {
@@ -35,24 +41,30 @@ impl Filter {
 
     /// Asks `allows` about each pair of vertices, the smaller index first. Slower than groups.
     pub fn predicate(allows: impl Fn(u32, u32) -> bool + Send + Sync + 'static) -> Self {
-        Self(Rule::Predicate(Arc::new(allows)))
+        Self::cells(move |first, second| any_pair(first, second, |a, b| allows(a.min(b), a.max(b))))
     }
 
+    /// Asks `allows` about each pair of cells, given by their vertices, in either order.
+    pub fn cells(allows: impl Fn(&[u32], &[u32]) -> bool + Send + Sync + 'static) -> Self {
+        Self(Rule::Cells(Arc::new(allows)))
+    }
+
+    /// Whether two cells, given by their vertices, may collide.
     #[inline]
-    pub(crate) fn allows(&self, a: u32, b: u32) -> bool {
+    pub fn allows(&self, first: &[u32], second: &[u32]) -> bool {
         match &self.0 {
-            Rule::Groups { groups, blocked } => {
+            Rule::Groups { groups, blocked } => any_pair(first, second, |a, b| {
                 let (a, b) = (groups[a as usize], groups[b as usize]);
                 blocked.binary_search(&[a.min(b), a.max(b)]).is_err()
-            }
-            Rule::Predicate(allows) => allows(a.min(b), a.max(b)),
+            }),
+            Rule::Cells(allows) => allows(first, second),
         }
     }
 
     pub(crate) fn vertex_groups(&self) -> Option<&[u32]> {
         match &self.0 {
             Rule::Groups { groups, .. } => Some(groups),
-            Rule::Predicate(_) => None,
+            Rule::Cells(_) => None,
         }
     }
 }
@@ -64,7 +76,7 @@ impl fmt::Debug for Filter {
                 .debug_struct("Filter")
                 .field("blocked", blocked)
                 .finish_non_exhaustive(),
-            Rule::Predicate(_) => f.debug_struct("Filter").finish_non_exhaustive(),
+            Rule::Cells(_) => f.debug_struct("Filter").finish_non_exhaustive(),
         }
     }
 }

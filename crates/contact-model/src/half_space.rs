@@ -29,6 +29,8 @@ pub struct HalfSpace<const D: usize = 3> {
     offset: f64,
     range: f64,
     barrier: Arc<dyn Barrier>,
+    /// Whether it acts on each body; it does on those beyond the list.
+    bodies: Arc<[bool]>,
     found_on: Option<u64>,
     contacts: Vec<Contact>,
     assembler: Assembler,
@@ -55,6 +57,7 @@ impl<const D: usize> HalfSpace<D> {
             offset: require(d.is_finite(), "d", "finite", d)? / length,
             range: positive("range", range)?,
             barrier: Arc::new(NormalizedClampedLog),
+            bodies: Arc::default(),
             found_on: None,
             contacts: Vec::new(),
             assembler: Assembler::default(),
@@ -67,15 +70,27 @@ impl<const D: usize> HalfSpace<D> {
         Self { barrier, ..self }
     }
 
-    /// `(vertex, gap)` for each vertex that is not an obstacle.
+    /// Lets the bodies whose entry is false pass.
+    #[must_use]
+    pub fn with_bodies(self, bodies: Vec<bool>) -> Self {
+        Self {
+            bodies: bodies.into(),
+            ..self
+        }
+    }
+
+    /// `(vertex, gap)` for each vertex on which it acts.
     fn gaps<'a>(
         &self,
         mesh: &'a CollisionMesh<D>,
         positions: &'a [[f64; D]],
     ) -> impl Iterator<Item = (u32, f64)> + use<'a, D> {
-        let (normal, offset) = (self.normal, self.offset);
+        let (normal, offset, bodies) = (self.normal, self.offset, Arc::clone(&self.bodies));
         (0..positions.len())
-            .filter(|&vertex| !mesh.obstacles()[vertex])
+            .filter(move |&vertex| {
+                !mesh.obstacles()[vertex]
+                    && bodies.get(mesh.bodies()[vertex] as usize) != Some(&false)
+            })
             .map(move |vertex| {
                 let half_thickness = mesh.half_thicknesses()[mesh.bodies()[vertex] as usize];
                 (

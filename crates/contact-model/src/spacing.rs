@@ -7,7 +7,7 @@ use contact_math::closest::{segments_distance_squared, triangle_distance_squared
 use contact_mesh::CollisionMesh;
 use glam::DVec3;
 
-/// No two bodies are moved apart by more than this many gaps, beyond their thickness.
+/// No two bodies are moved apart by more than this many gaps and overlaps, nor by an overlap beyond their thickness.
 const MOST_GAPS: f64 = 3.0;
 const MOST_DIRECTIONS: usize = 64;
 const SWEEPS: usize = 20_000;
@@ -178,7 +178,10 @@ impl Spacing<'_> {
                     - thickness,
             )
         };
-        let most = MOST_GAPS * self.gap + thickness;
+        let overlap = pairs.iter().fold(0.0, |most, &pair| {
+            f64::max(most, -gap(self.mesh, self.positions, pair))
+        });
+        let most = MOST_GAPS * self.gap + thickness.min(MOST_GAPS * overlap);
         let preferred = self.preferred_side(body, &pairs);
         while !pairs.is_empty() {
             let options = self.directions(&pairs).into_iter().map(|direction| {
@@ -225,23 +228,39 @@ impl Spacing<'_> {
         onward / pairs.len() as f64 + DVec3::from(self.up) * if is_held { -1e-2 } else { 1e-2 }
     }
 
-    /// Both senses of the normals of some of the pairs, and of `up`.
+    /// Both senses of `up`, of the normals of some of the pairs, and of the directions between those that are apart.
     fn directions(&self, pairs: &[Pair]) -> Vec<DVec3> {
-        let normal = |pair: &Pair| {
+        let of_pair = |pair: &Pair| {
             let [first, second] = pair.vertices(self.mesh);
             let side = |cell: &[u32], k: usize| self.point(cell[k]) - self.point(cell[0]);
-            let between = self.point(second[0]) - self.point(first[0]);
-            match (first.len(), second.len()) {
+            let normal = match (first.len(), second.len()) {
                 (3, _) => side(first, 1).cross(side(first, 2)),
                 (2, 2) => side(first, 1).cross(side(second, 1)),
-                (2, _) => between.reject_from(side(first, 1)),
-                _ => between,
-            }
+                _ => DVec3::ZERO,
+            };
+            // From each vertex of one cell to each side of the other.
+            let ways = [[first, second], [second, first]]
+                .into_iter()
+                .flat_map(|[own, other]| {
+                    own.iter().flat_map(move |&vertex| {
+                        (0..other.len()).map(move |k| {
+                            let [a, b] = [other[k], other[(k + 1) % other.len()]]
+                                .map(|end| self.point(end) - self.point(vertex));
+                            a.lerp(
+                                b,
+                                (a.dot(a - b) / a.distance_squared(b).max(f64::MIN_POSITIVE))
+                                    .clamp(0.0, 1.0),
+                            )
+                        })
+                    })
+                });
+            let shortest = ways.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+            [normal, shortest.unwrap_or_default()]
         };
         let normals = pairs
             .iter()
             .step_by(pairs.len().div_ceil(MOST_DIRECTIONS))
-            .map(normal);
+            .flat_map(of_pair);
         let units = normals
             .chain([self.up.into()])
             .filter_map(DVec3::try_normalize);

@@ -7,9 +7,10 @@ use contact_math::lanes::LANES;
 use contact_mesh::MeshCells;
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::{Corners, EDGE_EDGE, EDGE_VERTEX, FACE_VERTEX, VERTEX_VERTEX, advance, screen};
+use super::{
+    Corners, EDGE_EDGE, EDGE_VERTEX, FACE_VERTEX, VERTEX_VERTEX, advance, lane_vertices, screen,
+};
 use crate::distance::distance_squared;
-use crate::pair::cell_vertices;
 use crate::path::Path;
 use crate::{DetectError, Pair, PairKind, SafeStep, Search};
 
@@ -96,13 +97,8 @@ impl<'a> Earliest<'a> {
         pairs: &[[u32; 2]],
     ) {
         for batch in pairs.chunks(LANES) {
-            let mut vertices = [[0; N]; LANES];
+            let vertices = lane_vertices::<FIRST, N>(self.mesh, batch);
             let mut separations = [0.0; LANES];
-            for (lane, vertices) in vertices.iter_mut().enumerate() {
-                let [first, second] = &batch[lane.min(batch.len() - 1)];
-                vertices[..FIRST].copy_from_slice(cell_vertices(self.mesh, FIRST, first));
-                vertices[FIRST..].copy_from_slice(cell_vertices(self.mesh, N - FIRST, second));
-            }
             if self.has_thickness {
                 for (separation, vertices) in separations.iter_mut().zip(&vertices) {
                     *separation = self.mesh.vertex_separation(vertices[0], vertices[FIRST]);

@@ -11,14 +11,20 @@
 //! [`DetectError::StartsTooClose`] if there is no gap at the start.
 
 mod advance;
+mod bounds;
 mod earliest;
 mod screen;
 
 use contact_math::checks::check_points;
+use contact_math::lanes::LANES;
+use contact_mesh::MeshCells;
 
 use crate::DetectError;
 use crate::error::check_distance;
+use crate::pair::cell_vertices;
 use crate::path::Path;
+pub use bounds::GapBounds;
+pub(crate) use bounds::visit_near;
 pub(crate) use earliest::Earliest;
 
 /// For each corner of the set of vectors between two cells, the two vertices whose difference it
@@ -29,6 +35,21 @@ const FACE_VERTEX: Corners<3> = [[0, 3], [1, 3], [2, 3]];
 const EDGE_EDGE: Corners<4> = [[0, 2], [1, 2], [1, 3], [0, 3]];
 const EDGE_VERTEX: Corners<2> = [[0, 2], [1, 2]];
 const VERTEX_VERTEX: Corners<1> = [[0, 1]];
+
+/// The `N` vertices of each pair of a batch, `FIRST` of them in its first cell. Spare lanes repeat the last pair.
+#[inline(always)]
+fn lane_vertices<const FIRST: usize, const N: usize>(
+    mesh: &MeshCells,
+    batch: &[[u32; 2]],
+) -> [[u32; N]; LANES] {
+    let mut vertices = [[0; N]; LANES];
+    for (lane, vertices) in vertices.iter_mut().enumerate() {
+        let [first, second] = &batch[lane.min(batch.len() - 1)];
+        vertices[..FIRST].copy_from_slice(cell_vertices(mesh, FIRST, first));
+        vertices[FIRST..].copy_from_slice(cell_vertices(mesh, N - FIRST, second));
+    }
+    vertices
+}
 
 /// A triangle (the first three vertices) and a point.
 ///

@@ -6,7 +6,7 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 use super::{Corners, KEPT_GAP, ROUNDING};
 use crate::path::{Path, Paths};
 
-type Vector<S> = lanes::Vector<f64x8<S>>;
+pub(super) type Vector<S> = lanes::Vector<f64x8<S>>;
 
 /// Pairs that need more are left to the full advancement.
 const JUMPS: usize = 3;
@@ -23,21 +23,7 @@ pub(super) fn safe_times<S: Simd, const N: usize, const K: usize>(
     separations: [f64; LANES],
     wanted: f64,
 ) -> f64x8<S> {
-    let mut gathered = [Paths::gather(simd, paths, vertices, 0); N];
-    let mut magnitude = gathered[0].magnitude;
-    for (v, lanes) in gathered.iter_mut().enumerate().skip(1) {
-        *lanes = Paths::gather(simd, paths, vertices, v);
-        magnitude = magnitude.max(lanes.magnitude);
-    }
-    let (mut start, mut end) = ([gathered[0].start; K], [gathered[0].end; K]);
-    for (k, [a, b]) in corners.into_iter().enumerate() {
-        (start[k], end[k]) = (
-            gathered[a].start - gathered[b].start,
-            gathered[a].end - gathered[b].end,
-        );
-    }
-    let separation = f64x8::simd_from(simd, separations);
-    let contact = separation + (magnitude + separation) * ROUNDING;
+    let (start, end, contact) = polygons(simd, paths, vertices, corners, separations);
     let (zero, mut polygon) = (f64x8::splat(simd, 0.0), start);
     let (mut time, mut floor, mut has_gap) = (zero, zero, mask64x8::splat(simd, false));
     for jump in 0..JUMPS {
@@ -77,9 +63,35 @@ pub(super) fn safe_times<S: Simd, const N: usize, const K: usize>(
     time
 }
 
+/// The set of vectors between each pair's cells at the start and at the end, and the distance at which they touch, rounding included.
+#[inline(always)]
+pub(super) fn polygons<S: Simd, const N: usize, const K: usize>(
+    simd: S,
+    paths: &[Path],
+    vertices: &[[u32; N]; LANES],
+    corners: Corners<K>,
+    separations: [f64; LANES],
+) -> ([Vector<S>; K], [Vector<S>; K], f64x8<S>) {
+    let mut gathered = [Paths::gather(simd, paths, vertices, 0); N];
+    let mut magnitude = gathered[0].magnitude;
+    for (v, lanes) in gathered.iter_mut().enumerate().skip(1) {
+        *lanes = Paths::gather(simd, paths, vertices, v);
+        magnitude = magnitude.max(lanes.magnitude);
+    }
+    let (mut start, mut end) = ([gathered[0].start; K], [gathered[0].end; K]);
+    for (k, [a, b]) in corners.into_iter().enumerate() {
+        (start[k], end[k]) = (
+            gathered[a].start - gathered[b].start,
+            gathered[a].end - gathered[b].end,
+        );
+    }
+    let separation = f64x8::simd_from(simd, separations);
+    (start, end, separation + (magnitude + separation) * ROUNDING)
+}
+
 /// Roughly the direction of the point of a convex polygon that is nearest the origin.
 #[inline(always)]
-fn towards<S: Simd, const K: usize>(polygon: &[Vector<S>; K]) -> Vector<S> {
+pub(super) fn towards<S: Simd, const K: usize>(polygon: &[Vector<S>; K]) -> Vector<S> {
     let mut nearest = polygon[0];
     let mut nearest_squared = nearest.dot(nearest);
     for k in 0..if K > 2 { K } else { K - 1 } {
@@ -105,7 +117,7 @@ fn towards<S: Simd, const K: usize>(polygon: &[Vector<S>; K]) -> Vector<S> {
 }
 
 #[inline(always)]
-fn least<S: Simd, const K: usize>(values: [f64x8<S>; K]) -> f64x8<S> {
+pub(super) fn least<S: Simd, const K: usize>(values: [f64x8<S>; K]) -> f64x8<S> {
     let mut least = values[0];
     for &value in &values[1..] {
         least = least.min(value);

@@ -7,3 +7,4 @@ mod intersections;
 mod scenes;
 mod single_pairs;
 mod steps;
+mod watch;
