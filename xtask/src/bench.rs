@@ -14,6 +14,9 @@ pub(crate) struct Arguments {
     /// The folder that holds peers/, meshes/ and scenes/; runs the peers beside us
     #[arg(long, value_name = "SHARED_DIR")]
     peers: Option<PathBuf>,
+    /// A git revision to build and time as well, in the suite `scenes`
+    #[arg(long, value_name = "REVISION")]
+    against: Option<String>,
     /// Threads on both sides [default: the suite's own]
     #[arg(long)]
     threads: Option<NonZeroUsize>,
@@ -61,6 +64,12 @@ fn compare(suite: &str, arguments: &Arguments) -> Result<()> {
         arguments
             .threads
             .map(|threads| format!("--threads={threads}")),
+    );
+    command.args(
+        arguments
+            .against
+            .as_ref()
+            .map(|revision| format!("--against={revision}")),
     );
     command.args(arguments.only.as_ref().map(|only| format!("--only={only}")));
     cargo::run(command.args(arguments.json.then_some("--json")))

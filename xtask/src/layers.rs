@@ -64,9 +64,13 @@ mod tests {
     fn only_lower_layers_are_allowed_outside_tests() {
         let allowed = |name, on, kind| super::check_package(name, [(on, kind)].into_iter()).is_ok();
         assert!(allowed("esp-potential", "contact-model", Normal));
-        assert!(!allowed("deformable-implicit", "esp-potential", Normal));
+        assert!(!allowed("deformable-implicit", "deformable-xpbd", Normal));
         assert!(!allowed("contact-math", "tangency", Build));
-        assert!(allowed("deformable-implicit", "esp-potential", Development));
+        assert!(allowed(
+            "deformable-implicit",
+            "deformable-xpbd",
+            Development
+        ));
         assert!(!allowed("unlisted", "serde", Normal));
     }
 }

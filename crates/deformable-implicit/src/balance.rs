@@ -6,9 +6,7 @@ use glam::DVec3;
 use crate::objective::Objective;
 use deformable_system::Failure;
 
-/// A body's rows sum to less than this fraction of the largest,
-const IMBALANCE: f64 = 1e-3;
-/// or of this fraction of the forces on its nodes, where those cancel.
+/// A body's largest row counts as at least this fraction of the forces on its nodes, which may cancel.
 const CANCELLED: f64 = 1e-4;
 
 /// What acted during a step.
@@ -18,6 +16,8 @@ pub(crate) struct Forces {
     /// On each vertex of the collision mesh.
     pub(crate) normal: Vec<[f64; 3]>,
     pub(crate) tangential: Vec<[f64; 3]>,
+    /// The part of `normal` that may belong to an impact.
+    pub(crate) closing: Vec<[f64; 3]>,
 }
 
 impl Forces {
@@ -41,7 +41,21 @@ impl Forces {
 impl Objective {
     /// The forces at `at`, where the objective was last differentiated.
     pub(crate) fn forces(&mut self, at: &[DVec3]) -> Result<Forces, Failure> {
-        let friction = self.friction.rows(&self.contacts)?;
+        let opposite =
+            |gradient: &[[f64; 3]]| gradient.iter().map(|part| part.map(|x| 0.0 - x)).collect();
+        let ([normal, tangential, closing], friction) = if self.contacts.has_barriers() {
+            let gradients = [
+                &self.contacts.gradient,
+                &self.friction.gradient,
+                &self.contacts.gradient,
+            ];
+            (
+                gradients.map(|gradient| opposite(gradient)),
+                self.friction.rows(&self.contacts)?,
+            )
+        } else {
+            self.multipliers.forces()
+        };
         let mut all = friction.clone();
         for (index, pin) in self.model.pins().iter().enumerate() {
             let reaction = |&(vertex, axes): &(u32, [bool; 3])| {
@@ -58,12 +72,11 @@ impl Objective {
             );
         }
         self.add_rows(at, &mut all)?;
-        let opposite =
-            |gradient: &[[f64; 3]]| gradient.iter().map(|part| part.map(|x| 0.0 - x)).collect();
         Ok(Forces {
             tables: StepForces::new(all, friction),
-            normal: opposite(&self.contacts.gradient),
-            tangential: opposite(&self.friction.gradient),
+            normal,
+            tangential,
+            closing,
         })
     }
 
@@ -72,8 +85,8 @@ impl Objective {
         (0..bodies.len()).filter(|&body| bodies[body].kind != BodyKind::Obstacle)
     }
 
-    /// A body whose forces or torques do not cancel, if there is one.
-    pub(crate) fn unbalanced(&self, at: &[DVec3], table: &ForceTable) -> Option<usize> {
+    /// The bodies whose forces or torques do not cancel to the share `allowed` of their largest row.
+    pub(crate) fn unbalanced(&self, at: &[DVec3], table: &ForceTable, allowed: f64) -> Vec<usize> {
         let mut largest: Vec<_> = self
             .gradient
             .gross_forces
@@ -83,18 +96,21 @@ impl Objective {
         table.rows().for_each(|row| {
             largest[row.body] = DVec3::from(row.force).length().max(largest[row.body])
         });
-        self.moving_bodies().find(|&body| {
-            let points = self.dofs.mass_points(&self.model, body);
-            let residual = |node: usize| self.gradient.values[node] * self.dofs.free[node];
-            let torque = match self.dofs.rigid(&self.model, body) {
-                Some(rigid) => residual(rigid.centre + 1),
-                None => points
-                    .clone()
-                    .map(|node| (at[node] - at[points.start]).cross(residual(node)))
-                    .sum(),
-            };
-            let force = points.map(residual).sum::<DVec3>().length();
-            force.max(torque.length() / self.model.bodies()[body].size) > IMBALANCE * largest[body]
-        })
+        self.moving_bodies()
+            .filter(|&body| {
+                let points = self.dofs.mass_points(&self.model, body);
+                let residual = |node: usize| self.gradient.values[node] * self.dofs.free[node];
+                let torque = match self.dofs.rigid(&self.model, body) {
+                    Some(rigid) => residual(rigid.centre + 1),
+                    None => points
+                        .clone()
+                        .map(|node| (at[node] - at[points.start]).cross(residual(node)))
+                        .sum(),
+                };
+                let force = points.map(residual).sum::<DVec3>().length();
+                force.max(torque.length() / self.model.bodies()[body].size)
+                    > allowed * largest[body]
+            })
+            .collect()
     }
 }

@@ -4,11 +4,15 @@ use deformable_model::{Counters, Model, State};
 use glam::{DQuat, DVec3};
 
 use crate::integrator::Kinematics;
+use crate::multipliers::Row;
+use crate::pace::Pace;
 use deformable_system::{Configuration, Dofs};
 
 const STIFFNESSES: &str = "implicit.contact_stiffness";
 const RIGID: &str = "implicit.rigid";
 const MULTIPLIERS: &str = "implicit.multipliers";
+const CONTACTS: &str = "implicit.contacts";
+const PACE: &str = "implicit.pace";
 const BEFORE: &str = "implicit.before";
 
 #[derive(Clone, Debug)]
@@ -20,6 +24,9 @@ pub(crate) struct History {
     pub(crate) stiffnesses: Vec<f64>,
     /// Of the constraints.
     pub(crate) multipliers: Vec<f64>,
+    /// Those that act, with their multipliers.
+    pub(crate) contacts: Vec<Row>,
+    pub(crate) pace: Pace,
 }
 
 impl Kinematics {
@@ -107,12 +114,22 @@ impl History {
             .extra
             .get(STIFFNESSES)
             .filter(|list| list.len() == own.len() && list.iter().all(|&x| x > 0.0));
+        let pace = state.extra.get(PACE).filter(|_| before.is_some());
         Self {
             now,
             before,
+            contacts: Vec::new(),
+            pace: pace
+                .and_then(|numbers| Pace::unpack(numbers))
+                .unwrap_or_default(),
             stiffnesses: stored.cloned().unwrap_or(own),
             multipliers: multipliers.cloned().unwrap_or_else(|| vec![0.0; row_count]),
         }
+    }
+
+    pub(crate) fn read_contacts(&mut self, state: &State, vertex_count: usize, plane_count: usize) {
+        let numbers = state.extra.get(CONTACTS).map_or(&[][..], Vec::as_slice);
+        self.contacts = Row::unpack(numbers, vertex_count, plane_count);
     }
 
     pub(crate) fn to_state(&self, dofs: &Dofs, counters: Counters) -> State {
@@ -129,28 +146,40 @@ impl History {
                 .extra
                 .insert(MULTIPLIERS.into(), self.multipliers.clone());
         }
+        if !self.contacts.is_empty() {
+            state.extra.insert(
+                CONTACTS.into(),
+                self.contacts.iter().flat_map(Row::pack).collect(),
+            );
+        }
         if !dofs.rigids.is_empty() {
             state
                 .extra
                 .insert(RIGID.into(), self.now.pack(dofs.vertex_count()));
         }
-        state.extra.extend(
-            self.before
-                .iter()
-                .map(|before| (BEFORE.into(), before.pack(0))),
-        );
+        state.extra.extend(self.before.iter().flat_map(|before| {
+            [
+                (BEFORE.into(), before.pack(0)),
+                (PACE.into(), self.pace.pack()),
+            ]
+        }));
         state
     }
 }
 
 impl Kinematics {
     fn vertex_velocities(&self, dofs: &Dofs) -> Vec<[f64; 3]> {
+        bytemuck::cast_slice(&self.rates(dofs)[..dofs.vertex_count()]).to_vec()
+    }
+
+    /// The velocity of every node; for a rotation vector, the angular velocity.
+    pub(crate) fn rates(&self, dofs: &Dofs) -> Vec<DVec3> {
         let mut velocities = self.velocities.clone();
         for (rigid, &rotation) in dofs.rigids.iter().zip(&self.pose.rotations) {
             velocities[rigid.centre + 1] =
                 rigid.inertia(rotation).inverse() * velocities[rigid.centre + 1];
         }
         dofs.spread(&self.pose.nodes, &mut velocities);
-        bytemuck::cast_slice(&velocities[..dofs.vertex_count()]).to_vec()
+        velocities
     }
 }

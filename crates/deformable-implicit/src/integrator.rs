@@ -41,6 +41,8 @@ pub(crate) struct Inertia {
     weights: Vec<f64>,
     rotors: Vec<Rotor>,
     pub(crate) predicted: Vec<DVec3>,
+    /// Where the last step's acceleration would take each vertex. An Euler step knows of none.
+    pub(crate) extrapolated: Vec<DVec3>,
     /// More weight for each body, in the Hessian alone.
     pub(crate) regularization: Vec<f64>,
     /// Where the gradient was last taken, and the forces there.
@@ -102,11 +104,20 @@ pub(crate) fn begin_step(
         mix(|state| &state.velocities),
     );
     let mut rotors = Vec::new();
-    for (rigid, &rotation) in dofs.rigids.iter().zip(&now.pose.rotations) {
+    for (index, (rigid, &rotation)) in dofs.rigids.iter().zip(&now.pose.rotations).enumerate() {
         let (node, momentum) = (rigid.centre + 1, base_velocity[rigid.centre + 1]);
         let spin = free_spin(rigid.inertia(rotation), momentum, length);
         let half_turn = DQuat::from_scaled_axis(spin * (length / 2.0));
         (origin[node], base_velocity[node]) = (spin * (length - tau), spin);
+        if let Some(before) = before {
+            // BDF2 carries on a share of the last turn. What a free body would have turned is counted already.
+            let (earlier, from) = (now.time - before.time, before.pose.rotations[index]);
+            let free = DQuat::from_scaled_axis(
+                free_spin(rigid.inertia(from), momentum, earlier) * earlier,
+            );
+            let forced = rotation * (free * from).inverse();
+            origin[node] -= (forced * forced.w.signum()).to_scaled_axis() * previous_weight;
+        }
         rotors.push(Rotor {
             node,
             momentum,
@@ -131,7 +142,15 @@ pub(crate) fn begin_step(
             };
             (weight, origin[node] + base_velocity[node] * (tau * kept))
         })
-        .unzip();
+        .unzip::<_, _, _, Vec<_>>();
+    let acceleration = |node: usize| {
+        before.map_or(DVec3::ZERO, |before| {
+            (now.velocities[node] - before.velocities[node]) / (now.time - before.time)
+        })
+    };
+    let extrapolated = (0..dofs.vertex_count())
+        .map(|node| origin[node] + (base_velocity[node] + acceleration(node) * tau) * tau)
+        .collect();
     (
         Step {
             time,
@@ -146,6 +165,7 @@ pub(crate) fn begin_step(
             weights,
             rotors,
             predicted,
+            extrapolated,
             ..Inertia::default()
         },
     )
@@ -191,12 +211,15 @@ impl Inertia {
             inertia,
         } in &self.rotors
         {
-            // The momentum stays with the body where that turns otherwise than it would freely.
-            // Else a slender body would be left spinning about its length.
             let impulse = half_turn * (inertia * (velocities[node] - self.base_velocity[node]));
             let turn = DQuat::from_scaled_axis(std::mem::take(&mut pose.nodes[node]));
-            velocities[node] =
-                (turn * (half_turn * half_turn).inverse()).normalize() * (momentum + impulse);
+            velocities[node] = momentum + impulse;
+            // Euler's momentum stays with the body where that turns otherwise than it would freely, or
+            // an impact would leave a slender body spinning about its length. BDF2 would feed that back.
+            if step.previous_weight == 0.0 {
+                velocities[node] =
+                    (turn * (half_turn * half_turn).inverse()).normalize() * velocities[node];
+            }
         }
         if step.is_static {
             velocities.fill(DVec3::ZERO);

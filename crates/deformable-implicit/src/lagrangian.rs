@@ -303,7 +303,7 @@ impl Term for AugmentedLagrangian {
 }
 
 /// Roughly the stiffness in N/m of what is behind a vertex.
-fn stiffness_at(model: &Model, vertex: usize) -> f64 {
+pub(crate) fn stiffness_at(model: &Model, vertex: usize) -> f64 {
     let index = model.vertex_bodies()[vertex] as usize;
     let (body, layout) = (&model.scene().bodies[index], &model.bodies()[index]);
     let materials = model.materials()[layout.materials.clone()].iter();

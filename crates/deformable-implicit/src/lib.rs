@@ -7,11 +7,13 @@ mod integrator;
 mod lagrangian;
 mod linear;
 mod measure;
+mod multipliers;
 mod newton;
 mod objective;
+mod pace;
 mod settings;
 mod solver;
 
-pub use contact::default_range;
+pub use contact::{ContactMethod, ModelFactory, default_range};
 pub use settings::{Integrator, Settings};
 pub use solver::ImplicitSolver;

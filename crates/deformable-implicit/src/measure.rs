@@ -6,14 +6,18 @@ use glam::DVec3;
 
 use crate::balance::Forces;
 use crate::contact::Contacts;
-use crate::integrator::Kinematics;
+use crate::history::History;
 use crate::objective::Objective;
 use deformable_system::{Failure, Instant, Term};
 
 pub(crate) fn complete(
     frame: &mut Frame,
     objective: &mut Objective,
-    now: &Kinematics,
+    History {
+        now,
+        contacts: rows,
+        ..
+    }: &History,
     forces: &Forces,
 ) -> Result<(), Failure> {
     (frame.forces, frame.friction) = (forces.tables.all.clone(), forces.tables.friction.clone());
@@ -26,6 +30,7 @@ pub(crate) fn complete(
         loading,
         constraints,
         contacts,
+        multipliers,
         ..
     } = objective;
     let at = Instant::at_rest(model, dofs, controls, now.time, &now.pose.nodes);
@@ -35,7 +40,11 @@ pub(crate) fn complete(
         .extend(elasticity.vertex_values(frame.positions.len()));
     contacts.update(at.positions)?;
     frame.energies.contact = contacts.energy();
-    frame.least_gap = Some(contacts.least_gap()).filter(|gap| gap.is_finite());
+    let least_gap =
+        contacts
+            .least_gap()
+            .min(multipliers.least_gap(model, contacts, rows, at.positions));
+    frame.least_gap = Some(least_gap).filter(|gap| gap.is_finite());
     frame.energies.field = loading.energy(&at)?.field;
     Ok(())
 }
@@ -48,6 +57,17 @@ fn add_contact(frame: &mut Frame, objective: &Objective, forces: &Forces) {
             DVec3::from(normal),
             forces.tangential.get(index).copied().unwrap_or_default(),
         );
+        if vertex as usize >= frame.positions.len() {
+            // An exact sphere shows its force at the vertex nearest to where that acts.
+            let own = objective.model.bodies()[contacts.mesh.bodies()[index] as usize]
+                .vertices
+                .clone();
+            let height = |&vertex: &usize| normal.dot(frame.positions[vertex].into());
+            if let Some(nearest) = own.min_by(|a, b| height(a).total_cmp(&height(b))) {
+                frame.contact_forces[nearest] = (normal + DVec3::from(tangential)).into();
+            }
+            continue;
+        }
         let area = pressed_area(
             objective,
             &frame.positions,

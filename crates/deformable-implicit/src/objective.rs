@@ -14,6 +14,8 @@ use crate::history::History;
 use crate::integrator::{Inertia, Step, begin_step};
 use crate::lagrangian::AugmentedLagrangian;
 use crate::linear::{self, LinearSolver};
+use crate::multipliers::Multipliers;
+use crate::pace::Plan;
 use crate::settings::Integrator;
 
 /// Apart from `evaluate`, methods refer to the positions last evaluated.
@@ -27,6 +29,7 @@ pub(crate) struct Objective {
     pub(crate) constraints: AugmentedLagrangian,
     pub(crate) contacts: Contacts,
     pub(crate) friction: Frictions,
+    pub(crate) multipliers: Multipliers,
     pub(crate) inertia: Inertia,
     /// Where the Dirichlet coordinates of vertices belong at the end of the step.
     pub(crate) targets: Vec<DVec3>,
@@ -36,8 +39,13 @@ pub(crate) struct Objective {
 }
 
 impl Objective {
-    pub(crate) fn new(system: System, contacts: Contacts, friction: Frictions) -> Self {
-        let dofs = Dofs::new(&system.model);
+    pub(crate) fn new(
+        system: System,
+        dofs: Dofs,
+        contacts: Contacts,
+        friction: Frictions,
+        multipliers: Multipliers,
+    ) -> Self {
         Self {
             controls: system.model.controls(),
             elasticity: Elasticity::new(&system.model),
@@ -47,6 +55,7 @@ impl Objective {
             dofs,
             contacts,
             friction,
+            multipliers,
             step: Step::default(),
             inertia: Inertia::default(),
             targets: Vec::new(),
@@ -70,11 +79,12 @@ impl Objective {
             .step
             .instant((&self.model, &self.dofs, &self.controls), positions);
         // Inertia comes last, since its rows in the ledger depend on the others.
-        let terms: [&mut dyn Term; 5] = [
+        let terms: [&mut dyn Term; 6] = [
             &mut self.elasticity,
             &mut self.loading,
             &mut self.constraints,
             &mut Contact(&mut self.contacts, &mut self.friction),
+            &mut self.multipliers,
             &mut self.inertia,
         ];
         (terms.into_iter())
@@ -86,11 +96,29 @@ impl Objective {
             self.contacts.stiffnesses(),
             self.constraints.multipliers.len(),
         );
-        History::from_state(&self.model, &self.dofs, state, stiffnesses, row_count)
+        let mut history =
+            History::from_state(&self.model, &self.dofs, state, stiffnesses, row_count);
+        if !self.contacts.has_barriers() {
+            history.read_contacts(
+                state,
+                self.contacts.vertices.len(),
+                self.model.planes().len(),
+            );
+        }
+        history
     }
 
-    /// Sets the terms up for the step from `history` to `time`.
-    pub(crate) fn begin_step(&mut self, integrator: Integrator, history: &History, time: f64) {
+    /// Sets the terms up for a step from `history`.
+    pub(crate) fn begin_step(
+        &mut self,
+        history: &History,
+        Plan {
+            time,
+            integrator,
+            whole,
+            ..
+        }: Plan,
+    ) {
         let before = history
             .before
             .as_ref()
@@ -98,6 +126,15 @@ impl Objective {
         (self.step, self.inertia) = begin_step(&self.dofs, integrator, &history.now, before, time);
         let now = &history.now.pose.nodes[..];
         self.contacts.set_stiffnesses(&history.stiffnesses);
+        if !self.contacts.has_barriers() {
+            self.multipliers.begin_step(
+                &self.model,
+                &self.contacts,
+                now,
+                &history.contacts,
+                self.step.length / whole,
+            );
+        }
         let at = self
             .step
             .instant((&self.model, &self.dofs, &self.controls), now);
@@ -161,7 +198,7 @@ impl Objective {
     }
 
     /// Fills the matrix. Each body gets `regularization` more stiffness per unit of mass, and each
-    /// diagonal entry grows by the fraction `shift`.
+    /// diagonal entry grows by the fraction `shift` of the largest in its block.
     pub(crate) fn assemble(
         &mut self,
         positions: &[DVec3],
@@ -176,8 +213,10 @@ impl Objective {
         if shift > 0.0 {
             for node in 0..self.dofs.len() as u32 {
                 let diagonal = self.hessian.diagonal(node).diagonal();
-                self.hessian
-                    .add_to_slot(node, &DMat3::from_diagonal(diagonal.abs() * shift));
+                self.hessian.add_to_slot(
+                    node,
+                    &(DMat3::IDENTITY * (diagonal.abs().max_element() * shift)),
+                );
             }
         }
         self.hessian.finish();

@@ -2,12 +2,18 @@
 
 use deformable_model::{BodyKind, BodyLayout, Model, SolverError};
 
+/// The default gap of contact by multipliers, over the size of a body.
+const RELATIVE_GAP: f64 = 1e-6;
+
 /// How velocities and accelerations follow from positions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Integrator {
-    /// Implicit Euler: first order, and strongly damped.
+    /// BDF2 with error control. It divides a step where the motion needs that, lands on the keys of
+    /// ramps and motions, and gains no energy at impacts.
     #[default]
+    Adaptive,
+    /// Implicit Euler: first order, and strongly damped.
     Euler,
     /// The second-order backward difference formula, on steps of any length. It starts with one Euler step.
     Bdf2,
@@ -18,6 +24,7 @@ pub enum Integrator {
 impl Integrator {
     pub(crate) fn name(self) -> &'static str {
         match self {
+            Self::Adaptive => "adaptive",
             Self::Euler => "euler",
             Self::Bdf2 => "bdf2",
             Self::Static => "static",
@@ -34,7 +41,10 @@ pub struct Settings {
     /// In m/s: a step ends when no component of the Newton update exceeds this times the step. By
     /// default it ends when the forces on every body balance.
     pub tolerance: Option<f64>,
-    /// The factor of the contact energy, in the contact model's units. By default it starts from
+    /// Without a contact model: the gap in metres at which surfaces in contact are held. By default
+    /// a millionth of the size of the smaller body of each pair.
+    pub contact_gap: Option<f64>,
+    /// With a contact model, as are the next three: the factor of the contact energy, in the contact model's units. By default it starts from
     /// the bodies' weight and rises as needed to keep gaps above a quarter of the range.
     pub contact_stiffness: Option<f64>,
     /// In m/s: friction reaches its full value at this sliding speed, so a held body creeps more
@@ -54,6 +64,7 @@ impl Default for Settings {
         Self {
             integrator: Integrator::default(),
             tolerance: None,
+            contact_gap: None,
             contact_stiffness: None,
             sticking_speed: None,
             friction_tolerance: 2e-3,
@@ -67,6 +78,7 @@ impl Settings {
     pub(crate) fn validate(&self) -> Result<(), SolverError> {
         let values = [
             ("tolerance", self.tolerance),
+            ("contact gap", self.contact_gap),
             ("contact stiffness", self.contact_stiffness),
             ("sticking_speed", self.sticking_speed),
             ("friction_tolerance", Some(self.friction_tolerance)),
@@ -80,6 +92,17 @@ impl Settings {
             }
         }
         Ok(())
+    }
+
+    /// For each body. A gap must also be well above the rounding of coordinates.
+    pub(crate) fn contact_gaps(&self, model: &Model) -> Vec<f64> {
+        let gap = |body: &BodyLayout| {
+            let coordinates = model.start_positions()[body.vertices.clone()].as_flattened();
+            let extent = coordinates.iter().fold(0.0, |most, x| x.abs().max(most));
+            self.contact_gap
+                .unwrap_or((RELATIVE_GAP * size(model, body)).max(1e-12 * extent))
+        };
+        model.bodies().iter().map(gap).collect()
     }
 
     pub(crate) fn sticking_speed_for(&self, model: &Model) -> f64 {

@@ -5,22 +5,27 @@ use std::sync::Arc;
 
 use contact_model::ContactModel;
 use deformable_model::{
-    Controls, Counters, Frame, Model, Setting, Solver, SolverError, State, StepForces,
+    Controls, Counters, Exemption, Frame, Model, Setting, Solver, SolverError, State, StepForces,
 };
 use glam::DVec3;
 
 use crate::balance::Forces;
-use crate::contact::{Contacts, Frictions, shift};
+use crate::contact::{ContactMethod, Contacts, Frictions, shift};
 use crate::history::History;
+use crate::integrator::Kinematics;
 use crate::linear::LinearSolver;
 use crate::measure;
+use crate::multipliers::Multipliers;
 use crate::newton::Newton;
 use crate::objective::Objective;
+use crate::pace::{Plan, key_times};
 use crate::settings::{Integrator, Settings};
-use deformable_system::{Failure, System};
+use deformable_system::{Dofs, Failure, System};
 
 /// A step that fails is halved at most this many times.
 const MOST_HALVINGS: u32 = 5;
+/// Under error control, down to this share of the caller's step.
+const LEAST_SHARE: f64 = 1e-3;
 /// The fraction of its size by which a body may swerve in one step, where there is friction.
 const LEAP: f64 = 0.25;
 
@@ -31,6 +36,8 @@ pub struct ImplicitSolver {
     settings: Settings,
     /// How far each body was moved at the start. Its pins and motion move with it.
     shifts: Vec<DVec3>,
+    /// When ramps and motions have keys.
+    keys: Vec<f64>,
     history: History,
     /// Over the last step.
     forces: Forces,
@@ -67,7 +74,7 @@ impl ImplicitSolver {
         settings: Settings,
         contact: Box<dyn ContactModel<3>>,
     ) -> Result<Self, SolverError> {
-        Self::from_system(model.into(), settings, contact)
+        Self::from_system(model.into(), settings, ContactMethod::Barrier(contact))
     }
 
     /// For a model's system, to which loads and constraints may have been added.
@@ -77,7 +84,7 @@ impl ImplicitSolver {
     pub fn from_system(
         mut system: System,
         settings: Settings,
-        contact: Box<dyn ContactModel<3>>,
+        contact: ContactMethod,
     ) -> Result<Self, SolverError> {
         settings.validate()?;
         let model = Arc::clone(&system.model);
@@ -90,17 +97,36 @@ impl ImplicitSolver {
             }
         }
         let (mut start, mut warnings) = (model.start_state(), Vec::new());
-        let mut contacts =
-            Contacts::new(&model, contact, settings.contact_stiffness).map_err(refusal)?;
+        let (dofs, gaps) = (Dofs::new(&model), settings.contact_gaps(&model));
+        let mut contacts = match contact {
+            ContactMethod::Multipliers => Ok(Contacts::without_barriers(
+                &model,
+                &dofs,
+                &gaps,
+                Exemption::Bound,
+            )),
+            ContactMethod::Barrier(contact) => {
+                Contacts::new(&model, contact, settings.contact_stiffness)
+            }
+            ContactMethod::BarrierByPair(factory) => {
+                Contacts::by_pair(&model, factory, settings.contact_stiffness)
+            }
+        }
+        .map_err(refusal)?;
         let positions: &mut [DVec3] = bytemuck::cast_slice_mut(&mut start.positions);
-        let shifts = contacts
-            .space(&model, positions, &mut warnings)
-            .map_err(refusal)?;
+        let mut shifts = contacts.space(&model, positions, &mut warnings);
+        if shifts.is_err() && !contacts.has_barriers() && !model.attachments().is_empty() {
+            // Bodies may overlap where they are bound.
+            contacts = Contacts::without_barriers(&model, &dofs, &gaps, Exemption::Neighbours);
+            shifts = contacts.space(&model, positions, &mut warnings);
+        }
+        let shifts = shifts.map_err(refusal)?;
         shift(&model, positions, &shifts);
-        let friction =
-            Frictions::new(&model, settings.sticking_speed_for(&model)).map_err(refusal)?;
+        let friction = Frictions::new(&model, &contacts, settings.sticking_speed_for(&model))
+            .map_err(refusal)?;
         system.restart_constraints(bytemuck::cast_slice(&shifts));
-        let objective = Objective::new(system, contacts, friction);
+        let multipliers = Multipliers::new(&model, &contacts, &gaps);
+        let objective = Objective::new(system, dofs, contacts, friction, multipliers);
         let history = objective.history_at(&start);
         let (linear, forces, counters, shortfalls) = Default::default();
         let mut solver = Self {
@@ -108,6 +134,7 @@ impl ImplicitSolver {
             linear,
             settings,
             shifts,
+            keys: key_times(&model),
             history,
             forces,
             counters,
@@ -139,13 +166,13 @@ impl ImplicitSolver {
 
     fn forget(&mut self) {
         self.objective.contacts.forget();
+        self.objective.multipliers.forget();
         self.linear.iter_mut().for_each(LinearSolver::forget);
     }
 
-    /// Sets the objective up for the step to `time`.
-    fn prepare(&mut self, time: f64) {
-        self.objective
-            .begin_step(self.settings.integrator, &self.history, time);
+    /// Sets the objective up for a step.
+    fn prepare(&mut self, plan: Plan) {
+        self.objective.begin_step(&self.history, plan);
         let Objective {
             model,
             controls,
@@ -153,7 +180,7 @@ impl ImplicitSolver {
             ..
         } = &mut self.objective;
         *targets = vec![DVec3::ZERO; model.masses().len()];
-        model.prescribe(controls, time, bytemuck::cast_slice_mut(targets));
+        model.prescribe(controls, plan.time, bytemuck::cast_slice_mut(targets));
         shift(model, targets, &self.shifts);
     }
 
@@ -180,53 +207,116 @@ impl ImplicitSolver {
         may_grip && self.objective.moving_bodies().any(leaps)
     }
 
-    /// Takes a part of a step of `whole` seconds.
-    fn attempt(&mut self, time: f64, whole: f64, may_halve: bool) -> Result<(), Failure> {
-        self.prepare(time);
+    fn solve(&mut self, plan: Plan) -> Result<Solution, Failure> {
+        self.prepare(plan);
         let linear = self.objective.lay_out(&mut self.linear);
         let mut newton = Newton::new(
             &mut self.objective,
             linear,
             &self.settings,
             &self.history.now.pose,
+            (plan.time - self.history.now.time) / plan.whole,
         );
         let outcome = newton.run().map_err(|failure| newton.locate(failure));
         self.counters.iterations += u64::from(newton.iterations);
-        let (pose, forces) = outcome?;
-        let shortfalls = newton.shortfalls;
-        if may_halve && self.has_leapt(&pose.nodes) {
-            return Err(Failure::Stalled("the step is too long".into()));
-        }
+        let ((pose, forces), shortfalls) = (outcome?, newton.shortfalls);
+        let next = self.objective.inertia.finish(&self.objective.step, pose);
+        Ok(Solution {
+            next,
+            forces,
+            shortfalls,
+        })
+    }
+
+    fn accept(
+        &mut self,
+        plan: Plan,
+        Solution {
+            next,
+            forces,
+            shortfalls,
+        }: Solution,
+    ) {
         for shortfall in shortfalls {
             if self.shortfalls.insert(shortfall.clone()) {
                 self.warnings
-                    .push(format!("{shortfall}, first at t = {time} s"));
+                    .push(format!("{shortfall}, first at t = {} s", plan.time));
             }
         }
-        let before = std::mem::replace(
-            &mut self.history.now,
-            self.objective.inertia.finish(&self.objective.step, pose),
-        );
-        self.history.before = Some(before).filter(|_| self.settings.integrator == Integrator::Bdf2);
-        self.history.stiffnesses = self.objective.contacts.stiffnesses();
-        self.history
+        let (history, objective) = (&mut self.history, &self.objective);
+        let before = std::mem::replace(&mut history.now, next);
+        history.before = Some(before).filter(|_| {
+            matches!(
+                self.settings.integrator,
+                Integrator::Adaptive | Integrator::Bdf2
+            )
+        });
+        history.stiffnesses = objective.contacts.stiffnesses();
+        history
             .multipliers
-            .clone_from(&self.objective.constraints.multipliers);
-        self.forces.add(&forces, self.objective.step.length / whole);
+            .clone_from(&objective.constraints.multipliers);
+        history.contacts = objective.multipliers.active_rows();
+        self.forces.add(&forces, objective.step.length / plan.whole);
         self.counters.steps += 1;
-        Ok(())
     }
 
+    /// One step to `time`, or halves of it if that fails.
     fn advance(&mut self, time: f64, halvings: u32, whole: f64) -> Result<(), Failure> {
-        match self.attempt(time, whole, halvings < MOST_HALVINGS) {
-            Err(Failure::Stalled(_)) if halvings < MOST_HALVINGS => {
+        let plan = Plan::fixed(time, self.settings.integrator, whole);
+        match self.solve(plan) {
+            Ok(solution)
+                if halvings == MOST_HALVINGS || !self.has_leapt(&solution.next.pose.nodes) =>
+            {
+                self.accept(plan, solution);
+                Ok(())
+            }
+            Err(failure) if halvings == MOST_HALVINGS || matches!(failure, Failure::Fatal(_)) => {
+                Err(failure)
+            }
+            _ => {
                 self.counters.retries += 1;
                 self.advance(self.history.now.time.midpoint(time), halvings + 1, whole)?;
                 self.advance(time, halvings + 1, whole)
             }
-            outcome => outcome,
         }
     }
+
+    /// As many steps to `time` as the motion needs.
+    fn advance_adaptively(&mut self, time: f64, whole: f64) -> Result<(), Failure> {
+        while self.history.now.time < time {
+            let mut pace = self.history.pace;
+            let plan = pace.plan(&self.objective, &self.history.now, &self.keys, time, whole);
+            let length = plan.time - self.history.now.time;
+            match self.solve(plan) {
+                Ok(solution)
+                    if pace.judge(
+                        &self.objective,
+                        plan,
+                        &self.history,
+                        &solution.next,
+                        &solution.forces,
+                    ) =>
+                {
+                    self.accept(plan, solution)
+                }
+                Ok(_) => self.counters.retries += 1,
+                Err(Failure::Stalled(_)) if length > LEAST_SHARE * whole => {
+                    self.counters.retries += 1;
+                    pace.halve(length);
+                }
+                Err(failure) => return Err(failure),
+            }
+            self.history.pace = pace;
+        }
+        Ok(())
+    }
+}
+
+/// A step that has been solved, and not yet taken.
+struct Solution {
+    next: Kinematics,
+    forces: Forces,
+    shortfalls: Vec<String>,
 }
 
 impl Solver for ImplicitSolver {
@@ -243,7 +333,11 @@ impl Solver for ImplicitSolver {
             self.counters.steps,
         );
         self.objective.controls.begin_step(now, time);
-        self.advance(time, 0, time - now).map_err(|failure| {
+        let outcome = match self.settings.integrator {
+            Integrator::Adaptive => self.advance_adaptively(time, time - now),
+            _ => self.advance(time, 0, time - now),
+        };
+        outcome.map_err(|failure| {
             let time = self.history.now.time;
             (self.history, self.forces, self.counters.steps) = saved;
             self.forget();
@@ -271,12 +365,9 @@ impl Solver for ImplicitSolver {
         self.objective
             .contacts
             .set_stiffnesses(&self.history.stiffnesses);
-        if let Err(failure) = measure::complete(
-            &mut frame,
-            &mut self.objective,
-            &self.history.now,
-            &self.forces,
-        ) {
+        if let Err(failure) =
+            measure::complete(&mut frame, &mut self.objective, &self.history, &self.forces)
+        {
             self.warnings.push(format!(
                 "the frame at t = {} s lacks some energies: {}",
                 frame.time, failure
@@ -328,34 +419,50 @@ impl Solver for ImplicitSolver {
             max_iterations,
             ..
         } = self.settings;
-        let own = [
-            ("integrator", Setting::Text(integrator.name().into())),
+        let mut settings = vec![
             (
-                "tolerance",
+                "solver.implicit.integrator",
+                Setting::Text(integrator.name().into()),
+            ),
+            (
+                "solver.implicit.tolerance",
                 tolerance.map_or(Setting::Text("force balance".into()), Setting::Number),
             ),
             (
-                "sticking_speed",
-                Setting::Number(self.settings.sticking_speed_for(&self.objective.model)),
+                "solver.implicit.max_iterations",
+                Setting::Count(max_iterations.into()),
             ),
-            ("friction_tolerance", Setting::Number(friction_tolerance)),
-            (
-                "friction_iterations",
-                Setting::Count(friction_iterations.into()),
-            ),
-            ("max_iterations", Setting::Count(max_iterations.into())),
         ];
-        let stiffness = self
-            .settings
-            .contact_stiffness
-            .unwrap_or(self.history.stiffnesses[0]);
-        let contact = [
-            ("contact.range", self.objective.contacts.range()),
-            ("contact.stiffness", stiffness),
-        ];
-        let own = own.map(|(key, value)| (format!("solver.implicit.{key}"), value));
-        own.into_iter()
-            .chain(contact.map(|(key, value)| (key.into(), Setting::Number(value))))
+        let contacts = &self.objective.contacts;
+        if contacts.has_barriers() {
+            settings.extend([
+                (
+                    "solver.implicit.sticking_speed",
+                    Setting::Number(self.settings.sticking_speed_for(&self.objective.model)),
+                ),
+                (
+                    "solver.implicit.friction_tolerance",
+                    Setting::Number(friction_tolerance),
+                ),
+                (
+                    "solver.implicit.friction_iterations",
+                    Setting::Count(friction_iterations.into()),
+                ),
+            ]);
+        }
+        if contacts.has_one_range {
+            let stiffness = self
+                .settings
+                .contact_stiffness
+                .unwrap_or(self.history.stiffnesses[0]);
+            settings.extend([
+                ("contact.range", Setting::Number(contacts.range())),
+                ("contact.stiffness", Setting::Number(stiffness)),
+            ]);
+        }
+        settings
+            .into_iter()
+            .map(|(key, value)| (key.into(), value))
             .collect()
     }
 

@@ -273,6 +273,11 @@ impl Ramp {
         Ok(Self { times, factors })
     }
 
+    /// The times at which its slope may jump.
+    pub fn key_times(&self) -> &[f64] {
+        &self.times
+    }
+
     /// The factor at `time`.
     pub fn factor(&self, time: f64) -> f64 {
         let (before, after, fraction) = bracket(&self.times, time);

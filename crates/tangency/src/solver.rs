@@ -86,11 +86,13 @@ impl Scene {
                 .constraints
                 .push(ConstraintSet::of_user(constraints, vertices.start as u32));
         }
-        Ok(ImplicitSolver::from_system(
-            system,
-            self.implicit_settings(),
-            self.contact.model()?,
-        )?)
+        self.contact.with_method(|contact| {
+            Ok(ImplicitSolver::from_system(
+                system,
+                self.implicit_settings(),
+                contact,
+            )?)
+        })
     }
 
     fn xpbd_settings(&self) -> deformable_xpbd::Settings {
@@ -115,11 +117,13 @@ impl Scene {
             deformable_implicit::Settings::default(),
         );
         settings.integrator = match given.integrator {
+            Integrator::Adaptive => deformable_implicit::Integrator::Adaptive,
             Integrator::Euler => deformable_implicit::Integrator::Euler,
             Integrator::Bdf2 => deformable_implicit::Integrator::Bdf2,
             Integrator::Static => deformable_implicit::Integrator::Static,
         };
         settings.tolerance = given.tolerance.map(|tolerance| tolerance.0);
+        settings.contact_gap = self.contact.gap;
         settings.contact_stiffness = self.contact.stiffness;
         settings.sticking_speed = given.sticking_speed.map(|speed| speed.0);
         settings.friction_tolerance = given

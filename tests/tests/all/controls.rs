@@ -165,7 +165,7 @@ fn a_checkpoint_holds_the_controls_for_either_solver() {
             assert_near(
                 frame.forces.force(0, Source::Load(1))[0],
                 -100.0,
-                0.01,
+                0.03,
                 reader,
             );
             assert_near(

@@ -78,7 +78,7 @@ fn a_stop_settles_the_folder_without_waiting_for_the_run() {
     let outcome = runner.run(&scene, out.path(), Existing::Refuse, stop_within_a_frame);
     assert!(outcome.is_ok_and(|outcome| outcome.interrupted && outcome.frames == 4));
     assert!(settled == Some(files_in(&out.path())));
-    assert!(out.summary()["frames"] == 4 && out.summary()["steps"] == 6);
+    assert!(out.summary()["frames"] == 4 && out.summary()["steps"].as_u64() >= Some(6));
     assert_eq!(out.table("forces.csv").pop().unwrap()["time"], "0.12");
     let kept = case.run_into(&out, Existing::Resume, "implicit", &["time.duration=0"]);
     assert_eq!(kept.unwrap().frames, 4);
@@ -103,7 +103,12 @@ fn a_failed_run_counts_its_work_and_a_resume_does_not_count_it_twice() {
     let (case, out) = (Case::new(BLOCK), Output::default());
     // The block is driven into the floor in the third step of the first frame.
     let ram = "body.block.pin=[{name='ram',region='all',motion=[{time=0.04},{time=0.06,translate=[0,-0.05,0]}]}]";
-    let settings = [ram, "time.fps=5", "plane.floor.d=-0.01"];
+    let settings = [
+        ram,
+        "time.fps=5",
+        "plane.floor.d=-0.01",
+        "solver.implicit.integrator=euler",
+    ];
     let [first, second] = [(); 2].map(|()| {
         let error = case.run_into(&out, Existing::Resume, "implicit", &settings);
         assert_eq!(error.unwrap_err().kind(), ErrorKind::Simulation);

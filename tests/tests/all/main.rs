@@ -15,6 +15,8 @@ mod plugins;
 mod scene_file;
 mod stored;
 mod system;
+mod time_stepping;
+mod true_surfaces;
 mod tumbling;
 mod warnings;
 

@@ -197,7 +197,21 @@ fn friction_is_repeated_in_its_own_table() {
 
 #[test]
 fn the_summary_holds_the_defaults_that_were_used() {
-    let summary = Case::new(BLOCK).run("implicit", &[]).summary();
+    let settings = &Case::new(BLOCK).run("implicit", &[]).summary()["settings"];
+    assert!(
+        settings["contact"]["model"] == "multipliers"
+            && settings["solver"]["implicit"]["integrator"] == "adaptive"
+    );
+    let summary = Case::new(BLOCK)
+        .run(
+            "implicit",
+            &[
+                "contact.model=esp",
+                "contact.range=1e-4",
+                "solver.implicit.integrator=euler",
+            ],
+        )
+        .summary();
     assert!(
         summary["status"] == "done" && summary["frames"] == 6 && summary["steps"] == 10,
         "{summary}"
@@ -207,7 +221,6 @@ fn the_summary_holds_the_defaults_that_were_used() {
         settings["contact"]["model"] == "esp" && settings["body"][0]["material"]["poisson"] == 0.3
     );
     for key in [
-        "/contact/range",
         "/contact/stiffness",
         "/contact/esp/near_factor",
         "/solver/implicit/sticking_speed",

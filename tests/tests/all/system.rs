@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use contact_math::{FieldError, FieldPoints};
-use contact_model::{Ipc, IpcVariant};
 use deformable_implicit::ImplicitSolver;
 use deformable_model::{Controls, Solver, Source};
 use deformable_system::constraints::{Block, ConstraintSet, Row, Rows};
@@ -216,9 +215,15 @@ fn a_new_load_and_a_new_constraint_run_on_both_solvers_as_they_are() {
     system
         .constraints
         .push(ConstraintSet::new(Some(Source::Pin(0)), vec![tether]));
-    let contact = Box::new(Ipc::new(1e-4, IpcVariant::Convergent).unwrap());
     let solvers: [Box<dyn Solver>; 2] = [
-        Box::new(ImplicitSolver::from_system(system.clone(), Default::default(), contact).unwrap()),
+        Box::new(
+            ImplicitSolver::from_system(
+                system.clone(),
+                Default::default(),
+                deformable_implicit::ContactMethod::Multipliers,
+            )
+            .unwrap(),
+        ),
         Box::new(XpbdSolver::from_system(system, Default::default()).unwrap()),
     ];
     for (mut solver, name) in solvers.into_iter().zip(SOLVERS) {

@@ -94,7 +94,12 @@ fn many_bodies_share_one_warning_with_a_count() {
     ))
     .with("cube.obj", vertices + faces);
     for solver in SOLVERS {
-        let warnings = case.run(solver, &[]).warnings();
+        let settings: &[&str] = if solver == "implicit" {
+            &["contact.range=1e-4"]
+        } else {
+            &[]
+        };
+        let warnings = case.run(solver, settings).warnings();
         assert_eq!(warnings.lines().count(), 3, "{warnings}");
         assert_mentions(
             &warnings,

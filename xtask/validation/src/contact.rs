@@ -50,12 +50,7 @@ pub(crate) fn slope(page: &mut Page) -> Result<()> {
         Ok([50, 100].map(|step| run.mean("block", &run.frames[step].velocities).length()))
     };
     let [holding, slipping, sliding] = [speeds(0.51)?, speeds(0.49)?, speeds(0.4)?];
-    page.below(
-        "speed at μ = 0.51 (the limit is the sticking speed), m/s",
-        holding[1],
-        // 5e-5 of the diagonal of the tilted block's box.
-        5e-5 * 0.0305_f64.sqrt(),
-    );
+    page.below("speed at μ = 0.51, m/s", holding[1], 1e-7);
     page.above("speed after 1 s at μ = 0.49, m/s", slipping[1], 0.05);
     page.near(
         "acceleration at μ = 0.4, m/s²",
@@ -68,10 +63,11 @@ pub(crate) fn slope(page: &mut Page) -> Result<()> {
 
 pub(crate) fn hold(page: &mut Page) -> Result<()> {
     let run = page.run("hold", &[], 60, 1.0)?;
+    let height = |step: usize| run.mean("block", &run.frames[step].positions).y;
     page.below(
-        "drift in 60 s at a tenth of the sliding load, % of 0.1 m",
-        -1e3 * run.mean("block", &run.displacements()).y,
-        0.2,
+        "drift from 1 to 60 s at a tenth of the sliding load, % of 0.1 m",
+        1e3 * (height(60) - height(1)).abs(),
+        1e-3,
     );
     let run = page.run("hold", &["gravity=[0,-110,0]".into()], 6, 0.01)?;
     page.above(

@@ -99,7 +99,7 @@ pub(crate) fn hertz(page: &mut Page) -> Result<()> {
 
 /// The exact stress is 10 kPa everywhere.
 pub(crate) fn patch(page: &mut Page) -> Result<()> {
-    for model in ["esp", "ipc"] {
+    for model in ["multipliers", "esp", "ipc"] {
         for [lower, upper] in [[4, 5], [8, 11], [16, 21]]
             .into_iter()
             .take(if page.coarse { 1 } else { 3 })

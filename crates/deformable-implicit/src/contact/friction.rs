@@ -22,9 +22,13 @@ pub(crate) struct Frictions {
 }
 
 impl Frictions {
-    pub(crate) fn new(model: &Model, sticking_speed: f64) -> Result<Self, Failure> {
+    pub(crate) fn new(
+        model: &Model,
+        contacts: &Contacts,
+        sticking_speed: f64,
+    ) -> Result<Self, Failure> {
         let barriers = if model.has_friction() {
-            1 + model.planes().len()
+            contacts.barriers.len()
         } else {
             0
         };

@@ -1,19 +1,22 @@
 //! Contact as Newton's method sees it: the chosen model and the planes, each with its own stiffness.
 
 mod friction;
+mod ranges;
 mod start;
 mod stiffness;
 mod swept;
 mod term;
 
+use contact_detect::{Candidates, Pair, Search};
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
 use contact_model::{BodyForces, ContactModel, HalfSpace};
-use deformable_model::{ForceTable, Model, Source};
+use deformable_model::{Exemption, ForceTable, Model, Source, Surface};
 use glam::{DMat3, DVec3};
 
 pub(crate) use friction::Frictions;
-pub use start::default_range;
+use ranges::Classes;
+pub use ranges::default_range;
 pub(crate) use start::{place, shift};
 use swept::Nearby;
 pub(crate) use term::Contact;
@@ -22,8 +25,31 @@ use deformable_system::Dofs;
 use deformable_system::Failure;
 use deformable_system::Hessian;
 
+/// Makes a contact model for a range in metres, or says why it cannot.
+pub type ModelFactory<'a> = &'a dyn Fn(f64) -> Result<Box<dyn ContactModel<3>>, String>;
+
+/// What keeps surfaces apart.
+pub enum ContactMethod<'a> {
+    /// Forces at the true surfaces, and friction that sticks without creep.
+    Multipliers,
+    /// A barrier, whose range is also that of the planes.
+    Barrier(Box<dyn ContactModel<3>>),
+    /// Barriers whose range and stiffness suit each pair of bodies.
+    BarrierByPair(ModelFactory<'a>),
+}
+
+impl std::fmt::Debug for ContactMethod<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("ContactMethod")
+            .finish_non_exhaustive()
+    }
+}
+
 struct Barrier {
     model: Box<dyn ContactModel<3>>,
+    /// That of the pairs on which it acts.
+    class: usize,
     /// Its index, if it is a plane.
     plane: Option<usize>,
     stiffness: f64,
@@ -35,10 +61,19 @@ struct Barrier {
 
 pub(crate) struct Contacts {
     pub(crate) mesh: CollisionMesh,
-    /// The node of each vertex of the mesh.
+    /// The node of each vertex of the mesh. That of an exact sphere is its centre.
     pub(crate) vertices: Vec<u32>,
-    /// The model between surfaces, then the planes.
+    /// The ends of capsules lie only this share of the way from the node of their centre to their own: `(vertex, centre, share)`.
+    insets: Vec<(usize, usize, f64)>,
+    /// For each class, the model between surfaces and then the planes; none where multipliers act.
     barriers: Vec<Barrier>,
+    classes: Classes,
+    /// Whether one barrier was given for all pairs.
+    pub(crate) has_one_range: bool,
+    /// The widest.
+    range: f64,
+    /// What bodies placed flush are moved apart by.
+    first_gap: f64,
     /// Stiffness rises to keep gaps above this fraction of the range; 0 if the stiffness is given.
     wanted_gap: f64,
     nearby: Nearby,
@@ -49,37 +84,83 @@ pub(crate) struct Contacts {
 }
 
 impl Contacts {
+    /// With one barrier for all pairs.
     pub(crate) fn new(
         model: &Model,
         contact: Box<dyn ContactModel<3>>,
         stiffness: Option<f64>,
     ) -> Result<Self, Failure> {
-        let (surface, range) = (model.surface(), contact.range());
-        let nearby = Nearby::new(&surface.mesh, contact.search(&surface.mesh));
-        let mut models = vec![(contact, None)];
-        for (index, plane) in model.planes().iter().enumerate() {
-            models.push((
-                Box::new(HalfSpace::new(plane.normal, plane.d, range)?),
-                Some(index),
-            ));
-        }
-        let pressure = stiffness::first_pressure(model, range);
-        let barrier = |(model, plane): (Box<dyn ContactModel<3>>, Option<usize>)| {
-            let suggested = model.suggested_stiffness(&surface.mesh, pressure)?;
-            let stiffness = stiffness.filter(|_| plane.is_none()).unwrap_or(suggested);
-            Ok(Barrier {
-                model,
-                plane,
-                stiffness,
-                energy: 0.0,
-                raised: None,
-            })
-        };
+        let classes = Classes::single(model, contact.range());
+        let contacts = Self::of_classes(model, model.surface(), classes, vec![contact], stiffness)?;
         Ok(Self {
-            barriers: models
-                .into_iter()
-                .map(barrier)
-                .collect::<Result<_, Failure>>()?,
+            has_one_range: true,
+            ..contacts
+        })
+    }
+
+    pub(crate) fn by_pair(
+        model: &Model,
+        factory: ModelFactory,
+        stiffness: Option<f64>,
+    ) -> Result<Self, Failure> {
+        let surface = model.surface();
+        let start: Vec<_> = surface
+            .vertices
+            .iter()
+            .map(|&vertex| model.start_positions()[vertex as usize])
+            .collect();
+        let classes = Classes::by_pair(model, &surface.mesh, &start);
+        let models = classes
+            .ranges
+            .iter()
+            .map(|&range| factory(range).map_err(Failure::Fatal))
+            .collect::<Result<_, _>>()?;
+        Self::of_classes(model, surface, classes, models, stiffness)
+    }
+
+    fn of_classes(
+        model: &Model,
+        surface: Surface,
+        classes: Classes,
+        models: Vec<Box<dyn ContactModel<3>>>,
+        stiffness: Option<f64>,
+    ) -> Result<Self, Failure> {
+        let widest = models.last().expect("there is a class");
+        let (nearby, range) = (
+            Nearby::new(&surface.mesh, widest.search(&surface.mesh)),
+            widest.range(),
+        );
+        let mut barriers = Vec::new();
+        for (class, contact) in models.into_iter().enumerate() {
+            let range = contact.range();
+            let mut parts = vec![(contact, None)];
+            for (index, plane) in model.planes().iter().enumerate() {
+                let bodies = (0..model.bodies().len())
+                    .map(|body| classes.of(body, Source::Plane(index)) == class);
+                let half_space =
+                    HalfSpace::new(plane.normal, plane.d, range)?.with_bodies(bodies.collect());
+                parts.push((Box::new(half_space), Some(index)));
+            }
+            let pressure = stiffness::first_pressure(model, range);
+            for (model, plane) in parts {
+                let suggested = model.suggested_stiffness(&surface.mesh, pressure)?;
+                let stiffness = stiffness.filter(|_| plane.is_none()).unwrap_or(suggested);
+                barriers.push(Barrier {
+                    model,
+                    class,
+                    plane,
+                    stiffness,
+                    energy: 0.0,
+                    raised: None,
+                });
+            }
+        }
+        Ok(Self {
+            barriers,
+            first_gap: start::FIRST_GAP * classes.flush,
+            classes,
+            has_one_range: false,
+            insets: Vec::new(),
             wanted_gap: if stiffness.is_some() {
                 0.0
             } else {
@@ -87,6 +168,7 @@ impl Contacts {
             },
             mesh: surface.mesh,
             vertices: surface.vertices,
+            range,
             nearby,
             points: Vec::new(),
             gradient: Vec::new(),
@@ -94,8 +176,73 @@ impl Contacts {
         })
     }
 
+    /// The surfaces alone, for multipliers that hold each body's `gaps`. Spheres and capsules are exact.
+    pub(crate) fn without_barriers(
+        model: &Model,
+        dofs: &Dofs,
+        gaps: &[f64],
+        exemption: Exemption,
+    ) -> Self {
+        let (
+            Surface {
+                mesh, mut vertices, ..
+            },
+            mut insets,
+        ) = (model.surface_with_cores(exemption), Vec::new());
+        for core in (0..model.bodies().len()).filter_map(|body| model.core(body)) {
+            let centre = dofs.rigid(model, core.body).expect("it is rigid").centre;
+            let first = mesh
+                .bodies()
+                .partition_point(|&body| (body as usize) < core.body);
+            if core.reach == 0.0 {
+                vertices[first] = centre as u32;
+            } else {
+                insets.extend([first, first + 1].map(|vertex| (vertex, centre, core.reach)));
+            }
+        }
+        let moving = model
+            .bodies()
+            .iter()
+            .zip(gaps)
+            .filter(|(body, _)| body.mass > 0.0);
+        let thickest = model
+            .bodies()
+            .iter()
+            .fold(0.0, |most, body| body.half_thickness.max(most));
+        let range = moving.fold(f64::MIN_POSITIVE, |most, (body, gap)| {
+            most.max(1.25 * gap + 0.25 * (body.half_thickness + thickest))
+        });
+        Self {
+            nearby: Nearby::new(&mesh, Search::new(range)),
+            mesh,
+            vertices,
+            barriers: Vec::new(),
+            insets,
+            classes: Classes::single(model, range),
+            has_one_range: false,
+            range,
+            first_gap: gaps.iter().copied().fold(f64::INFINITY, f64::min),
+            wanted_gap: 0.0,
+            points: Vec::new(),
+            gradient: Vec::new(),
+            hessian: BlockMatrix::default(),
+        }
+    }
+
+    pub(crate) fn has_barriers(&self) -> bool {
+        !self.barriers.is_empty()
+    }
+
     pub(crate) fn range(&self) -> f64 {
-        self.barriers[0].model.range()
+        self.range
+    }
+
+    pub(crate) fn narrowest_range(&self) -> f64 {
+        self.classes.ranges[0]
+    }
+
+    pub(crate) fn mean_edge(&self) -> f64 {
+        self.nearby.mean_edge
     }
 
     pub(crate) fn has_candidates(&self) -> bool {
@@ -109,21 +256,38 @@ impl Contacts {
 
     /// The mesh's part of a list over nodes.
     pub(crate) fn gather(&self, list: &[DVec3]) -> Vec<[f64; 3]> {
-        self.vertices
+        let mut points: Vec<DVec3> = self
+            .vertices
             .iter()
-            .map(|&vertex| list[vertex as usize].into())
-            .collect()
+            .map(|&vertex| list[vertex as usize])
+            .collect();
+        for &(vertex, centre, share) in &self.insets {
+            points[vertex] = list[centre].lerp(points[vertex], share);
+        }
+        bytemuck::cast_vec(points)
     }
 
     /// Finds the contacts at `nodes`.
     pub(crate) fn update(&mut self, nodes: &[DVec3]) -> Result<(), Failure> {
+        if !self.has_barriers() {
+            return Ok(());
+        }
         self.points = self.gather(nodes);
         self.nearby.cover(&self.mesh, &self.points, &self.points)?;
+        let mut own = Candidates::default();
         for barrier in &mut self.barriers {
-            barrier.energy =
-                barrier
-                    .model
-                    .update(&self.mesh, &self.points, &self.nearby.candidates)?;
+            let mut candidates = &self.nearby.candidates;
+            if self.classes.ranges.len() > 1 && barrier.plane.is_none() {
+                own.clone_from(candidates);
+                own.retain(|pair: Pair| {
+                    let [a, b] = pair
+                        .vertices(&self.mesh)
+                        .map(|cell| self.mesh.bodies()[cell[0] as usize] as usize);
+                    self.classes.of(a, Source::Body(b)) == barrier.class
+                });
+                candidates = &own;
+            }
+            barrier.energy = barrier.model.update(&self.mesh, &self.points, candidates)?;
             if barrier.energy.is_nan() {
                 return Err(not_finite(barrier));
             }

@@ -1,56 +1,45 @@
-//! Contact at the start: the default range, bodies placed flush, and words for where a gap closes.
+//! Contact at the start: bodies placed flush, and words for where a gap closes.
 
-use contact_detect::{Candidates, Detector, Search, enclosures};
-use contact_mesh::CollisionMesh;
+use contact_detect::{Enclosure, enclosures};
 use contact_model::spacing::gap;
-use deformable_model::Model;
+use deformable_model::{BodyKind, BodyLayout, Model};
 use glam::DVec3;
 
 use super::Contacts;
+use super::ranges::{RELATIVE_RANGE, least_rest_gap};
 use crate::settings::least_size;
 use deformable_system::{Failure, opening_shifts, supported_axes};
 
-/// The default range as a fraction of the smallest moving body's size.
-const RELATIVE_RANGE: f64 = 1e-3;
 /// Bodies placed flush are moved this fraction of the range apart, where contact is too weak to launch them.
-const FIRST_GAP: f64 = 0.98;
+pub(super) const FIRST_GAP: f64 = 0.98;
+/// Shifts below this share of a body's size are not worth a warning.
+const UNNOTICED: f64 = 1e-5;
+/// The share of their thickness by which multipliers may leave cells overlapping.
+const OVERLAP: f64 = 0.5;
 const ADVICE: &str = "; move them apart";
-
-/// A contact range in metres that suits `model`: a thousandth of the smallest moving body's size,
-/// but at most half the least gap between cells of one body at rest.
-///
-/// So it is below every solid's thinnest part, and no body at rest is in contact with itself.
-pub fn default_range(model: &Model) -> f64 {
-    let by_size = RELATIVE_RANGE * least_size(model);
-    by_size.min(least_rest_gap(&model.surface().mesh, 2.0 * by_size) / 2.0)
-}
-
-/// The least positive gap within one body at rest, or `reach` if that is less.
-fn least_rest_gap(mesh: &CollisionMesh, reach: f64) -> f64 {
-    let (rest, mut candidates) = (mesh.rest_positions(), Candidates::default());
-    if Detector::default()
-        .find(mesh, rest, Search::new(reach), &mut candidates)
-        .is_err()
-    {
-        return reach;
-    }
-    let within_one = candidates.iter().filter(|pair| {
-        let [a, b] = pair
-            .vertices(mesh)
-            .map(|cell| mesh.bodies()[cell[0] as usize]);
-        a == b
-    });
-    within_one
-        .map(|pair| gap(mesh, rest, pair))
-        .filter(|&gap| gap > 0.0)
-        .fold(reach, f64::min)
-}
 
 /// Moves each vertex by its body's shift.
 pub(crate) fn shift(model: &Model, positions: &mut [DVec3], shifts: &[DVec3]) {
     for (position, &body) in positions.iter_mut().zip(model.vertex_bodies()) {
         *position += shifts[body as usize];
     }
+}
+
+/// The vertices at `positions`, followed by the nodes of the rigid bodies.
+fn with_centres(model: &Model, positions: &[DVec3]) -> Vec<DVec3> {
+    let (vertices, still) = (
+        bytemuck::cast_slice(positions),
+        vec![[0.0; 3]; positions.len()],
+    );
+    let centres = model
+        .rigid_bodies()
+        .iter()
+        .map(|rigid| rigid.state(model, vertices, &still).centre);
+    positions
+        .iter()
+        .copied()
+        .chain(centres.flat_map(|centre| [centre.into(), DVec3::ZERO]))
+        .collect()
 }
 
 impl Contacts {
@@ -62,7 +51,11 @@ impl Contacts {
         warnings: &mut Vec<String>,
     ) -> Result<Vec<DVec3>, Failure> {
         let range = self.range();
-        let rest_gap = least_rest_gap(&self.mesh, range);
+        let rest_gap = if self.has_one_range {
+            least_rest_gap(&self.mesh, range)
+        } else {
+            range
+        };
         if rest_gap < range {
             self.wanted_gap *= rest_gap / range;
             warnings.push(format!(
@@ -71,11 +64,23 @@ impl Contacts {
             ));
         }
         let Some(shifts) = self.opening_shifts(model, start)? else {
-            self.check_apart(model, start)?;
+            self.check_apart(model, start, 0.0)?;
             return Ok(vec![DVec3::ZERO; model.bodies().len()]);
         };
-        warnings.extend(model.describe_shifts(bytemuck::cast_slice(&shifts), "at the start"));
+        let noticed = |(&shift, body): (&DVec3, &BodyLayout)| {
+            if shift.length() > UNNOTICED * body.size {
+                shift.into()
+            } else {
+                [0.0; 3]
+            }
+        };
+        let noticed: Vec<_> = shifts.iter().zip(model.bodies()).map(noticed).collect();
+        warnings.extend(model.describe_shifts(&noticed, "at the start"));
         Ok(shifts)
+    }
+
+    fn allowed_overlap(&self) -> f64 {
+        if self.has_barriers() { 0.0 } else { OVERLAP }
     }
 
     /// Opens the gaps that another solver has closed, if shifting free bodies will do.
@@ -85,7 +90,7 @@ impl Contacts {
         positions: &mut [DVec3],
         warnings: &mut Vec<String>,
     ) -> Result<(), Failure> {
-        let Err(overlap) = self.check_apart(model, positions) else {
+        let Err(overlap) = self.check_apart(model, positions, self.allowed_overlap()) else {
             return Ok(());
         };
         let leaves_held_axes = |shifts: &Vec<DVec3>| {
@@ -112,36 +117,58 @@ impl Contacts {
         model: &Model,
         positions: &[DVec3],
     ) -> Result<Option<Vec<DVec3>>, Failure> {
-        let shifts = opening_shifts(
-            model,
-            &self.mesh,
-            &self.gather(positions),
-            [FIRST_GAP * self.range(); 2],
-        )?;
-        let shifts: Option<Vec<DVec3>> = shifts.map(bytemuck::cast_vec);
-        Ok(shifts.filter(|shifts| {
-            let mut moved = positions.to_vec();
-            shift(model, &mut moved, shifts);
-            self.check_apart(model, &moved).is_ok()
-        }))
+        // Shifts stay within a few gaps, so bodies that were placed a little too deep need a wider one.
+        let widest = self
+            .first_gap
+            .max(RELATIVE_RANGE * least_size(model) * f64::from(!self.has_one_range));
+        let gaps = std::iter::successors(Some(self.first_gap), |&gap| {
+            (gap < widest).then(|| widest.min(4.0 * gap))
+        });
+        let points = self.gather(&with_centres(model, positions));
+        for gap in gaps {
+            let Some(shifts) = opening_shifts(model, &self.mesh, &points, [gap; 2])? else {
+                continue;
+            };
+            let (shifts, mut moved): (Vec<DVec3>, _) =
+                (bytemuck::cast_vec(shifts), positions.to_vec());
+            shift(model, &mut moved, &shifts);
+            if self.check_apart(model, &moved, 0.0).is_ok() {
+                return Ok(Some(shifts));
+            }
+        }
+        Ok(None)
     }
 
-    /// Fails, saying where, unless every gap at `nodes` is open.
-    pub(crate) fn check_apart(&mut self, model: &Model, nodes: &[DVec3]) -> Result<(), Failure> {
+    /// Fails, saying where, unless every gap at `positions` is open, but for the share `allowed` of the thickness.
+    fn check_apart(
+        &mut self,
+        model: &Model,
+        positions: &[DVec3],
+        allowed: f64,
+    ) -> Result<(), Failure> {
+        let nodes = &with_centres(model, positions);
         let points = self.gather(nodes);
+        // A closed shell, or an obstacle read as a bare surface, is a container.
+        let is_filled = |inside: &&Enclosure| {
+            let outer = &model.scene().bodies[self.mesh.bodies()[inside.outer as usize] as usize];
+            match outer.kind {
+                BodyKind::Obstacle => outer.convex.is_some() || !outer.mesh.tetrahedra.is_empty(),
+                kind => kind != BodyKind::Shell,
+            }
+        };
         let crossing = self.nearby.detector.intersections(&self.mesh, &points)?;
         let cause = if let Some(pair) = crossing.first() {
             format!(
                 "{} cross",
                 self.describe(model, &points, pair.vertices(&self.mesh))
             )
-        } else if let Some(inside) = enclosures(&self.mesh, &points)?.first() {
+        } else if let Some(inside) = enclosures(&self.mesh, &points)?.iter().find(is_filled) {
             let [inner, outer] =
                 [inside.inner, inside.outer].map(|vertex| self.name(model, vertex));
             format!("body {inner:?} lies inside body {outer:?}")
         } else {
-            match self.narrowest(model, nodes)? {
-                Some((gap, place)) if gap <= 0.0 => {
+            match self.narrowest_beyond(model, nodes, allowed)? {
+                Some(([beyond, gap], place)) if beyond <= 0.0 => {
                     format!("{place} overlap by {:.3e} m, thickness included", gap.abs())
                 }
                 _ => return Ok(()),
@@ -156,7 +183,22 @@ impl Contacts {
         model: &Model,
         nodes: &[DVec3],
     ) -> Result<Option<(f64, String)>, Failure> {
+        Ok(self
+            .narrowest_beyond(model, nodes, self.allowed_overlap())?
+            .map(|([_, gap], place)| (gap, place)))
+    }
+
+    /// The same where the share `allowed` of the thickness does not count, and that pair's true gap.
+    fn narrowest_beyond(
+        &mut self,
+        model: &Model,
+        nodes: &[DVec3],
+        allowed: f64,
+    ) -> Result<Option<([f64; 2], String)>, Failure> {
         let (points, mesh) = (self.gather(nodes), &self.mesh);
+        let allowance = |vertex: u32| {
+            allowed * model.bodies()[mesh.bodies()[vertex as usize] as usize].half_thickness
+        };
         self.nearby.cover(mesh, &points, &points)?;
         let pairs = self.nearby.candidates.iter().filter(|pair| {
             let [a, b] = pair.vertices(mesh);
@@ -164,20 +206,22 @@ impl Contacts {
                 && mesh.filter_allows(a, b)
         });
         let nearest = pairs
-            .map(|pair| (gap(mesh, &points, pair), pair))
-            .min_by(|a, b| a.0.total_cmp(&b.0));
+            .map(|pair| {
+                let (gap, [a, b]) = (gap(mesh, &points, pair), pair.vertices(mesh));
+                ([gap + allowance(a[0]) + allowance(b[0]), gap], pair)
+            })
+            .min_by(|a, b| a.0[0].total_cmp(&b.0[0]));
         let mut found =
             nearest.map(|(gap, pair)| (gap, self.describe(model, &points, pair.vertices(mesh))));
         for plane in model.planes() {
             let moving = (0..points.len()).filter(|&vertex| !mesh.obstacles()[vertex]);
             let height = |vertex: usize| {
                 let half_thickness = mesh.half_thicknesses()[mesh.bodies()[vertex] as usize];
-                (
-                    DVec3::from(points[vertex]).dot(plane.normal.into()) - plane.d - half_thickness,
-                    vertex,
-                )
+                let gap =
+                    DVec3::from(points[vertex]).dot(plane.normal.into()) - plane.d - half_thickness;
+                ([gap + allowance(vertex as u32), gap], vertex)
             };
-            let lowest = moving.map(height).min_by(|a, b| a.0.total_cmp(&b.0));
+            let lowest = moving.map(height).min_by(|a, b| a.0[0].total_cmp(&b.0[0]));
             if let Some((gap, vertex)) =
                 lowest.filter(|lowest| found.as_ref().is_none_or(|found| lowest.0 < found.0))
             {
@@ -191,7 +235,7 @@ impl Contacts {
                 ));
             }
         }
-        Ok(found.filter(|found| found.0 < self.range()))
+        Ok(found.filter(|found| found.0[0] < self.range()))
     }
 
     fn name<'a>(&self, model: &'a Model, vertex: u32) -> &'a str {
@@ -200,6 +244,9 @@ impl Contacts {
 
     /// A cell by its body and by its vertices in that body's numbering.
     fn cell(&self, model: &Model, cell: &[u32]) -> String {
+        if self.vertices[cell[0] as usize] as usize >= model.masses().len() {
+            return format!("body {:?}", self.name(model, cell[0]));
+        }
         let first = model.bodies()[self.mesh.bodies()[cell[0] as usize] as usize]
             .vertices
             .start as u32;

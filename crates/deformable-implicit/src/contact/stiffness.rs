@@ -75,14 +75,14 @@ impl Contacts {
     /// Raises the stiffness of each barrier with a gap below `urgency` times the wanted one, and
     /// says whether any changed. Unless `again`, one that was raised in this step is left alone.
     pub(crate) fn stiffen(&mut self, urgency: f64, again: bool) -> bool {
-        let (range, mut changed) = (self.range(), false);
+        let mut changed = false;
         for barrier in &mut self.barriers {
             let wanted = if barrier.plane.is_some() {
                 WANTED_GAP
             } else {
                 self.wanted_gap
             };
-            let gap = barrier.model.least_share();
+            let (gap, range) = (barrier.model.least_share(), barrier.model.range());
             if gap >= urgency * wanted || barrier.raised.is_some() && !again {
                 continue;
             }

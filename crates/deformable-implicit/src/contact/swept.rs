@@ -21,7 +21,7 @@ pub(super) struct Nearby {
     pub(super) detector: Detector,
     pub(super) candidates: Candidates,
     search: Search,
-    mean_edge: f64,
+    pub(super) mean_edge: f64,
     /// The candidates hold while each vertex stays in its box.
     pub(super) boxes: Vec<[DVec3; 2]>,
 }
@@ -110,6 +110,9 @@ impl Contacts {
         direction: &[DVec3],
         limit: f64,
     ) -> Result<f64, Failure> {
+        if !self.has_barriers() {
+            return Ok(limit);
+        }
         // A turn by θ strays from its chord by r θ² / 8.
         let bulges = dofs
             .rigids

@@ -59,6 +59,9 @@ pub(crate) struct LinearSolver {
     preconditioner: Option<Preconditioner>,
     /// The preconditioner to try first on the next system.
     next: Preconditioner,
+    /// How many systems in a row the old factor has failed on, and how many more get a new one for that.
+    failures: u32,
+    abstentions: u32,
     /// `r · M⁻¹ r` at the start of the present solve.
     first_error: Option<f64>,
     residual: Vec<DVec3>,
@@ -76,6 +79,8 @@ impl LinearSolver {
             two_level: None,
             preconditioner: None,
             next: Preconditioner::TwoLevel,
+            failures: 0,
+            abstentions: 0,
             first_error: None,
             residual: zeros(),
             direction: zeros(),
@@ -87,7 +92,7 @@ impl LinearSolver {
     pub(crate) fn forget(&mut self) {
         self.direct.forget();
         self.two_level.iter_mut().for_each(TwoLevel::forget);
-        self.next = Preconditioner::TwoLevel;
+        (self.next, self.failures, self.abstentions) = (Preconditioner::TwoLevel, 0, 0);
     }
 
     /// Solves `A x = −gradient` for the free DOFs of `x`, given its Dirichlet DOFs, until the
@@ -137,6 +142,14 @@ impl LinearSolver {
             if preconditioner == Preconditioner::NewFactor || self.direct.cost().1 > LARGEST_FACTOR
             {
                 return Ok(spent.is_some());
+            }
+            if preconditioner == Preconditioner::OldFactor {
+                self.failures = if spent.is_some() {
+                    0
+                } else {
+                    self.failures + 1
+                };
+                self.abstentions = 4_u32.pow(self.failures.min(3)) - 1;
             }
             let Some(spent) = spent else {
                 (self.preconditioner, self.next) = (None, Preconditioner::NewFactor);
@@ -190,7 +203,10 @@ impl LinearSolver {
             Preconditioner::OldFactor => {}
             Preconditioner::NewFactor => {
                 self.direct.factorize(matrix, &self.free)?;
-                self.next = Preconditioner::OldFactor;
+                if self.abstentions == 0 {
+                    self.next = Preconditioner::OldFactor;
+                }
+                self.abstentions = self.abstentions.saturating_sub(1);
             }
             Preconditioner::TwoLevel => {
                 let new = || TwoLevel::new(matrix, &self.free, &self.rest);
@@ -248,6 +264,13 @@ impl LinearSolver {
             for (vertex, (x, residual)) in x.iter_mut().zip(&mut self.residual).enumerate() {
                 *x += self.direction[vertex] * alpha;
                 *residual -= self.scratch[vertex] * self.free[vertex] * alpha;
+            }
+            // A new factor converges steadily, and to measure the error would cost as much as to cut it.
+            if preconditioner == Preconditioner::NewFactor
+                && spent > 0.0
+                && error * beta <= tolerance * tolerance * first
+            {
+                return Some(spent + 1.0);
             }
         }
         None

@@ -11,7 +11,7 @@ use deformable_system::hessian::dot;
 const ARMIJO: f64 = 0.1;
 /// and a shortened move on which it falls by more than this fraction is too short (Goldstein 1965).
 const GOLDSTEIN: f64 = 0.9;
-const MOST_HALVINGS: u32 = 40;
+pub(super) const MOST_HALVINGS: u32 = 40;
 /// The fraction of a cut-short move of held vertices that is taken. No energy judges such a move, and
 /// a gap that it crowds only doubles with each iteration.
 const CAUTION: f64 = 0.65;
@@ -21,10 +21,13 @@ const LARGEST_TURN: f64 = 0.5;
 const RUNAWAY: f64 = 100.0;
 /// Stiffness rises before convergence if a gap falls to this fraction of the wanted one.
 const URGENT: f64 = 0.1;
+/// A move that contact cuts short crowds a gap whatever the stiffness. But if the gap was below this
+/// share of the range already, the barrier is too soft: its energy grows only with the gap's logarithm.
+const COLLAPSING: f64 = 0.02;
 
 impl Newton<'_> {
     /// Counts an iteration, and returns the fraction of the update that crushes no element and closes no gap.
-    fn begin_move(&mut self) -> Result<f64, Failure> {
+    pub(super) fn begin_move(&mut self) -> Result<f64, Failure> {
         if self.iterations >= self.settings.max_iterations {
             return Err(Failure::Stalled(format!(
                 "Newton's method did not converge in {} iterations",
@@ -81,7 +84,7 @@ impl Newton<'_> {
     }
 
     /// Removes the rounding error of the trial's held coordinates.
-    fn land(&mut self) {
+    pub(super) fn land(&mut self) {
         let dofs = &self.objective.dofs;
         for (vertex, (x, &target)) in self
             .trial
@@ -115,7 +118,7 @@ impl Newton<'_> {
             let is_steep = rise < GOLDSTEIN * length * slope - noise && long - short > 1e-3 * long;
             if falls && (trial == 0 || !is_steep || trial + 1 == MOST_HALVINGS) {
                 let contacts = &mut self.objective.contacts;
-                if safe == 1.0
+                if (safe == 1.0 || crowding < COLLAPSING)
                     && contacts.relative_gap() <= crowding
                     && contacts.stiffen(URGENT, true)
                 {
@@ -152,7 +155,7 @@ impl Newton<'_> {
     }
 
     /// How much the rounding of positions and sums can change the energy.
-    fn energy_noise(&self) -> f64 {
+    pub(super) fn energy_noise(&self) -> f64 {
         let objective = &*self.objective;
         let residual: f64 = objective
             .gradient
@@ -164,7 +167,7 @@ impl Newton<'_> {
             + self.resolution() * (residual + objective.gradient.gross_forces.iter().sum::<f64>())
     }
 
-    fn check_held(&self) -> Result<(), Failure> {
+    pub(super) fn check_held(&self) -> Result<(), Failure> {
         let model = &self.objective.model;
         let moved = |vertex: usize| self.pose.nodes[vertex].distance(self.start.nodes[vertex]);
         let falls = |&body: &usize| {

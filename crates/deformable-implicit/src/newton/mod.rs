@@ -1,5 +1,6 @@
-//! Newton's method for one step. Every iterate is free of intersections.
+//! Newton's method for one step. With barriers, every iterate is free of intersections.
 
+mod active_set;
 mod line_search;
 mod predictor;
 mod stopping;
@@ -39,6 +40,8 @@ pub(crate) struct Newton<'a> {
     violation: f64,
     /// The same at the iterate before this one.
     previous_violation: f64,
+    /// The share of the caller's step that this one is.
+    share: f64,
     pub(crate) iterations: u32,
     /// How the result falls short of the settings.
     pub(crate) shortfalls: Vec<String>,
@@ -50,6 +53,7 @@ impl<'a> Newton<'a> {
         linear: &'a mut LinearSolver,
         settings: &'a Settings,
         start: &'a Configuration,
+        share: f64,
     ) -> Self {
         let (pose, trial, direction, shortfalls) = (
             start.clone(),
@@ -68,12 +72,22 @@ impl<'a> Newton<'a> {
             refreshes: 0,
             violation: f64::INFINITY,
             previous_violation: 0.0,
+            share,
             iterations: 0,
             shortfalls,
         }
     }
 
     pub(crate) fn run(&mut self) -> Result<(Configuration, Forces), Failure> {
+        if !self.objective.contacts.has_barriers() {
+            return self.run_active_set();
+        }
+        // A flaw can unsettle a barrier between aligned edges, so the halves of a step go without.
+        if self.share > 0.75 {
+            self.trial.clone_from(&self.pose);
+            self.spoil_symmetry();
+            self.pose.clone_from(&self.trial);
+        }
         if !self.objective.friction.is_off() {
             self.objective.contacts.update(&self.pose.nodes)?;
             self.objective.friction.lag(
@@ -177,7 +191,7 @@ impl<'a> Newton<'a> {
                 &places,
                 &objective.gradient.values,
                 &mut self.direction,
-                LOOSE,
+                LOOSE.min(objective.multipliers.linear_tolerance()),
             ) {
                 Ok(_) if self.direction.iter().all(|p| p.is_finite()) => return Ok(()),
                 _ if shift < 1e-3 => shift = (shift * 1e3).max(1e-11),

@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::{Newton, TIGHT};
 use crate::balance::Forces;
 use crate::objective::Objective;
+use crate::settings::Integrator;
 use deformable_system::{Failure, Gradient};
 
 /// Without a stated tolerance, a body has converged if the forces on its nodes cancel to this fraction,
@@ -13,6 +14,15 @@ const RESIDUAL: f64 = 1e-3;
 const SPEED: f64 = 5e-2;
 /// and below this fraction of its move in the step, or of a tenth of the contact range.
 const PROGRESS: f64 = 1e-2;
+/// A step's own error is at least a third of a vertex's distance from where its last acceleration would have led.
+/// Under error control, half that will do instead.
+const OF_SURPRISE: f64 = 1.0 / 6.0;
+/// So will this share of its size, a tenth of the error that a step may have, after so many iterations.
+const WEARY: (u32, f64) = (30, 1e-4);
+/// A body's rows sum to less than this fraction of the largest. Where contacts still come and go after
+/// so many iterations, it doubles with every third, up to fourfold.
+const IMBALANCE: f64 = 1e-3;
+const PATIENCE: u32 = 3;
 /// An update of the multipliers should divide a violation by hundreds. One that leaves more than this
 /// fraction has met the error of the solve, or a conflict,
 const STAGNATION: f64 = 0.7;
@@ -41,6 +51,26 @@ impl Newton<'_> {
         largest
     }
 
+    /// The size of `moves` in each body, in metres. Under error control it is their mean square by
+    /// mass, as the step's own error is: a few wrinkling vertices would otherwise set the cost.
+    fn sizes(&self, moves: impl Iterator<Item = DVec3>) -> Vec<f64> {
+        if self.settings.integrator != Integrator::Adaptive {
+            return self.largest(moves);
+        }
+        let Objective { model, dofs, .. } = &*self.objective;
+        let mut sums = vec![0.0; model.bodies().len()];
+        for (node, way) in moves.enumerate() {
+            let (body, is_rigid) = (dofs.bodies[node] as usize, node >= dofs.vertex_count());
+            let share = if is_rigid {
+                1.0
+            } else {
+                dofs.masses[node] / model.bodies()[body].mass.max(f64::MIN_POSITIVE)
+            };
+            sums[body] += share * (way * dofs.lever(node)).length_squared();
+        }
+        sums.into_iter().map(f64::sqrt).collect()
+    }
+
     /// Whether the iterate will do. If not, `direction` holds the next update.
     pub(super) fn is_converged(&mut self) -> Result<bool, Failure> {
         self.direction.clear();
@@ -60,7 +90,7 @@ impl Newton<'_> {
     }
 
     /// For each body, whether the forces on its nodes cancel. A stated tolerance asks for more.
-    fn settled_bodies(&self) -> Vec<bool> {
+    pub(super) fn settled_bodies(&self) -> Vec<bool> {
         let Objective {
             dofs,
             gradient:
@@ -86,54 +116,76 @@ impl Newton<'_> {
             .collect()
     }
 
-    fn is_update_small(&self, settled: &[bool]) -> bool {
+    pub(super) fn is_update_small(&self, settled: &[bool]) -> bool {
         let Objective {
             model,
             step,
             contacts,
+            inertia,
             ..
         } = &*self.objective;
-        let (updates, resolution) = (
-            self.largest(self.direction.iter().copied()),
-            self.resolution(),
-        );
+        let (update, resolution) = (self.direction.iter().copied(), self.resolution());
         if let Some(tolerance) = self.settings.tolerance {
-            return updates
+            return self
+                .largest(update)
                 .iter()
                 .all(|&update| update <= resolution.max(tolerance * step.length));
         }
-        let moves = self.largest(
+        let updates = self.sizes(update);
+        let moves = self.sizes(
             self.pose
                 .nodes
                 .iter()
                 .zip(&self.start.nodes)
                 .map(|(x, start)| x - start),
         );
+        let is_adaptive = self.settings.integrator == Integrator::Adaptive;
+        let extrapolated = inertia.extrapolated.iter().filter(|_| is_adaptive);
+        let surprises = self.sizes(
+            self.pose
+                .nodes
+                .iter()
+                .zip(extrapolated)
+                .map(|(x, guess)| x - guess),
+        );
         (0..updates.len()).all(|body| {
-            let by_speed = SPEED * model.bodies()[body].size * step.length;
-            let by_progress = PROGRESS * moves[body].max(0.1 * contacts.range());
-            settled[body] || updates[body] <= by_speed.min(by_progress).max(resolution)
+            let size = model.bodies()[body].size;
+            let least_move = if contacts.has_barriers() {
+                0.1 * contacts.narrowest_range()
+            } else {
+                1e-4 * size
+            };
+            let (by_speed, by_progress) = (
+                SPEED * size * step.length,
+                (PROGRESS * moves[body].max(least_move)).max(OF_SURPRISE * surprises[body]),
+            );
+            let by_patience = f64::from(is_adaptive && self.iterations > WEARY.0) * WEARY.1 * size;
+            settled[body]
+                || updates[body] <= by_speed.min(by_progress).max(by_patience).max(resolution)
         })
     }
 
     /// Whether these forces may end the step. If not, `direction` holds the next update.
     pub(super) fn is_balanced(&mut self, forces: &Forces) -> Result<bool, Failure> {
-        if self.settings.tolerance.is_some()
-            || self
-                .objective
-                .unbalanced(&self.pose.nodes, &forces.tables.all)
-                .is_none()
-        {
+        let doublings = self.iterations.saturating_sub(PATIENCE).min(6) / 3
+            * u32::from(!self.objective.contacts.has_barriers());
+        // The forces of a step's parts may cancel where their errors do not.
+        let allowed = IMBALANCE * (self.share * f64::from(1 << doublings)).max(1.0);
+        if self.settings.tolerance.is_some() {
             return Ok(true);
         }
-        if self.direction.is_empty() {
+        let unbalanced = self
+            .objective
+            .unbalanced(&self.pose.nodes, &forces.tables.all, allowed);
+        if !unbalanced.is_empty() && self.direction.is_empty() {
             self.find_direction(false)?;
         }
-        let resolution = self.resolution();
-        Ok(self
-            .largest(self.direction.iter().copied())
-            .iter()
-            .all(|&update| update <= resolution))
+        // What an update below the resolution cannot mend is rounding.
+        let (updates, resolution) = (
+            self.largest(self.direction.iter().copied()),
+            self.resolution(),
+        );
+        Ok(unbalanced.iter().all(|&body| updates[body] <= resolution))
     }
 
     /// Says whether the constraints need more iterations. Their multipliers are updated only from

@@ -19,7 +19,7 @@ pub use attachments::{Attachment, Binding};
 pub use loads::AppliedLoad;
 pub use pins::HeldPin;
 pub use rigid::{RigidBody, RigidState};
-pub use surface::Surface;
+pub use surface::{Core, Exemption, Surface};
 pub use tetrahedron::{Tetrahedron, measure};
 
 use crate::frame::Source;

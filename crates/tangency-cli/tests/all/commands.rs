@@ -160,10 +160,10 @@ fn compare_reports_both_solvers() {
     )
     .unwrap();
     let number = |key: &str| report.pointer(key).unwrap().as_f64().unwrap();
-    // Implicit Euler falls g t (t + h) / 2, and substeps come closer to g t² / 2.
-    assert!((number("/bodies/0/implicit_displacement") - 9.81 * 0.2 * 0.21 / 2.0).abs() < 1e-4);
+    // The implicit solver falls g t² / 2, and substeps of h fall g t (t + h) / 2.
+    assert!((number("/bodies/0/implicit_displacement") - 9.81 * 0.2 * 0.2 / 2.0).abs() < 1e-4);
     assert!(
-        (0.008..0.01).contains(&number("/bodies/0/difference")),
+        (1e-5..2e-3).contains(&number("/bodies/0/difference")),
         "{report}"
     );
     assert!(number("/xpbd/steps") == 20.0 && number("/implicit/solve_seconds") > 0.0);

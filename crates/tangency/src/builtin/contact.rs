@@ -125,9 +125,6 @@ fn ipc(keys: &IpcKeys, setup: &ContactSetup) -> Result<Ipc, PluginError> {
         .fold(model, Ipc::with_barrier))
 }
 
-/// The model of a scene that names none.
-pub(crate) const DEFAULT_MODEL: &str = "esp";
-
 /// The barrier that a built-in model has of itself.
 pub(crate) fn default_barrier(model: &str) -> Option<&'static str> {
     match model {

@@ -77,12 +77,13 @@ pub(crate) struct Time {
 
 #[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub(crate) struct Contact {
-    /// `esp` (the default), `ipc` or a plugin. Its own keys go in the table of that name.
+    /// `multipliers`, or a barrier model: `esp`, `ipc` or a plugin, whose own keys go in the table of
+    /// that name. By default `multipliers`, or `esp` if `barrier`, `stiffness` or its table is given.
     pub(crate) model: Option<String>,
     /// How the force grows as a gap closes. By default the model's own.
     pub(crate) barrier: Option<Barrier>,
-    /// The gap below which contact acts, beyond the bodies' thickness, in metres. By default it
-    /// follows from their sizes.
+    /// The gap below which contact acts, beyond the bodies' thickness, in metres. Multipliers hold
+    /// half of it. By default it follows from the bodies' sizes.
     pub(crate) range: Option<Positive>,
     /// The factor on the contact potential. By default it follows from materials, weights and loads.
     pub(crate) stiffness: Option<Positive>,
@@ -102,6 +103,20 @@ pub(crate) struct Contact {
 }
 
 impl Contact {
+    /// The value of `model` that stands for no barrier model.
+    pub(crate) const MULTIPLIERS: &str = "multipliers";
+
+    /// `model`, or its default.
+    pub(crate) fn chosen_model(&self) -> &str {
+        let sets_barrier =
+            self.barrier.is_some() || self.stiffness.is_some() || self.models.contains_key("esp");
+        self.model.as_deref().unwrap_or(if sets_barrier {
+            "esp"
+        } else {
+            Self::MULTIPLIERS
+        })
+    }
+
     pub(crate) const KEYS: [&str; 7] = [
         "model",
         "barrier",

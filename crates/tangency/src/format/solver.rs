@@ -29,15 +29,16 @@ pub(crate) enum SolverKind {
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Implicit {
+    /// `adaptive` divides each step as the motion needs, and `euler` and `bdf2` take it as it is.
     /// `static` finds the equilibrium at each step, without inertia.
     pub(crate) integrator: Integrator,
     /// In m/s: a step ends when no component of the Newton update exceeds this times the step. By
     /// default it ends when the forces balance.
     pub(crate) tolerance: Option<Positive>,
-    /// In m/s: what friction holds creeps more slowly than this. By default 5e-5 of the smallest
+    /// With a barrier model, in m/s: what friction holds creeps more slowly than this. By default 5e-5 of the smallest
     /// body's diagonal per second.
     pub(crate) sticking_speed: Option<Positive>,
-    /// Friction is iterated until it changes by less than this share of the forces on a body.
+    /// With a barrier model, friction is iterated until it changes by less than this share of the forces on a body.
     pub(crate) friction_tolerance: Option<Positive>,
     /// The most such iterations in one step.
     pub(crate) friction_iterations: Option<u32>,
@@ -50,6 +51,7 @@ pub(crate) struct Implicit {
 #[schemars(inline)]
 pub(crate) enum Integrator {
     #[default]
+    Adaptive,
     Euler,
     Bdf2,
     Static,

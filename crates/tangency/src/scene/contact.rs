@@ -1,9 +1,9 @@
 //! The `[contact]` table.
 
-use contact_model::ContactModel;
+use deformable_implicit::ContactMethod;
 use deformable_model::Model;
 
-use crate::builtin::contact::{DEFAULT_MODEL, default_barrier};
+use crate::builtin::contact::default_barrier;
 use crate::document::wording::unknown;
 use crate::document::{Document, Key};
 use crate::error::{Error, Result};
@@ -11,9 +11,13 @@ use crate::format;
 use crate::registry::{ContactFactory, ContactSetup, Registry};
 
 pub(crate) struct Contact {
-    factory: ContactFactory,
-    setup: ContactSetup,
+    /// None where multipliers act.
+    barrier_model: Option<(ContactFactory, ContactSetup)>,
+    /// What multipliers hold, if the scene says.
+    pub(crate) gap: Option<f64>,
     pub(crate) stiffness: Option<f64>,
+    /// Whether the scene leaves a barrier's range and stiffness open.
+    is_by_pair: bool,
 }
 
 impl Contact {
@@ -33,8 +37,18 @@ impl Contact {
             }
             read(name).map(drop)?;
         }
-        let name = given.model.as_deref().unwrap_or(DEFAULT_MODEL);
-        let factory = read(name)?;
+        let name = given.chosen_model();
+        let choices = || {
+            [format::Contact::MULTIPLIERS]
+                .into_iter()
+                .chain(models.names())
+        };
+        if choices().all(|known| known != name) {
+            return Err(document.error(
+                &key.join("model"),
+                unknown("contact model", name, choices()),
+            ));
+        }
         document.record(&key.join("model"), name);
 
         let table = key.join("barrier");
@@ -47,25 +61,51 @@ impl Contact {
         if let Some(kind) = kind.or(default_barrier(name)) {
             document.record(&table.join("kind"), kind);
         }
+        let barrier = barrier.transpose()?;
+        if name == format::Contact::MULTIPLIERS {
+            return Ok(Self {
+                barrier_model: None,
+                gap: given.range.map(|range| range.0 / 2.0),
+                stiffness: None,
+                is_by_pair: false,
+            });
+        }
+        let factory = read(name)?;
         let range = given.range.map_or_else(
             || deformable_implicit::default_range(model),
             |range| range.0,
         );
-        let setup = ContactSetup {
-            range,
-            barrier: barrier.transpose()?,
-        };
+        let setup = ContactSetup { range, barrier };
         factory(&setup)
             .map(drop)
             .map_err(|cause| document.blame(&key.join(name), cause))?;
         Ok(Self {
-            factory,
-            setup,
+            barrier_model: Some((factory, setup)),
+            gap: None,
             stiffness: given.stiffness.map(|stiffness| stiffness.0),
+            is_by_pair: given.range.is_none() && given.stiffness.is_none(),
         })
     }
 
-    pub(crate) fn model(&self) -> Result<Box<dyn ContactModel>> {
-        (self.factory)(&self.setup).map_err(Error::input)
+    /// Hands the implicit solver's contact to `build`.
+    pub(crate) fn with_method<T>(
+        &self,
+        build: impl FnOnce(ContactMethod) -> Result<T>,
+    ) -> Result<T> {
+        let Some((factory, setup)) = &self.barrier_model else {
+            return build(ContactMethod::Multipliers);
+        };
+        if !self.is_by_pair {
+            return build(ContactMethod::Barrier(
+                factory(setup).map_err(Error::input)?,
+            ));
+        }
+        build(ContactMethod::BarrierByPair(&|range| {
+            factory(&ContactSetup {
+                range,
+                barrier: setup.barrier.clone(),
+            })
+            .map_err(|cause| cause.to_string())
+        }))
     }
 }

@@ -28,6 +28,7 @@ pub(super) fn warnings(document: &Document, file: &format::Scene) -> Vec<String>
         }
     };
     look(&Key::new("contact"), &of_contact(file));
+    look(&Key::new("solver").join("implicit"), &of_implicit(file));
     look(&Key::new("output"), &of_output(file));
     for (index, body) in file.body.iter().enumerate() {
         let key = Key::new("body").join(index);
@@ -61,8 +62,7 @@ pub(super) fn warnings(document: &Document, file: &format::Scene) -> Vec<String>
         }
     });
     if file.solver.kind == SolverKind::Implicit {
-        let chosen =
-            (file.contact.model.as_deref()).unwrap_or(crate::builtin::contact::DEFAULT_MODEL);
+        let chosen = file.contact.chosen_model();
         let others = file.contact.models.keys().filter(|name| *name != chosen);
         warnings.extend(others.map(|name| {
             format!("contact.{name} has no effect, since contact.model is {chosen:?}")
@@ -86,14 +86,38 @@ fn is_static(file: &format::Scene) -> bool {
     !is_xpbd(file) && matches!(file.solver.implicit.integrator, Integrator::Static)
 }
 
+fn has_multipliers(file: &format::Scene) -> bool {
+    !is_xpbd(file) && file.contact.chosen_model() == format::Contact::MULTIPLIERS
+}
+
+const MULTIPLIERS: &str = "on contact by multipliers, which has no barrier and sticks exactly";
 const STATIC: &str = "in a static solution";
 const IMPLICIT: &str = "on the implicit solver";
 
 fn of_contact(file: &format::Scene) -> Vec<Rule> {
+    those_that_hold([
+        (
+            is_xpbd(file),
+            &["model", "barrier", "range", "stiffness", "esp", "ipc"],
+            "on the XPBD solver, whose contact is rigid and acts at touch",
+        ),
+        (
+            has_multipliers(file),
+            &["barrier", "stiffness"],
+            MULTIPLIERS,
+        ),
+    ])
+}
+
+fn of_implicit(file: &format::Scene) -> Vec<Rule> {
     those_that_hold([(
-        is_xpbd(file),
-        &["model", "barrier", "range", "stiffness", "esp", "ipc"],
-        "on the XPBD solver, whose contact is rigid and acts at touch",
+        has_multipliers(file),
+        &[
+            "sticking_speed",
+            "friction_tolerance",
+            "friction_iterations",
+        ],
+        MULTIPLIERS,
     )])
 }
 

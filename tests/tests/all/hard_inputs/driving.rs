@@ -214,15 +214,22 @@ fn what_friction_holds_stays_for_a_minute() {
         )
         .x
     };
-    let usual = drift("implicit", &["time.step=1"]);
+    let [early, late] = ["time.duration=20", "time.duration=60"]
+        .map(|until| drift("implicit", &["time.step=1", until]));
     assert!(
-        usual < 60.0 * 1e-4 * 0.174
-            && drift(
-                "implicit",
-                &["time.step=1", "solver.implicit.sticking_speed=1e-7"]
-            ) < usual,
-        "{usual}"
+        late < 1e-4 && (late - early).abs() < 1e-7,
+        "{early}, {late}"
     );
+    let usual = drift("implicit", &["time.step=1", "contact.model=esp"]);
+    let finer = drift(
+        "implicit",
+        &[
+            "time.step=1",
+            "contact.model=esp",
+            "solver.implicit.sticking_speed=1e-7",
+        ],
+    );
+    assert!(usual < 60.0 * 1e-4 * 0.174 && finer < usual, "{usual}");
     assert!(
         SOLVERS
             .iter()

@@ -27,7 +27,13 @@ fn bodies_flush_on_the_floor_and_on_each_other_are_not_launched() {
             assert!(longest(&out.displacements(name)) < 5e-4, "{solver}: {name}");
         }
     }
-    assert_mentions(&case.run("implicit", &[]).warnings(), &["upper"]);
+    assert_eq!(case.run("implicit", &[]).warnings(), "");
+    assert_mentions(
+        &case
+            .run("implicit", &["contact.model=esp", "contact.range=1e-4"])
+            .warnings(),
+        &["upper"],
+    );
 }
 
 #[test]

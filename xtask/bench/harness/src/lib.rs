@@ -1,16 +1,19 @@
 //! What every benchmark suite needs: its options, a clock, its peers and a report.
 
 mod peers;
+mod program;
 mod report;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 pub use peers::{Peers, json_lines};
+pub use program::{Program, Run};
 pub use report::Row;
 
 /// The command line of a suite, as `cargo xtask bench` passes it on.
@@ -19,6 +22,9 @@ pub struct Options {
     /// The folder that holds peers/, meshes/ and scenes/.
     #[arg(long)]
     pub peers: Option<PathBuf>,
+    /// A git revision to time as well, in suites that run whole scenes.
+    #[arg(long)]
+    pub against: Option<String>,
     /// Threads on both sides.
     #[arg(long)]
     pub threads: Option<NonZeroUsize>,
@@ -85,4 +91,19 @@ pub fn peak_memory() -> Option<u64> {
         .lines()
         .find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(line.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+}
+
+/// The top folder of the workspace.
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..")
+}
+
+/// The standard output of a command that must succeed.
+fn run(command: &mut Command) -> Result<String> {
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed");
+    Ok(String::from_utf8(output.stdout)?)
 }

@@ -1,9 +1,11 @@
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
+
+use crate::{root, run};
 
 /// The peers' scripts and inputs. They may be read-only, so everything is installed under
 /// `target/peers`, once.
@@ -19,7 +21,7 @@ impl Peers {
         Self {
             // Peers run in other folders.
             shared: std::path::absolute(&shared).unwrap_or(shared),
-            installs: Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../target/peers"),
+            installs: root().join("target/peers"),
         }
     }
 
@@ -110,15 +112,6 @@ impl Peers {
         command.arg("--meshes").arg(self.path("meshes"));
         Ok(command)
     }
-}
-
-fn run(command: &mut Command) -> Result<String> {
-    let output = command
-        .stderr(Stdio::inherit())
-        .output()
-        .with_context(|| format!("cannot start {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed");
-    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// Runs a peer, and parses each line of its output that is a JSON object.

@@ -1,0 +1,259 @@
+//! Contact and friction by multipliers: forces at the true surfaces, whatever the load.
+//!
+//! Within one Newton iteration the rows and their normals are fixed, and each acts on a linear
+//! function of the DOFs. So a penalty, however stiff, never resists a body's turning.
+
+mod jacobian;
+mod law;
+mod row;
+mod search;
+mod spring;
+mod stencil;
+mod term;
+mod update;
+
+use contact_detect::Watch;
+use deformable_model::{BodyKind, ForceTable, Model, Source};
+use deformable_system::{Failure, Gradient};
+use glam::DVec3;
+
+use crate::contact::Contacts;
+use crate::lagrangian::stiffness_at;
+use row::Clearance;
+pub(crate) use row::Row;
+use spring::Spring;
+
+/// The update of the multipliers, and the search for hits, wait at most so many iterations.
+const MOST_DELAYS: u32 = 6;
+/// A row this share of a body's size short of its target lies deep.
+const DEEP: f64 = 0.25;
+/// Of a mean edge: how far a vertex may stray before pairs are sought round it again.
+const MARGIN: f64 = 0.1;
+/// A step may end while stuck contacts have slipped this many tolerances. That does not add up over steps.
+const CREEP: f64 = 10.0;
+/// The mean square, in tolerances, by which the contacts of shells and rods may miss their tolerance.
+/// Among hundreds a few always come or go, and the next step mends those.
+const OUTLIERS: f64 = 0.03;
+
+const UNMET: &str = "the prescribed motion cannot be met";
+
+/// It has no rows where barriers act instead.
+#[derive(Default)]
+pub(crate) struct Multipliers {
+    /// What each body brings to a contact.
+    surfaces: Vec<Clearance>,
+    /// For each vertex of the collision mesh: its node, the mass that moves with it, and the stiffness behind it.
+    vertices: Vec<(usize, f64, f64)>,
+    /// The collision mesh at the start of the step, and as far as it has been proved free of hits.
+    start: Vec<[f64; 3]>,
+    safe: Vec<[f64; 3]>,
+    /// The same at the iterate.
+    points: Vec<[f64; 3]>,
+    progress: Progress,
+    watch: Option<Watch>,
+    /// The share of an earlier overlap that this step removes.
+    recovery: f64,
+    /// In the order of their keys.
+    rows: Vec<Row>,
+    springs: Vec<Spring>,
+    /// The nodes where the springs were made.
+    reference: Vec<DVec3>,
+    last_update: Vec<DVec3>,
+    /// The largest ratio of a penalty to the stiffness of its vertices.
+    contrast: f64,
+}
+
+/// Where a step stands.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// Whether the safe state is the iterate.
+    has_arrived: bool,
+    moves: u32,
+    damping: f64,
+    /// Moves since the multipliers were updated, and since the last search.
+    since_update: u32,
+    since_search: u32,
+    /// Iterations that met every row.
+    refreshes: i32,
+}
+
+impl Multipliers {
+    /// `gaps` has one for each body.
+    pub(crate) fn new(model: &Model, contacts: &Contacts, gaps: &[f64]) -> Self {
+        let surface = |(body, &gap): (usize, &f64)| Clearance {
+            core: model.core(body).map_or(0.0, |core| core.radius),
+            thickness: model.bodies()[body].half_thickness,
+            gap,
+        };
+        let vertex = |(&node, &body): (&u32, &u32)| {
+            let (node, body) = (node as usize, body as usize);
+            match model.scene().bodies[body].kind {
+                BodyKind::Rigid | BodyKind::Obstacle => (node, model.bodies()[body].mass, 0.0),
+                BodyKind::Particles => (node, model.masses()[node], 0.0),
+                _ => (node, model.masses()[node], stiffness_at(model, node)),
+            }
+        };
+        Self {
+            surfaces: gaps.iter().enumerate().map(surface).collect(),
+            vertices: contacts
+                .vertices
+                .iter()
+                .zip(contacts.mesh.bodies())
+                .map(vertex)
+                .collect(),
+            watch: Watch::new(contacts.range(), MARGIN * contacts.mean_edge()).ok(),
+            ..Self::default()
+        }
+    }
+
+    /// Drops whatever depends on earlier positions.
+    pub(crate) fn forget(&mut self) {
+        self.watch.iter_mut().for_each(Watch::forget);
+    }
+
+    /// Those to begin the next step with.
+    pub(crate) fn active_rows(&self) -> Vec<Row> {
+        self.rows
+            .iter()
+            .filter(|row| row.is_loaded())
+            .copied()
+            .collect()
+    }
+
+    fn measure(&mut self, model: &Model, points: &[[f64; 3]]) {
+        for row in &mut self.rows {
+            let (points, normal) = (row.stencil.gather(points), row.at.normal);
+            row.distance = match row.stencil.plane {
+                Some(plane) => normal.dot(points[0]) - model.planes()[plane].d,
+                None => normal.dot(stencil::between(&row.at.weights, &points)),
+            };
+        }
+    }
+
+    /// Brings the rows up to date at the iterate `nodes`.
+    pub(crate) fn select(
+        &mut self,
+        model: &Model,
+        contacts: &Contacts,
+        nodes: &[DVec3],
+    ) -> Result<(), Failure> {
+        let points = contacts.gather(nodes);
+        self.measure(model, &points);
+        // An iterate that has sunk into a surface would hit the seams in it.
+        let has_sunk = |row: &Row| {
+            row.clearance.thickness == 0.0 && row.distance < row.target - row.clearance.gap / 2.0
+        };
+        let is_unsettled = self.progress.since_update > 0 || self.rows.iter().any(has_sunk);
+        if self.progress.moves > 0 && is_unsettled && self.progress.since_search < MOST_DELAYS {
+            self.progress.since_search += 1;
+            self.progress.has_arrived = false;
+        } else {
+            self.progress.since_search = 0;
+            self.search(model, contacts, &points)?;
+            self.measure(model, &points);
+        }
+        self.points = points;
+        Ok(())
+    }
+
+    /// Whether a body has gone so far into another that the rows' normals say little about the way out.
+    pub(crate) fn is_deep(&self, model: &Model) -> bool {
+        self.springs.iter().any(|spring| {
+            let (row, size) = (&self.rows[spring.row], |body: usize| {
+                model.bodies()[body].size
+            });
+            let other = if let Source::Body(other) = spring.other {
+                other
+            } else {
+                spring.body
+            };
+            row.clearance.thickness == 0.0
+                && row.target - row.distance > DEEP * size(spring.body).min(size(other))
+        })
+    }
+
+    /// Whether the iterate is free of hits, and meets every row.
+    pub(crate) fn is_met(&mut self) -> bool {
+        let mut allowance = 0.0;
+        let holds = |spring: &Spring| {
+            let row = &self.rows[spring.row];
+            let error = (row.distance - row.target) / row.clearance.tolerance();
+            let excess = (if row.is_loaded() { error.abs() } else { -error } - 1.0).max(0.0);
+            let is_padded = row.clearance.thickness > 0.0
+                && row.distance > row.clearance.hit_band(f64::INFINITY)[1];
+            if is_padded {
+                allowance += OUTLIERS * f64::from(row.is_loaded()) - excess * excess;
+            }
+            let creeps = row.multiplier.is_stuck && spring.slip > CREEP * row.clearance.tolerance();
+            (excess == 0.0 || is_padded) && !creeps
+        };
+        let is_met = self.progress.has_arrived
+            && self.progress.since_update == 0
+            && self.springs.iter().all(holds)
+            && allowance >= 0.0;
+        self.progress.refreshes += i32::from(is_met);
+        is_met
+    }
+
+    /// The gradient holds the multipliers, so that it shows whether forces balance. This puts the
+    /// tangents in their place, for the next solve.
+    pub(crate) fn use_tangents(&self, gradient: &mut Gradient) {
+        for spring in &self.springs {
+            spring.jacobian.add_force(
+                spring.tangent.force - spring.carried[0] - spring.carried[1],
+                gradient,
+            );
+        }
+    }
+
+    /// The factor by which a linear solve must cut its error, or the penalties would magnify the rest into wrong forces.
+    pub(crate) fn linear_tolerance(&self) -> f64 {
+        (0.5 / self.contrast.sqrt()).max(1e-7)
+    }
+
+    /// On each vertex of the collision mesh: the normal force, the tangential force, and the normal force
+    /// of contacts that closed in this step or the last. Also the table of friction.
+    pub(crate) fn forces(&self) -> ([Vec<[f64; 3]>; 3], ForceTable) {
+        let (mut sums, mut table) = (
+            [(); 3].map(|()| vec![DVec3::ZERO; self.vertices.len()]),
+            ForceTable::default(),
+        );
+        for spring in &self.springs {
+            let row = &self.rows[spring.row];
+            let [normal, tangential] = spring.carried;
+            for (sums, force) in sums.iter_mut().zip([
+                normal,
+                tangential,
+                normal * f64::from(row.multiplier.age < 2),
+            ]) {
+                for (vertex, weight) in row.stencil.vertices.into_iter().zip(row.at.weights) {
+                    sums[vertex as usize] += force * weight;
+                }
+            }
+            spring.add_rows(spring.carried[1], &mut table);
+        }
+        (sums.map(bytemuck::cast_vec), table)
+    }
+
+    /// The least gap of these rows at `points`, beyond the thickness.
+    pub(crate) fn least_gap(
+        &self,
+        model: &Model,
+        contacts: &Contacts,
+        rows: &[Row],
+        nodes: &[DVec3],
+    ) -> f64 {
+        let points = contacts.gather(nodes);
+        let gap = |row: &Row| {
+            let clearance = self.clearance_from_rest(contacts, &row.stencil);
+            let at = Self::locate(
+                model,
+                &row.stencil,
+                &clearance,
+                &row.stencil.gather(&points),
+            );
+            at.distance - clearance.core - clearance.thickness
+        };
+        rows.iter().map(gap).fold(f64::INFINITY, f64::min)
+    }
+}

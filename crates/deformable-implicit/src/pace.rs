@@ -1,0 +1,397 @@
+//! The adaptive integrator's choice of each step's length and order.
+//!
+//! Steps are BDF2, as long as their error allows. BDF2 extrapolates from the last step, and so would
+//! make a rebound of an impact, or overshoot after a key. There it gives way to backward Euler.
+
+use deformable_model::{BodyKind, Model};
+use glam::DVec3;
+
+use crate::balance::Forces;
+use crate::history::History;
+use crate::integrator::Kinematics;
+use crate::objective::Objective;
+use crate::settings::{Integrator, size};
+
+/// The RMS error of a step, over the size of a body: for BDF2, and for Euler steps round an impact.
+const TOLERANCE: f64 = 1e-3;
+const IMPACT_TOLERANCE: f64 = 0.1;
+/// Error control makes no step shorter than this share of the caller's. What is faster is damped.
+const SHORTEST: f64 = 1.0 / 128.0;
+/// The share of its interval that each of the two Euler steps after a key takes. Their error falls with its square.
+const RESTART: f64 = 1.0 / 32.0;
+/// Keys this share of a step from its end are at its end.
+const SAME_TIME: f64 = 1e-6;
+/// Sound takes so many steps to cross a solid while that is struck, unless even half as many would be too short.
+const STEPS_PER_TRANSIT: f64 = 8.0;
+
+/// The most that a body turns in a step, in radians.
+mod turn {
+    /// BDF2 takes `θ⁴/2` of the energy of whatever circles in a step of `θ`: 1% in twenty-five turns.
+    pub(super) const DEFORMABLE: f64 = 0.05;
+    pub(super) const PINNED: f64 = 0.1;
+    /// Hits are sought along chords, which stray from the arc by `θ²/8` of its radius.
+    pub(super) const RIGID: f64 = 0.25;
+    pub(super) const SPHERE: f64 = 1.0;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pace {
+    /// The longest that the next step may be, in seconds.
+    length: f64,
+    /// Short Euler steps to take after a key, and full ones after an impact.
+    restarts: u8,
+    recoveries: u8,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self {
+            length: f64::MAX,
+            restarts: 2,
+            recoveries: 0,
+        }
+    }
+}
+
+/// A step to try.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    pub(crate) time: f64,
+    pub(crate) integrator: Integrator,
+    /// The length of the caller's step, of which this is a part.
+    pub(crate) whole: f64,
+    ends_on_key: bool,
+}
+
+impl Plan {
+    pub(crate) fn fixed(time: f64, integrator: Integrator, whole: f64) -> Self {
+        Self {
+            time,
+            integrator,
+            whole,
+            ends_on_key: false,
+        }
+    }
+}
+
+/// The times at which a load or a prescribed motion may change abruptly, in rising order.
+pub(crate) fn key_times(model: &Model) -> Vec<f64> {
+    let of_bodies = model.scene().bodies.iter().flat_map(|body| {
+        let pins = body.pins.iter().map(|pin| pin.motion.key_times());
+        let loads = body.loads.iter().map(|load| load.ramp.key_times());
+        pins.chain(loads)
+            .chain([body.motion.key_times()])
+            .flatten()
+            .copied()
+    });
+    let mut times: Vec<_> = of_bodies.collect();
+    times.sort_by(f64::total_cmp);
+    times
+}
+
+impl Pace {
+    pub(crate) fn pack(self) -> Vec<f64> {
+        vec![self.length, self.restarts.into(), self.recoveries.into()]
+    }
+
+    pub(crate) fn unpack(numbers: &[f64]) -> Option<Self> {
+        let &[length, restarts, recoveries] = numbers else {
+            return None;
+        };
+        (length > 0.0).then_some(Self {
+            length,
+            restarts: restarts as u8,
+            recoveries: recoveries as u8,
+        })
+    }
+
+    /// The next step from `now`, on the way to `end`.
+    pub(crate) fn plan(
+        &self,
+        objective: &Objective,
+        now: &Kinematics,
+        keys: &[f64],
+        end: f64,
+        whole: f64,
+    ) -> Plan {
+        let margin = SAME_TIME * whole;
+        let key = keys
+            .get(keys.partition_point(|&key| key <= now.time + margin))
+            .filter(|&&key| key <= end + margin);
+        let goal = key
+            .copied()
+            .filter(|&key| key < end - margin)
+            .unwrap_or(end);
+        let left = goal - now.time;
+        let mut length = self
+            .length
+            .min(longest_turning(objective, now, left).max(SHORTEST * whole));
+        if self.restarts > 0 {
+            length = length.min(RESTART * left);
+        }
+        let count = (left / length * (1.0 - SAME_TIME)).ceil();
+        let is_last = count <= 1.0 || now.time + left / count <= now.time;
+        Plan {
+            time: if is_last {
+                goal
+            } else {
+                now.time + left / count
+            },
+            integrator: if self.restarts + self.recoveries > 0 {
+                Integrator::Euler
+            } else {
+                Integrator::Bdf2
+            },
+            whole,
+            ends_on_key: is_last && key.is_some(),
+        }
+    }
+
+    /// After a step of `length` seconds that could not be solved.
+    pub(crate) fn halve(&mut self, length: f64) {
+        self.length = length / 2.0;
+    }
+
+    /// Says whether the step from `history` to `next` will do, and adapts to it either way.
+    pub(crate) fn judge(
+        &mut self,
+        objective: &Objective,
+        plan: Plan,
+        history: &History,
+        next: &Kinematics,
+        forces: &Forces,
+    ) -> bool {
+        let (length, shortest) = (next.time - history.now.time, SHORTEST * plan.whole);
+        let is_euler = plan.integrator == Integrator::Euler;
+        let review = Review::new(objective, history, next, forces, plan.whole);
+        let allowed = if is_euler || review.has_impact {
+            review.euler_length
+        } else {
+            review.bdf2_length
+        };
+        let allowed = allowed.min(review.struck_length).max(shortest);
+        if length > 1.3 * allowed {
+            self.length = allowed.max(length / 4.0);
+            return false;
+        }
+        if review.has_impact && !is_euler {
+            self.recoveries = 1;
+            return false;
+        }
+        if self.restarts == 0 {
+            self.length = allowed.min(self.length.max(2.0 * length));
+        }
+        // The first step after a key is there to absorb a jump.
+        self.recoveries = if review.has_impact && self.restarts < 2 {
+            2
+        } else {
+            self.recoveries.saturating_sub(1)
+        };
+        self.restarts = if plan.ends_on_key {
+            2
+        } else {
+            self.restarts.saturating_sub(1)
+        };
+        true
+    }
+}
+
+/// What a step shows: the lengths that its errors allow, and whether bodies collided in it.
+struct Review {
+    bdf2_length: f64,
+    euler_length: f64,
+    struck_length: f64,
+    has_impact: bool,
+}
+
+impl Review {
+    fn new(
+        objective: &Objective,
+        history: &History,
+        next: &Kinematics,
+        forces: &Forces,
+        whole: f64,
+    ) -> Self {
+        let (
+            Objective {
+                model,
+                dofs,
+                contacts,
+                ..
+            },
+            now,
+        ) = (objective, &history.now);
+        let (length, before) = (next.time - now.time, history.before.as_ref().unwrap_or(now));
+        let ratio = history
+            .before
+            .as_ref()
+            .map_or(0.0, |before| length / (now.time - before.time));
+        // The change of velocity beyond that of the last step's acceleration: about `h² x‴`.
+        let surprise = |[before, now, next]: [&[DVec3]; 3], node: usize| {
+            next[node] - now[node] - (now[node] - before[node]) * ratio
+        };
+        let (momenta, rates) = (
+            [before, now, next].map(|state| &state.velocities[..]),
+            [before, now, next].map(|state| state.rates(dofs)),
+        );
+        let rates = rates.each_ref().map(Vec::as_slice);
+        let (mut pushes, mut losses) = (
+            vec![DVec3::ZERO; model.bodies().len()],
+            vec![0.0; model.bodies().len()],
+        );
+        for ((&node, &force), &closing) in contacts
+            .vertices
+            .iter()
+            .zip(&forces.normal)
+            .zip(&forces.closing)
+        {
+            let (body, force) = (dofs.bodies[node as usize] as usize, DVec3::from(force));
+            pushes[body] += force;
+            losses[body] += DVec3::from(closing).dot(surprise(rates, node as usize)) * length / 2.0;
+        }
+        let gravity = DVec3::from(model.scene().gravity).length();
+        let mut review = Self {
+            bdf2_length: f64::MAX,
+            euler_length: f64::MAX,
+            struck_length: f64::MAX,
+            has_impact: false,
+        };
+        for body in objective.moving_bodies() {
+            let (described, layout) = (&model.scene().bodies[body], &model.bodies()[body]);
+            let (points, size, mass) = (
+                dofs.mass_points(model, body),
+                size(model, layout),
+                layout.mass,
+            );
+            let rotor = dofs.rigid(model, body).map(|rigid| {
+                let rotation = next.pose.rotations[(rigid.centre - dofs.vertex_count()) / 2];
+                (rigid.centre + 1, rigid.inertia(rotation).inverse())
+            });
+            // The mean square of a velocity, by mass.
+            let mean_square = |of: &dyn Fn(usize) -> DVec3| {
+                let moving: f64 = points
+                    .clone()
+                    .map(|node| dofs.masses[node] * (of(node) * dofs.free[node]).length_squared())
+                    .sum();
+                (moving + rotor.map_or(0.0, |(node, inverse)| of(node).dot(inverse * of(node))))
+                    / mass
+            };
+            let change = |node: usize| momenta[2][node] - momenta[1][node];
+            // The local errors are `(2/9) h³ x‴` and `h² x″ / 2`.
+            let bdf2 = 2.0 / 9.0 * length * mean_square(&|node| surprise(momenta, node)).sqrt()
+                / (TOLERANCE * size);
+            let euler = length / 2.0 * mean_square(&change).sqrt() / (IMPACT_TOLERANCE * size);
+            review.bdf2_length = review.bdf2_length.min(length / bdf2.cbrt());
+            review.euler_length = review.euler_length.min(length / euler.sqrt());
+
+            let speed_squared =
+                mean_square(&|node| momenta[1][node]).max(mean_square(&|node| momenta[2][node]));
+            let negligible = (1e-4 * size / whole).max(0.05 * gravity * length);
+            // An impact takes this much of the body's kinetic energy. Cloth makes new contacts all the time.
+            let mut threshold = speed_squared
+                * match described.kind {
+                    BodyKind::Shell | BodyKind::Rod => 0.15,
+                    BodyKind::Solid => 0.01,
+                    _ => 0.001,
+                };
+            if described.kind == BodyKind::Solid {
+                let transit =
+                    size / (3.0 * described.material.young / described.material.density).sqrt();
+                let acceleration = points
+                    .clone()
+                    .map(|node| change(node) * dofs.masses[node])
+                    .sum::<DVec3>()
+                    .length()
+                    / (mass * length);
+                let is_struck = acceleration
+                    > (4.0 * gravity).max(10.0 * negligible / length.max(transit))
+                    && pushes[body].length() > mass * acceleration / 2.0;
+                if is_struck && 2.0 * transit / STEPS_PER_TRANSIT >= SHORTEST * whole {
+                    review.struck_length = review.struck_length.min(transit / STEPS_PER_TRANSIT);
+                    // Its vertices arrive one by one, and its energy is in its strain.
+                    threshold = 0.1 * (speed_squared + (acceleration * transit).powi(2));
+                }
+            }
+            review.has_impact |= losses[body] > mass / 2.0 * (threshold + negligible * negligible);
+        }
+        review
+    }
+}
+
+/// The longest step, up to `most`, in which no body turns too far.
+fn longest_turning(objective: &Objective, now: &Kinematics, most: f64) -> f64 {
+    let (Objective { model, dofs, .. }, mut longest) = (objective, most);
+    let (nodes, rates) = (&now.pose.nodes, now.rates(dofs));
+    // Balls that hold each body throughout the step.
+    let ball = |body: usize| {
+        let (layout, rigid) = (&model.bodies()[body], dofs.rigid(model, body));
+        let centre = rigid.map_or(nodes[layout.vertices.start], |rigid| nodes[rigid.centre]);
+        let speed = rigid.map_or_else(
+            || {
+                layout
+                    .vertices
+                    .clone()
+                    .map(|node| rates[node].length())
+                    .fold(0.0, f64::max)
+            },
+            |rigid| rates[rigid.centre].length(),
+        );
+        let reach = layout
+            .vertices
+            .clone()
+            .map(|node| nodes[node].distance(centre))
+            .fold(0.0, f64::max);
+        (
+            centre,
+            1.1 * reach + layout.half_thickness + 2.0 * most * speed,
+        )
+    };
+    let balls =
+        std::cell::LazyCell::new(|| (0..model.bodies().len()).map(ball).collect::<Vec<_>>());
+    let may_touch = |body: usize| {
+        let (centre, radius) = balls[body];
+        let mut others = balls.iter().enumerate().filter(|other| other.0 != body);
+        others.any(|(_, (other, reach))| centre.distance(*other) < radius + reach)
+            || model
+                .planes()
+                .iter()
+                .any(|plane| centre.dot(plane.normal.into()) - plane.d < radius)
+    };
+    for body in objective.moving_bodies() {
+        let described = &model.scene().bodies[body];
+        if let Some(rigid) = dofs.rigid(model, body) {
+            let spin = rates[rigid.centre + 1].length();
+            let free = if model.core(body).is_some_and(|core| core.reach == 0.0) {
+                turn::SPHERE
+            } else {
+                turn::RIGID
+            };
+            let is_held = !described.pins.is_empty() || !described.loads.is_empty();
+            let turn = if described.pins.is_empty() {
+                free
+            } else {
+                turn::PINNED
+            };
+            if spin * longest > turn && (is_held || may_touch(body)) {
+                longest = turn / spin;
+            }
+        } else if described.kind != BodyKind::Particles {
+            let points = dofs.mass_points(model, body);
+            let centre = points
+                .clone()
+                .map(|node| nodes[node] * dofs.masses[node])
+                .sum::<DVec3>()
+                / model.bodies()[body].mass;
+            let (momentum, inertia) =
+                points.fold((DVec3::ZERO, 0.0), |(momentum, inertia), node| {
+                    let (arm, mass) = (nodes[node] - centre, dofs.masses[node]);
+                    (
+                        momentum + arm.cross(rates[node]) * mass,
+                        inertia + mass * arm.length_squared(),
+                    )
+                });
+            longest = longest.min(turn::DEFORMABLE * inertia / momentum.length());
+        }
+    }
+    longest
+}

@@ -1,0 +1,108 @@
+//! Release builds of the `tangency` command, of this tree or of any revision.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fmt, fs};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::{root, run};
+
+/// A built command.
+#[derive(Clone, Debug)]
+pub struct Program(PathBuf);
+
+/// A finished run of a scene.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// Those spent on steps, without reading and writing.
+    pub seconds: f64,
+    /// Its output, until the same program runs again.
+    pub folder: PathBuf,
+    /// Its `summary.json`.
+    pub summary: Value,
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            formatter,
+            "{} steps, {} iterations",
+            self.summary["steps"], self.summary["iterations"]
+        )
+    }
+}
+
+impl Program {
+    /// Builds the working tree.
+    pub fn current() -> Result<Self> {
+        Self::build(&root())
+    }
+
+    /// Builds a git revision under `target/revisions`, once.
+    pub fn at_revision(revision: &str) -> Result<Self> {
+        let git = |folder: &Path, arguments: &[&str]| {
+            run(Command::new("git").current_dir(folder).args(arguments))
+        };
+        let commit = git(
+            &root(),
+            &[
+                "rev-parse",
+                "--verify",
+                "--end-of-options",
+                &format!("{revision}^{{commit}}"),
+            ],
+        )?;
+        let folder = format!("target/revisions/{}", commit.trim());
+        if !root().join(&folder).exists() {
+            git(
+                &root(),
+                &[
+                    "clone",
+                    "--quiet",
+                    "--shared",
+                    "--no-checkout",
+                    ".",
+                    &folder,
+                ],
+            )?;
+        }
+        git(
+            &root().join(&folder),
+            &["checkout", "--quiet", "--detach", commit.trim()],
+        )?;
+        Self::build(&root().join(folder))
+    }
+
+    fn build(tree: &Path) -> Result<Self> {
+        let arguments = "build --quiet --release --package tangency-cli --target-dir target";
+        run(Command::new(env!("CARGO"))
+            .current_dir(tree)
+            .args(arguments.split(' ')))?;
+        Ok(Self(tree.join("target/release/tangency")))
+    }
+
+    /// Runs a scene with these keys set.
+    pub fn run(&self, scene: &Path, threads: usize, keys: &[&str]) -> Result<Run> {
+        let folder = self.0.with_file_name("bench.out");
+        let mut command = Command::new(&self.0);
+        command.arg("run").arg(scene).arg("--out").arg(&folder);
+        command.args(["--overwrite", "--threads", &threads.to_string()]);
+        command.args(
+            keys.iter()
+                .chain(&["output.pictures=false"])
+                .flat_map(|key| ["--set", key]),
+        );
+        run(&mut command)?;
+        let summary: Value = serde_json::from_slice(&fs::read(folder.join("summary.json"))?)?;
+        let seconds = summary["solve_seconds"]
+            .as_f64()
+            .context("the summary has no solve_seconds")?;
+        Ok(Run {
+            seconds,
+            folder,
+            summary,
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! Whole scenes, from the first step to the last, through the `tangency` command.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use bench_harness::{Options, Peers, Program, Row, Run, json_lines, root};
+
+/// The bundled examples that take long enough to time.
+const EXAMPLES: [&str; 7] = [
+    "bullet", "chain", "cloth", "gripper", "spike", "squeeze", "stack",
+];
+/// Cells along a sheet, for 441 and 4356 vertices.
+const SHEETS: [u32; 2] = [20, 65];
+/// The most that the second may cost, over the first.
+const MOST_GROWTH: f64 = 18.0;
+
+struct Suite {
+    options: Options,
+    threads: usize,
+    ours: Program,
+    earlier: Option<Program>,
+}
+
+impl Suite {
+    fn report(&self, workload: &str, ours: &Run, peer: Option<(&str, f64)>, target: Option<f64>) {
+        self.options.report(&Row {
+            suite: "scenes",
+            workload,
+            threads: self.threads,
+            ours_s: ours.seconds,
+            peer,
+            target,
+        });
+    }
+
+    /// Times a scene on the implicit solver, beside the earlier revision if there is one.
+    fn time(&self, name: &str, scene: PathBuf, target: Option<f64>) -> Result<Option<Run>> {
+        let workload = format!("{name}/implicit");
+        if !self.options.wants(&workload) {
+            return Ok(None);
+        }
+        let run = |program: &Program| program.run(&scene, self.threads, &["solver.kind=implicit"]);
+        let (ours, earlier) = (
+            run(&self.ours)?,
+            self.earlier.as_ref().map(run).transpose()?,
+        );
+        let peer = self
+            .options
+            .against
+            .as_deref()
+            .zip(earlier.as_ref().map(|run| run.seconds));
+        self.report(&workload, &ours, peer, target);
+        self.options.note(format!("  ours: {ours}"));
+        earlier.inspect(|run| self.options.note(format!("  earlier: {run}")));
+        Ok(Some(ours))
+    }
+
+    fn drape(&self, peers: &Peers) -> Result<()> {
+        let Some(ours) = self.time("drape", peers.path("scenes/drape.toml"), Some(5.0))? else {
+            return Ok(());
+        };
+        let mut script = peers.python("mujoco", &["numpy", "mujoco==4.2.0"], "scene_bench.py")?;
+        script.args([
+            "--peer",
+            "mujoco-ipc",
+            "--duration",
+            "3",
+            "--threads",
+            &self.threads.to_string(),
+        ]);
+        let report = json_lines(&mut script)?
+            .pop()
+            .context("MuJoCo printed no result")?;
+        ensure!(
+            report["right_motion"] == true,
+            "MuJoCo's sheet moved otherwise: {report}"
+        );
+        let seconds = report["solve_s"].as_f64().context("MuJoCo gave no time")?;
+        self.report(
+            "drape/implicit",
+            &ours,
+            Some(("mujoco-ipc", seconds)),
+            Some(7.0),
+        );
+        Ok(())
+    }
+
+    /// The first second of the drape, on a coarse sheet and on one with ten times the vertices.
+    fn sheets(&self, peers: &Peers) -> Result<()> {
+        let mut seconds = Vec::new();
+        for cells in SHEETS {
+            let shape = format!("body.sheet.shape.sheet.cells=[{cells},{cells}]");
+            let run = self.ours.run(
+                &peers.path("scenes/drape.toml"),
+                self.threads,
+                &["time.duration=1", &shape],
+            )?;
+            self.report(&format!("sheet{cells}/implicit"), &run, None, None);
+            self.options.note(format!("  {run}"));
+            seconds.push(run.seconds);
+        }
+        let growth = seconds[1] / seconds[0];
+        self.options.note(format!(
+            "  ten times the vertices take {growth:.1} times as long (target at most {MOST_GROWTH})"
+        ));
+        Ok(())
+    }
+}
+
+fn main() -> Result<()> {
+    let options = Options::from_command_line();
+    let earlier = options
+        .against
+        .as_deref()
+        .map(Program::at_revision)
+        .transpose()?;
+    let threads = options.thread_counts(&[1])[0];
+    let suite = Suite {
+        options,
+        threads,
+        ours: Program::current()?,
+        earlier,
+    };
+    for name in EXAMPLES {
+        suite.time(
+            name,
+            root().join(format!("crates/tangency-cli/scenes/{name}.toml")),
+            None,
+        )?;
+    }
+    let Some(peers) = suite.options.peers() else {
+        suite
+            .options
+            .note("the drape and the twist are skipped; they are in the folder given to --peers");
+        return Ok(());
+    };
+    suite.time("twist", peers.path("scenes/twist.toml"), None)?;
+    if suite.options.wants("sheets/implicit") {
+        suite.sheets(&peers)?;
+    }
+    suite.drape(&peers)
+}
