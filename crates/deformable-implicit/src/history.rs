@@ -18,7 +18,7 @@ const BEFORE: &str = "implicit.before";
 #[derive(Clone, Debug)]
 pub(crate) struct History {
     pub(crate) now: Kinematics,
-    /// One step earlier, for BDF2.
+    /// One step earlier, for BDF2 and for the first guess of a static step.
     pub(crate) before: Option<Kinematics>,
     /// Of the contact model, then of each plane.
     pub(crate) stiffnesses: Vec<f64>,

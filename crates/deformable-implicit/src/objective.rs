@@ -125,6 +125,23 @@ impl Objective {
             .filter(|_| integrator == Integrator::Bdf2);
         (self.step, self.inertia) = begin_step(&self.dofs, integrator, &history.now, before, time);
         let now = &history.now.pose.nodes[..];
+        if self.step.is_static {
+            now.clone_into(&mut self.inertia.predicted);
+            // An inflated body is indefinite if its pressure is far ahead of its shape.
+            if let Some(before) = history
+                .before
+                .as_ref()
+                .filter(|_| self.loading.has_followers(&self.dofs))
+            {
+                let ratio = (self.step.length / (history.now.time - before.time)).min(1.0);
+                for (vertex, x) in self.inertia.predicted[..self.dofs.vertex_count()]
+                    .iter_mut()
+                    .enumerate()
+                {
+                    *x += (now[vertex] - before.pose.nodes[vertex]) * ratio;
+                }
+            }
+        }
         self.contacts.set_stiffnesses(&history.stiffnesses);
         if !self.contacts.has_barriers() {
             self.multipliers.begin_step(
@@ -204,11 +221,12 @@ impl Objective {
         positions: &[DVec3],
         regularization: &[f64],
         shift: f64,
+        projection: Projection,
     ) -> Result<(), Failure> {
         self.hessian.clear();
         regularization.clone_into(&mut self.inertia.regularization);
         self.for_each_term(positions, |term, at, _, hessian| {
-            term.add_hessian(at, Projection::Clamp, hessian)
+            term.add_hessian(at, projection, hessian)
         })?;
         if shift > 0.0 {
             for node in 0..self.dofs.len() as u32 {

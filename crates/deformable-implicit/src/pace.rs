@@ -30,7 +30,7 @@ mod turn {
     pub(super) const DEFORMABLE: f64 = 0.05;
     pub(super) const PINNED: f64 = 0.1;
     /// Hits are sought along chords, which stray from the arc by `θ²/8` of its radius.
-    pub(super) const RIGID: f64 = 0.25;
+    pub(super) const RIGID: f64 = 0.24;
     pub(super) const SPHERE: f64 = 1.0;
 }
 
@@ -60,15 +60,18 @@ pub(crate) struct Plan {
     pub(crate) integrator: Integrator,
     /// The length of the caller's step, of which this is a part.
     pub(crate) whole: f64,
+    /// No step need be shorter to be accurate.
+    pub(crate) least: f64,
     ends_on_key: bool,
 }
 
 impl Plan {
-    pub(crate) fn fixed(time: f64, integrator: Integrator, whole: f64) -> Self {
+    pub(crate) fn fixed(time: f64, integrator: Integrator, whole: f64, least: f64) -> Self {
         Self {
             time,
             integrator,
             whole,
+            least,
             ends_on_key: false,
         }
     }
@@ -143,6 +146,7 @@ impl Pace {
                 Integrator::Bdf2
             },
             whole,
+            least: SHORTEST * whole,
             ends_on_key: is_last && key.is_some(),
         }
     }
@@ -161,7 +165,7 @@ impl Pace {
         next: &Kinematics,
         forces: &Forces,
     ) -> bool {
-        let (length, shortest) = (next.time - history.now.time, SHORTEST * plan.whole);
+        let (length, shortest) = (next.time - history.now.time, plan.least);
         let is_euler = plan.integrator == Integrator::Euler;
         let review = Review::new(objective, history, next, forces, plan.whole);
         let allowed = if is_euler || review.has_impact {
@@ -169,7 +173,15 @@ impl Pace {
         } else {
             review.bdf2_length
         };
-        let allowed = allowed.min(review.struck_length).max(shortest);
+        let glancing = if review.has_impact {
+            length / objective.multipliers.glance(&objective.model)
+        } else {
+            f64::MAX
+        };
+        let allowed = allowed
+            .min(review.struck_length)
+            .min(glancing)
+            .max(shortest);
         if length > 1.3 * allowed {
             self.length = allowed.max(length / 4.0);
             return false;
@@ -292,7 +304,7 @@ impl Review {
                 * match described.kind {
                     BodyKind::Shell | BodyKind::Rod => 0.15,
                     BodyKind::Solid => 0.01,
-                    _ => 0.001,
+                    _ => 0.003,
                 };
             if described.kind == BodyKind::Solid {
                 let transit =

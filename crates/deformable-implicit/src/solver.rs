@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use contact_model::ContactModel;
 use deformable_model::{
-    Controls, Counters, Exemption, Frame, Model, Setting, Solver, SolverError, State, StepForces,
+    Controls, Counters, Frame, Model, Setting, Solver, SolverError, State, StepForces,
 };
 use glam::DVec3;
 
+use crate::arcs::may_miss;
 use crate::balance::Forces;
-use crate::contact::{ContactMethod, Contacts, Frictions, shift};
+use crate::contact::{ContactMethod, Contacts, Frictions, overlapping_attachments, shift};
 use crate::history::History;
 use crate::integrator::Kinematics;
 use crate::linear::LinearSolver;
@@ -99,12 +100,7 @@ impl ImplicitSolver {
         let (mut start, mut warnings) = (model.start_state(), Vec::new());
         let (dofs, gaps) = (Dofs::new(&model), settings.contact_gaps(&model));
         let mut contacts = match contact {
-            ContactMethod::Multipliers => Ok(Contacts::without_barriers(
-                &model,
-                &dofs,
-                &gaps,
-                Exemption::Bound,
-            )),
+            ContactMethod::Multipliers => Ok(Contacts::without_barriers(&model, &dofs, &gaps, &[])),
             ContactMethod::Barrier(contact) => {
                 Contacts::new(&model, contact, settings.contact_stiffness)
             }
@@ -116,8 +112,8 @@ impl ImplicitSolver {
         let positions: &mut [DVec3] = bytemuck::cast_slice_mut(&mut start.positions);
         let mut shifts = contacts.space(&model, positions, &mut warnings);
         if shifts.is_err() && !contacts.has_barriers() && !model.attachments().is_empty() {
-            // Bodies may overlap where they are bound.
-            contacts = Contacts::without_barriers(&model, &dofs, &gaps, Exemption::Neighbours);
+            let overlapping = overlapping_attachments(&model, &dofs, &gaps, positions);
+            contacts = Contacts::without_barriers(&model, &dofs, &gaps, &overlapping);
             shifts = contacts.space(&model, positions, &mut warnings);
         }
         let shifts = shifts.map_err(refusal)?;
@@ -207,6 +203,31 @@ impl ImplicitSolver {
         may_grip && self.objective.moving_bodies().any(leaps)
     }
 
+    /// A wheel that passes several corners in a step is held up by the one that ends lowest. If that
+    /// is already rising again, its force drives the wheel, and if it is still falling it brakes it.
+    /// This undoes that work, by at most 1% of the energy of the spin where it adds to that.
+    fn smooth_rolling(&self, next: &mut Kinematics) {
+        let Objective {
+            dofs,
+            multipliers,
+            step,
+            ..
+        } = &self.objective;
+        if dofs.rigids.is_empty() {
+            return;
+        }
+        let rates = next.rates(dofs);
+        for (node, power) in multipliers.driving_powers(&next.pose.nodes, &rates) {
+            let (work, twice_energy) = (
+                power * step.effective_step,
+                next.velocities[node].dot(rates[node]),
+            );
+            if work != 0.0 {
+                next.velocities[node] *= (1.0 - 2.0 * work / twice_energy).clamp(0.0, 1.01).sqrt();
+            }
+        }
+    }
+
     fn solve(&mut self, plan: Plan) -> Result<Solution, Failure> {
         self.prepare(plan);
         let linear = self.objective.lay_out(&mut self.linear);
@@ -220,7 +241,13 @@ impl ImplicitSolver {
         let outcome = newton.run().map_err(|failure| newton.locate(failure));
         self.counters.iterations += u64::from(newton.iterations);
         let ((pose, forces), shortfalls) = (outcome?, newton.shortfalls);
-        let next = self.objective.inertia.finish(&self.objective.step, pose);
+        let mut next = self.objective.inertia.finish(&self.objective.step, pose);
+        self.smooth_rolling(&mut next);
+        let is_divisible =
+            plan.time - self.history.now.time > 1.5 * plan.least && !self.objective.step.is_static;
+        if is_divisible && may_miss(&self.objective, &self.history.now, &next, &forces)? {
+            return Err(Failure::Stalled("the step is too long".into()));
+        }
         Ok(Solution {
             next,
             forces,
@@ -248,7 +275,7 @@ impl ImplicitSolver {
         history.before = Some(before).filter(|_| {
             matches!(
                 self.settings.integrator,
-                Integrator::Adaptive | Integrator::Bdf2
+                Integrator::Adaptive | Integrator::Bdf2 | Integrator::Static
             )
         });
         history.stiffnesses = objective.contacts.stiffnesses();
@@ -262,7 +289,12 @@ impl ImplicitSolver {
 
     /// One step to `time`, or halves of it if that fails.
     fn advance(&mut self, time: f64, halvings: u32, whole: f64) -> Result<(), Failure> {
-        let plan = Plan::fixed(time, self.settings.integrator, whole);
+        let plan = Plan::fixed(
+            time,
+            self.settings.integrator,
+            whole,
+            whole / f64::from(1 << MOST_HALVINGS),
+        );
         match self.solve(plan) {
             Ok(solution)
                 if halvings == MOST_HALVINGS || !self.has_leapt(&solution.next.pose.nodes) =>

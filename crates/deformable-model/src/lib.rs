@@ -11,6 +11,7 @@ mod mesh;
 mod meshing;
 mod model;
 mod motion;
+pub mod quadratic;
 pub mod rest;
 mod rotation;
 mod scene;
@@ -31,8 +32,8 @@ pub use material::Material;
 pub use mesh::Mesh;
 pub use meshing::{Filling, Interior, Remeshed, SurfacePoint};
 pub use model::{
-    AppliedLoad, Attachment, Binding, BodyLayout, Core, Exemption, HeldPin, Model, RigidBody,
-    RigidState, Surface, Tetrahedron, measure,
+    AppliedLoad, Attachment, Binding, BodyLayout, Core, HeldPin, Model, RigidBody, RigidState,
+    Surface, Tetrahedron, measure,
 };
 pub use motion::{Animation, Motion, MotionKey, Movement, Ramp};
 pub use rest::{plate_bending_modulus, rod_bending_stiffness};

@@ -85,6 +85,8 @@ pub struct Body {
     pub motion: Motion,
     /// An obstacle's vertex motion, in place of `motion`.
     pub animation: Option<Animation>,
+    /// See [`Self::make_quadratic`].
+    pub(crate) quadratic: Vec<[u32; 10]>,
 }
 
 impl Body {
@@ -154,6 +156,7 @@ impl Body {
             loads: Vec::new(),
             motion: Motion::default(),
             animation: None,
+            quadratic: Vec::new(),
         }
     }
 

@@ -58,6 +58,35 @@ impl Placed {
         )))
     }
 
+    fn is_follower(&self, dofs: &Dofs) -> bool {
+        self.applied.load.is_follower() && self.nodes.iter().all(|&node| !dofs.is_carried(node))
+    }
+
+    /// The work on the straight way from `reference`, beyond that of the forces there. Simpson's
+    /// rule is exact for a pressure.
+    fn work_of_turning(&mut self, at: &Instant, reference: &[DVec3]) -> Result<f64, Failure> {
+        let (mut work, mut there) = (0.0, Response::default());
+        let halfway: Vec<_> = at
+            .positions
+            .iter()
+            .zip(reference)
+            .map(|(to, from)| to.midpoint(*from))
+            .collect();
+        for (positions, weight) in [(&halfway[..], 4.0 / 6.0), (at.positions, 1.0 / 6.0)] {
+            self.with_points(&Instant { positions, ..*at }, |applied, points, _| {
+                there
+                    .take(&*applied.load, points, at.controls)
+                    .map(|()| true)
+            })?;
+            for (point, &node) in self.nodes.iter().enumerate() {
+                work += weight
+                    * (there.lagged[point] - self.response.lagged[point])
+                        .dot(at.positions[node] - reference[node]);
+            }
+        }
+        Ok(work)
+    }
+
     fn forces(&self) -> impl Iterator<Item = (usize, DVec3)> + '_ {
         (self.nodes.iter().enumerate()).map(|(point, &node)| (node, self.response.force(point)))
     }
@@ -93,6 +122,11 @@ impl Loading {
             lagged: Vec::new(),
         }
     }
+
+    /// Whether [`Term::add_hessian`] has more to add without a projection.
+    pub fn has_followers(&self, dofs: &Dofs) -> bool {
+        self.loads.iter().any(|placed| placed.is_follower(dofs))
+    }
 }
 
 impl Term for Loading {
@@ -114,6 +148,9 @@ impl Term for Loading {
                 energy.field += applied.load.energy(points, at.controls)?;
                 Ok(!energy.field.is_nan())
             })?;
+            if placed.is_follower(at.dofs) && !self.reference.is_empty() {
+                energy.work += placed.work_of_turning(at, &self.reference)?;
+            }
             // Dissipation grows along the way.
             for (&node, damping) in placed.nodes.iter().zip(&placed.response.damping) {
                 let shift = at.positions[node] - self.reference[node];
@@ -163,9 +200,25 @@ impl Term for Loading {
     fn add_hessian(
         &mut self,
         at: &Instant,
-        _: Projection,
+        projection: Projection,
         hessian: &mut Hessian,
     ) -> Result<(), Failure> {
+        // A follower's stiffness is indefinite, and has no part to keep.
+        for placed in self
+            .loads
+            .iter_mut()
+            .filter(|placed| projection == Projection::None && placed.is_follower(at.dofs))
+        {
+            let nodes = placed.nodes.clone();
+            placed.with_points(at, |applied, points, _| {
+                applied
+                    .load
+                    .visit_stiffness(points, at.controls, &mut |[a, b], block| {
+                        hessian.add(nodes[a] as u32, nodes[b] as u32, block)
+                    });
+                Ok(true)
+            })?;
+        }
         for Placed {
             nodes, response, ..
         } in &self.loads

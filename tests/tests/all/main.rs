@@ -12,6 +12,7 @@ mod pages;
 mod physics;
 mod plane_force;
 mod plugins;
+mod quadratic;
 mod scene_file;
 mod stored;
 mod system;

@@ -242,3 +242,97 @@ fn a_lid_that_is_hinged_to_a_box_comes_to_rest_on_it() {
     let centre = mean(&out.positions(&out.last_frame(), "lid"));
     assert!((centre.y - 0.105).abs() < 1e-4, "{centre}");
 }
+
+#[test]
+fn a_glancing_ball_drives_another_along_the_line_of_their_centres() {
+    let ball = "{ sphere = { radius = 0.03 } }";
+    for distance in [0.2, 0.213] {
+        let balls = [
+            rigid("cue", ball, [-distance, 0.0, 0.0], "velocity = [4, 0, 0]"),
+            rigid("struck", ball, [0.0, 0.0, 0.03], ""),
+        ];
+        let out = Case::new(&format!(
+            "gravity = [0, 0, 0]\ntime.duration = 0.2\n{}",
+            balls.concat()
+        ))
+        .run("implicit", &[]);
+        let way = mean(&out.displacements("struck"));
+        assert_near(way.z.atan2(way.x).to_degrees(), 30.0, 0.05, "the angle");
+    }
+}
+
+#[test]
+fn a_rolling_cylinder_gains_no_energy_and_loses_little() {
+    let wheel = rigid(
+        "wheel",
+        "{ cylinder = { radius = 0.03, length = 0.05 } }",
+        [0.0, 0.03, 0.0],
+        "velocity = [3, 0, 0]\nspin = [0, 0, -100]",
+    );
+    let rows = Case::new(&format!(
+        "time.duration = 0.8\ncontact.friction = 0.5\n{FLOOR}\n{wheel}"
+    ))
+    .run("implicit", &[])
+    .table("energy.csv");
+    let total = |row: usize| rows[row]["total"].parse::<f64>().unwrap();
+    for row in 1..rows.len() {
+        assert!(
+            (0.95..1.003).contains(&(total(row) / total(0))),
+            "{}",
+            total(row) / total(0)
+        );
+    }
+}
+
+#[test]
+fn what_turns_meets_what_lies_on_its_arc() {
+    let cube = |kind: &str| {
+        format!(
+            "[[body]]\nname = 'cube'\nkind = '{kind}'\nshape = {{ box = {{ size = [0.02, 0.02, 0.02] }} }}\n"
+        )
+    };
+    let (bar, head) = (
+        "{ box = { size = [0.4, 0.01, 0.01] } }",
+        "gravity = [0, 0, 0]\ntime.duration = 0.08\n",
+    );
+    // The bar's tip reaches a millimetre into the post.
+    let post = format!("{}translate = [0, 0, -0.209]\n", cube("obstacle"));
+    for (spin, integrator) in [(24, "adaptive"), (150, "euler")] {
+        let case = Case::new(&format!(
+            "{head}{}{post}",
+            rigid("bar", bar, [0.0; 3], &format!("spin = [0, {spin}, 0]"))
+        ));
+        let rows = case
+            .run(
+                "implicit",
+                &[&format!("solver.implicit.integrator={integrator}")],
+            )
+            .table("energy.csv");
+        let kinetic = |row: usize| rows[row]["kinetic"].parse::<f64>().unwrap();
+        assert!(kinetic(2) < 0.9 * kinetic(0), "{integrator}");
+    }
+    let fan = format!(
+        "[[body]]\nname = 'fan'\nkind = 'obstacle'\nshape = {bar}\nmotion = [{{ time = 0.08, rotate = {{ axis = [0, 1, 0], degrees = 720 }} }}]\n"
+    );
+    let loose = format!(
+        "{}translate = [0.13, 0, -0.13]\nmaterial = {{ density = 1000 }}\n",
+        cube("rigid")
+    );
+    let out = Case::new(&format!("{head}{fan}{loose}")).run("implicit", &[]);
+    assert!(longest(&out.displacements("cube")) > 0.5);
+}
+
+#[test]
+fn an_exact_fit_between_planes_asks_for_play() {
+    let walls = "plane = [{ name = 'left', normal = [1, 0, 0], d = -0.02 }, { name = 'right', normal = [-1, 0, 0], d = -0.02 }]";
+    let scene = Case::new(&format!(
+        "time.duration = 0.04\n{walls}\n{}",
+        rigid("ball", "{ sphere = { radius = 0.02 } }", [0.0; 3], "")
+    ));
+    let refusal = scene
+        .load(&[])
+        .and_then(|scene| scene.solver().map(drop))
+        .unwrap_err()
+        .to_string();
+    assert!(refusal.contains("m of play"), "{refusal}");
+}

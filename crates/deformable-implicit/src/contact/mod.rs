@@ -11,13 +11,13 @@ use contact_detect::{Candidates, Pair, Search};
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::CollisionMesh;
 use contact_model::{BodyForces, ContactModel, HalfSpace};
-use deformable_model::{Exemption, ForceTable, Model, Source, Surface};
+use deformable_model::{ForceTable, Model, Source, Surface};
 use glam::{DMat3, DVec3};
 
 pub(crate) use friction::Frictions;
 use ranges::Classes;
 pub use ranges::default_range;
-pub(crate) use start::{place, shift};
+pub(crate) use start::{overlapping_attachments, place, shift};
 use swept::Nearby;
 pub(crate) use term::Contact;
 
@@ -181,14 +181,14 @@ impl Contacts {
         model: &Model,
         dofs: &Dofs,
         gaps: &[f64],
-        exemption: Exemption,
+        overlapping: &[bool],
     ) -> Self {
         let (
             Surface {
                 mesh, mut vertices, ..
             },
             mut insets,
-        ) = (model.surface_with_cores(exemption), Vec::new());
+        ) = (model.surface_with_cores(overlapping), Vec::new());
         for core in (0..model.bodies().len()).filter_map(|body| model.core(body)) {
             let centre = dofs.rigid(model, core.body).expect("it is rigid").centre;
             let first = mesh

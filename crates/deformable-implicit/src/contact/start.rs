@@ -1,14 +1,14 @@
 //! Contact at the start: bodies placed flush, and words for where a gap closes.
 
 use contact_detect::{Enclosure, enclosures};
-use contact_model::spacing::gap;
+use contact_model::spacing::{Spacing, gap};
 use deformable_model::{BodyKind, BodyLayout, Model};
 use glam::DVec3;
 
 use super::Contacts;
 use super::ranges::{RELATIVE_RANGE, least_rest_gap};
 use crate::settings::least_size;
-use deformable_system::{Failure, opening_shifts, supported_axes};
+use deformable_system::{Dofs, Failure, opening_shifts, supported_axes};
 
 /// Bodies placed flush are moved this fraction of the range apart, where contact is too weak to launch them.
 pub(super) const FIRST_GAP: f64 = 0.98;
@@ -23,6 +23,28 @@ pub(crate) fn shift(model: &Model, positions: &mut [DVec3], shifts: &[DVec3]) {
     for (position, &body) in positions.iter_mut().zip(model.vertex_bodies()) {
         *position += shifts[body as usize];
     }
+}
+
+/// For each attachment, whether its bodies cannot start unless they may overlap round it.
+pub(crate) fn overlapping_attachments(
+    model: &Model,
+    dofs: &Dofs,
+    gaps: &[f64],
+    start: &[DVec3],
+) -> Vec<bool> {
+    let mut overlapping = vec![true; model.attachments().len()];
+    let can_start = |overlapping: &[bool]| {
+        Contacts::without_barriers(model, dofs, gaps, overlapping)
+            .space(model, start, &mut Vec::new())
+            .is_ok()
+    };
+    if can_start(&overlapping) {
+        for index in 0..overlapping.len() {
+            overlapping[index] = false;
+            overlapping[index] = !can_start(&overlapping);
+        }
+    }
+    overlapping
 }
 
 /// The vertices at `positions`, followed by the nodes of the rigid bodies.
@@ -64,7 +86,9 @@ impl Contacts {
             ));
         }
         let Some(shifts) = self.opening_shifts(model, start)? else {
-            self.check_apart(model, start, 0.0)?;
+            if let Err(overlap) = self.check_apart(model, start, 0.0) {
+                return Err(self.tight_fit(model, start).unwrap_or(overlap));
+            }
             return Ok(vec![DVec3::ZERO; model.bodies().len()]);
         };
         let noticed = |(&shift, body): (&DVec3, &BodyLayout)| {
@@ -77,6 +101,34 @@ impl Contacts {
         let noticed: Vec<_> = shifts.iter().zip(model.bodies()).map(noticed).collect();
         warnings.extend(model.describe_shifts(&noticed, "at the start"));
         Ok(shifts)
+    }
+
+    /// The failure to report if bodies only touch, and so have no room.
+    fn tight_fit(&mut self, model: &Model, start: &[DVec3]) -> Option<Failure> {
+        let points = self.gather(&with_centres(model, start));
+        let alone = |planes: &[([f64; 3], f64)]| {
+            let held = &vec![[false; 3]; model.bodies().len()];
+            Spacing {
+                mesh: &self.mesh,
+                positions: &points,
+                planes,
+                held,
+                up: [0.0, 1.0, 0.0],
+                gap: self.first_gap,
+            }
+            .shifts()
+        };
+        let play = 4.0 * self.first_gap * model.bodies().len() as f64;
+        let [exact, wider] = [0.0, play].map(|play| {
+            model
+                .planes()
+                .iter()
+                .map(|plane| (plane.normal, plane.d - play))
+                .collect::<Vec<_>>()
+        });
+        (matches!((alone(&exact), alone(&wider)), (Ok(None), Ok(Some(_))))).then(|| {
+            Failure::Fatal(format!("the bodies fit exactly between the planes, and contact needs a gap; give them {play:.1e} m of play"))
+        })
     }
 
     fn allowed_overlap(&self) -> f64 {

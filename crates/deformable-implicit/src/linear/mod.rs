@@ -49,6 +49,31 @@ enum Preconditioner {
     TwoLevel,
 }
 
+/// Passes over something that keeps failing, for ever longer.
+#[derive(Default)]
+pub(crate) struct Backoff {
+    failures: u32,
+    turns_to_skip: u32,
+}
+
+impl Backoff {
+    pub(crate) fn is_due(&mut self) -> bool {
+        let is_due = self.turns_to_skip == 0;
+        self.turns_to_skip = self.turns_to_skip.saturating_sub(1);
+        is_due
+    }
+
+    /// The pause grows by `factor` with each of three failures in a row.
+    pub(crate) fn record(&mut self, has_succeeded: bool, factor: u32) {
+        self.failures = if has_succeeded {
+            0
+        } else {
+            (self.failures + 1).min(3)
+        };
+        self.turns_to_skip = factor.pow(self.failures) - 1;
+    }
+}
+
 pub(crate) struct LinearSolver {
     /// 1 for each free DOF and 0 for each Dirichlet DOF.
     free: Vec<DVec3>,
@@ -59,9 +84,9 @@ pub(crate) struct LinearSolver {
     preconditioner: Option<Preconditioner>,
     /// The preconditioner to try first on the next system.
     next: Preconditioner,
-    /// How many systems in a row the old factor has failed on, and how many more get a new one for that.
-    failures: u32,
-    abstentions: u32,
+    old_factor: Backoff,
+    /// For the caller, whose exact Hessians may be indefinite.
+    pub(crate) exact: Backoff,
     /// `r · M⁻¹ r` at the start of the present solve.
     first_error: Option<f64>,
     residual: Vec<DVec3>,
@@ -79,8 +104,8 @@ impl LinearSolver {
             two_level: None,
             preconditioner: None,
             next: Preconditioner::TwoLevel,
-            failures: 0,
-            abstentions: 0,
+            old_factor: Backoff::default(),
+            exact: Backoff::default(),
             first_error: None,
             residual: zeros(),
             direction: zeros(),
@@ -92,7 +117,11 @@ impl LinearSolver {
     pub(crate) fn forget(&mut self) {
         self.direct.forget();
         self.two_level.iter_mut().for_each(TwoLevel::forget);
-        (self.next, self.failures, self.abstentions) = (Preconditioner::TwoLevel, 0, 0);
+        (self.next, self.old_factor, self.exact) = (
+            Preconditioner::TwoLevel,
+            Backoff::default(),
+            Backoff::default(),
+        );
     }
 
     /// Solves `A x = −gradient` for the free DOFs of `x`, given its Dirichlet DOFs, until the
@@ -144,12 +173,7 @@ impl LinearSolver {
                 return Ok(spent.is_some());
             }
             if preconditioner == Preconditioner::OldFactor {
-                self.failures = if spent.is_some() {
-                    0
-                } else {
-                    self.failures + 1
-                };
-                self.abstentions = 4_u32.pow(self.failures.min(3)) - 1;
+                self.old_factor.record(spent.is_some(), 4);
             }
             let Some(spent) = spent else {
                 (self.preconditioner, self.next) = (None, Preconditioner::NewFactor);
@@ -203,10 +227,9 @@ impl LinearSolver {
             Preconditioner::OldFactor => {}
             Preconditioner::NewFactor => {
                 self.direct.factorize(matrix, &self.free)?;
-                if self.abstentions == 0 {
+                if self.old_factor.is_due() {
                     self.next = Preconditioner::OldFactor;
                 }
-                self.abstentions = self.abstentions.saturating_sub(1);
             }
             Preconditioner::TwoLevel => {
                 let new = || TwoLevel::new(matrix, &self.free, &self.rest);

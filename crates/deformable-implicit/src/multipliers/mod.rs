@@ -12,6 +12,8 @@ mod stencil;
 mod term;
 mod update;
 
+use std::collections::BTreeMap;
+
 use contact_detect::Watch;
 use deformable_model::{BodyKind, ForceTable, Model, Source};
 use deformable_system::{Failure, Gradient};
@@ -19,6 +21,7 @@ use glam::DVec3;
 
 use crate::contact::Contacts;
 use crate::lagrangian::stiffness_at;
+use jacobian::Jacobian;
 use row::Clearance;
 pub(crate) use row::Row;
 use spring::Spring;
@@ -27,6 +30,11 @@ use spring::Spring;
 const MOST_DELAYS: u32 = 6;
 /// A row this share of a body's size short of its target lies deep.
 const DEEP: f64 = 0.25;
+/// In an impact, cells may pass each other by this share of a body's size along a face, and by this
+/// angle round a corner or a sphere.
+const GLANCE: [f64; 2] = [0.1, 0.02];
+/// A body is round if its normal forces pass its centre within this share of their arm.
+const ROUND: f64 = 0.06;
 /// Of a mean edge: how far a vertex may stray before pairs are sought round it again.
 const MARGIN: f64 = 0.1;
 /// A step may end while stuck contacts have slipped this many tolerances. That does not add up over steps.
@@ -170,6 +178,83 @@ impl Multipliers {
             row.clearance.thickness == 0.0
                 && row.target - row.distance > DEEP * size(spring.body).min(size(other))
         })
+    }
+
+    /// The most that cells which have just met move past each other in the step, over what they may
+    /// if their force is to keep the direction and the arm that it had at the impact.
+    pub(crate) fn glance(&self, model: &Model) -> f64 {
+        let of_spring = |spring: &Spring| {
+            let (row, Source::Body(other)) = (&self.rows[spring.row], spring.other) else {
+                return 0.0;
+            };
+            if !row.is_loaded() || row.multiplier.age > 0 || row.clearance.thickness > 0.0 {
+                return 0.0;
+            }
+            let [from, to] = [&self.start, &self.points]
+                .map(|points| stencil::between(&row.at.weights, &row.stencil.gather(points)));
+            let size = model.bodies()[spring.body]
+                .size
+                .min(model.bodies()[other].size);
+            let allowed = if row.at.is_planar {
+                GLANCE[0] * size
+            } else {
+                GLANCE[1] * row.clearance.core.max(size / 4.0)
+            };
+            (to - from).reject_from_normalized(row.at.normal).length() / allowed
+        };
+        self.springs.iter().map(of_spring).fold(0.0, f64::max)
+    }
+
+    /// For the rotation node of each rigid body, the rate in watts at which normal forces work on it
+    /// because of its spin; a negative one only if it is round. `rates` are the velocities of the nodes, and `nodes` their places.
+    pub(crate) fn driving_powers(&self, nodes: &[DVec3], rates: &[DVec3]) -> BTreeMap<usize, f64> {
+        let mut powers = BTreeMap::new();
+        for spring in self
+            .springs
+            .iter()
+            .filter(|spring| self.rows[spring.row].clearance.is_bare())
+        {
+            let (force, Jacobian { weights, turnings }) = (spring.carried[0], &spring.jacobian);
+            let by_spin = turnings.iter().map(|&(node, _)| {
+                let (centre, sign) = (
+                    node - 1,
+                    weights
+                        .iter()
+                        .find(|part| part.0 == node - 1)
+                        .map_or(0.0, |part| part.1),
+                );
+                (
+                    node,
+                    sign * force.dot(rates[node].cross(spring.points[0] - nodes[centre])),
+                )
+            });
+            let by_shift: f64 = weights
+                .iter()
+                .map(|&(node, weight)| weight * force.dot(rates[node]))
+                .sum();
+            let whole = by_shift + by_spin.clone().map(|part| part.1).sum::<f64>();
+            if let Some((node, own)) = by_spin.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())) {
+                let sums = powers.entry(node).or_insert(DVec3::ZERO);
+                *sums += DVec3::new(
+                    whole,
+                    own,
+                    force.length()
+                        * rates[node].length()
+                        * spring.points[0].distance(nodes[node - 1]),
+                );
+            }
+        }
+        let power = |[whole, own, most]: [f64; 3]| {
+            if whole.min(own) > 0.0 {
+                whole.min(own)
+            } else {
+                whole.max(own).min(0.0) * f64::from(-own < ROUND * most)
+            }
+        };
+        powers
+            .into_iter()
+            .map(|(node, sums)| (node, power(sums.into())))
+            .collect()
     }
 
     /// Whether the iterate is free of hits, and meets every row.

@@ -66,7 +66,8 @@ impl Newton<'_> {
         let (before, noise) = (self.objective.energy, self.energy_noise());
         let slope = dot(&self.objective.gradient.values, &self.direction).min(0.0);
         // No energy judges a move of held vertices.
-        let is_trusted = is_driven || self.iterations <= TRUSTED && !self.objective.step.is_static;
+        let is_trusted = is_driven
+            || self.iterations <= TRUSTED && (self.is_exact || !self.objective.step.is_static);
         for _ in 0..MOST_HALVINGS {
             let is_finite = if is_driven {
                 self.try_driven_step(length)?
@@ -107,13 +108,10 @@ impl Newton<'_> {
             model,
             dofs,
             inertia,
-            step,
             ..
         } = &*self.objective;
         let kind = |node: usize| model.scene().bodies[dofs.bodies[node] as usize].kind;
-        let coasting = |node: usize| {
-            (inertia.predicted[node] - self.pose.nodes[node]) * f64::from(!step.is_static)
-        };
+        let coasting = |node: usize| inertia.predicted[node] - self.pose.nodes[node];
         let ways: Vec<_> = self.remaining().collect();
         let pinned = (0..dofs.len())
             .filter(|&node| !matches!(kind(node), BodyKind::Obstacle | BodyKind::Rigid));

@@ -5,6 +5,7 @@ mod line_search;
 mod predictor;
 mod stopping;
 
+use contact_math::Projection;
 use glam::DVec3;
 
 use crate::balance::Forces;
@@ -35,6 +36,8 @@ pub(crate) struct Newton<'a> {
     pose: Configuration,
     trial: Configuration,
     direction: Vec<DVec3>,
+    /// Whether `direction` is from the exact Hessian.
+    is_exact: bool,
     refreshes: u32,
     /// That of the constraints over its tolerance, when their multipliers were last updated.
     violation: f64,
@@ -69,6 +72,7 @@ impl<'a> Newton<'a> {
             pose,
             trial,
             direction,
+            is_exact: false,
             refreshes: 0,
             violation: f64::INFINITY,
             previous_violation: 0.0,
@@ -178,21 +182,37 @@ impl<'a> Newton<'a> {
         } else {
             0.0
         };
+        // Only the exact Hessian holds a pressure's stiffness. It is used wherever it is positive definite.
+        self.is_exact = self.objective.loading.has_followers(&self.objective.dofs)
+            && self.linear.exact.is_due();
         loop {
+            let projection = if self.is_exact {
+                Projection::None
+            } else {
+                Projection::Clamp
+            };
             self.objective
-                .assemble(&self.pose.nodes, &regularization, shift)?;
+                .assemble(&self.pose.nodes, &regularization, shift, projection)?;
             self.direction = self
                 .remaining()
                 .map(|way| way * f64::from(driven))
                 .collect();
             let objective = &*self.objective;
-            match self.linear.solve(
+            let solved = self.linear.solve(
                 objective,
                 &places,
                 &objective.gradient.values,
                 &mut self.direction,
                 LOOSE.min(objective.multipliers.linear_tolerance()),
-            ) {
+            );
+            if self.is_exact {
+                self.is_exact = solved == Ok(true);
+                self.linear.exact.record(self.is_exact, 2);
+                if !self.is_exact {
+                    continue;
+                }
+            }
+            match solved {
                 Ok(_) if self.direction.iter().all(|p| p.is_finite()) => return Ok(()),
                 _ if shift < 1e-3 => shift = (shift * 1e3).max(1e-11),
                 Ok(_) => {

@@ -11,6 +11,7 @@ use crate::kind::BodyKind;
 use crate::material::Material;
 use crate::mesh::upright;
 use crate::motion::Motion;
+use crate::quadratic::{MASS_SHARES, PIECES, QuadraticTetrahedron};
 use crate::scene::{Body, Field, Plane, Scene};
 
 impl Model {
@@ -45,7 +46,7 @@ impl Model {
             }
             for load in &body.loads {
                 model
-                    .add_load(index, load)
+                    .add_load(index, body, load)
                     .map_err(within(format!(", load {:?}", load.name)))?;
             }
         }
@@ -114,6 +115,7 @@ impl Model {
     fn add_masses(&mut self, body: &Body, layout: &BodyLayout) -> Result<(), Problem> {
         let mesh = &body.mesh;
         match body.kind {
+            BodyKind::Solid if !body.quadratic.is_empty() => self.add_quadratic(body, layout),
             BodyKind::Solid => self.lump(layout, "tetrahedron", &mesh.tetrahedra, |_| 1.0),
             BodyKind::Shell => self.lump(layout, "triangle", &mesh.triangles, |material| {
                 2.0 * material.half_thickness(BodyKind::Shell)
@@ -148,6 +150,43 @@ impl Model {
             for vertex in vertices {
                 self.add_mass(vertex, &material, measure * extent(&material) / N as f64);
             }
+        }
+        Ok(())
+    }
+
+    fn add_quadratic(&mut self, body: &Body, layout: &BodyLayout) -> Result<(), Problem> {
+        in_range("node", body.quadratic.as_flattened(), layout.vertices.len())?;
+        if layout.element_materials.len() != PIECES * body.quadratic.len() {
+            return Err(Problem::Invalid(
+                "its tetrahedra have changed since it was made quadratic".into(),
+            ));
+        }
+        for (index, (nodes, materials)) in body
+            .quadratic
+            .iter()
+            .zip(layout.element_materials.chunks(PIECES))
+            .enumerate()
+        {
+            let element = QuadraticTetrahedron {
+                nodes: nodes.map(|node| layout.vertices.start as u32 + node),
+                material: materials[0],
+            };
+            let volume = measure(
+                [0, 1, 2, 3].map(|corner| self.rest[element.nodes[corner] as usize].into()),
+            )
+            .ok_or(Problem::Collapsed {
+                name: "tetrahedron",
+                index,
+            })?;
+            let material = self.materials[element.material as usize];
+            for (place, node) in element.nodes.into_iter().enumerate() {
+                self.add_mass(
+                    node as usize,
+                    &material,
+                    volume * MASS_SHARES[usize::from(place >= 4)],
+                );
+            }
+            self.quadratic.push(element);
         }
         Ok(())
     }

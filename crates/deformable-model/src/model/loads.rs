@@ -6,7 +6,8 @@ use super::Model;
 use crate::error::{Problem, finite};
 use crate::mesh::{area_vector, corners};
 use crate::motion::Ramp;
-use crate::scene::{Load, LoadKind};
+use crate::quadratic::boundary;
+use crate::scene::{Body, Load, LoadKind};
 
 /// A load in the model's numbering.
 #[derive(Clone, Debug)]
@@ -24,10 +25,17 @@ pub struct AppliedLoad {
     pub weights: Vec<(u32, f64)>,
     /// The surface triangles of the region.
     pub triangles: Vec<[u32; 3]>,
+    /// On a quadratic solid, its whole faces: three corners, then the middles of the sides that leave each.
+    pub quadratic_faces: Vec<[u32; 6]>,
 }
 
 impl Model {
-    pub(super) fn add_load(&mut self, body: usize, load: &Load) -> Result<(), Problem> {
+    pub(super) fn add_load(
+        &mut self,
+        body: usize,
+        described: &Body,
+        load: &Load,
+    ) -> Result<(), Problem> {
         let region = self.region(body, &load.vertices)?;
         let inside = |cell: &[u32]| {
             cell.iter()
@@ -39,6 +47,14 @@ impl Model {
             .iter()
             .copied()
             .filter(|cell| inside(cell))
+            .collect();
+        let elements = described
+            .quadratic
+            .iter()
+            .map(|nodes| nodes.map(|node| node + layout.vertices.start as u32));
+        let quadratic_faces: Vec<_> = boundary(elements)
+            .into_iter()
+            .filter(|face| inside(face))
             .collect();
         match load.kind {
             LoadKind::Force(force) => finite("force", &force)?,
@@ -54,7 +70,15 @@ impl Model {
             cell.iter()
                 .for_each(|&vertex| *weights.entry(vertex).or_insert(0.0) += measure);
         };
-        for &triangle in &triangles {
+        // A uniform traction puts nothing on the corners of a quadratic face.
+        for face in &quadratic_faces {
+            weigh(&face[..3], 0.0);
+            weigh(
+                &face[3..],
+                area_vector(corners(&self.rest, [face[0], face[1], face[2]])).length(),
+            );
+        }
+        for &triangle in triangles.iter().filter(|_| quadratic_faces.is_empty()) {
             weigh(
                 &triangle,
                 area_vector(corners(&self.rest, triangle)).length(),
@@ -90,6 +114,7 @@ impl Model {
             ramp,
             weights,
             triangles,
+            quadratic_faces,
         });
         Ok(())
     }

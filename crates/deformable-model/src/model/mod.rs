@@ -19,12 +19,13 @@ pub use attachments::{Attachment, Binding};
 pub use loads::AppliedLoad;
 pub use pins::HeldPin;
 pub use rigid::{RigidBody, RigidState};
-pub use surface::{Core, Exemption, Surface};
+pub use surface::{Core, Surface};
 pub use tetrahedron::{Tetrahedron, measure};
 
 use crate::frame::Source;
 use crate::kind::BodyKind;
 use crate::material::Material;
+use crate::quadratic::QuadraticTetrahedron;
 use crate::scene::{Plane, Scene};
 use crate::state::State;
 
@@ -68,6 +69,7 @@ pub struct Model {
     held: Vec<[bool; 3]>,
     materials: Vec<Material>,
     tetrahedra: Vec<Tetrahedron>,
+    quadratic: Vec<QuadraticTetrahedron>,
     triangles: Vec<[u32; 3]>,
     segments: Vec<[u32; 2]>,
     pins: Vec<HeldPin>,
@@ -115,7 +117,12 @@ impl Model {
         &self.materials
     }
 
-    /// The elements of all solids, upright.
+    /// The elements of the solids that are quadratic.
+    pub fn quadratic_tetrahedra(&self) -> &[QuadraticTetrahedron] {
+        &self.quadratic
+    }
+
+    /// The elements of all solids, upright; of a quadratic one, their linear pieces.
     pub fn tetrahedra(&self) -> &[Tetrahedron] {
         &self.tetrahedra
     }

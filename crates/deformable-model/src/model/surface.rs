@@ -40,15 +40,6 @@ pub struct Core {
     pub reach: f64,
 }
 
-/// What an attachment keeps from touching the body that it binds to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exemption {
-    /// Cells of bound vertices alone, and any cell from those that its bound vertices touch at the start.
-    Bound,
-    /// Also cells of [their neighbours](super::Attachment::exempt), for bodies that overlap there.
-    Neighbours,
-}
-
 /// Bound vertices touch what lies within this share of their body's size, beyond the thickness.
 const TOUCHING: f64 = 1e-4;
 
@@ -67,12 +58,15 @@ impl Model {
 
     /// Builds the collision mesh.
     pub fn surface(&self) -> Surface {
-        self.surface_of(&self.triangles, &[], Exemption::Neighbours)
+        self.surface_of(&self.triangles, &[], &vec![true; self.attachments.len()])
     }
 
     /// The same, but that each sphere or capsule is its [core](Self::core): a particle or a rod as
     /// thick as it, with the numbers of the core's `poles`.
-    pub fn surface_with_cores(&self, exemption: Exemption) -> Surface {
+    ///
+    /// Also, an attachment exempts a cell only from those that its bound vertices touch at the start,
+    /// unless its entry in `overlapping` is true.
+    pub fn surface_with_cores(&self, overlapping: &[bool]) -> Surface {
         let (mut triangles, mut cores) = (Vec::new(), Vec::new());
         for (body, layout) in self.bodies.iter().enumerate() {
             match self.core(body) {
@@ -80,7 +74,7 @@ impl Model {
                 None => triangles.extend(&self.triangles[layout.triangles.clone()]),
             }
         }
-        self.surface_of(&triangles, &cores, exemption)
+        self.surface_of(&triangles, &cores, overlapping)
     }
 
     /// That of a rigid sphere or capsule, unless part of its mesh is exempt from contact.
@@ -124,7 +118,7 @@ impl Model {
         })
     }
 
-    fn surface_of(&self, triangles: &[[u32; 3]], cores: &[Core], exemption: Exemption) -> Surface {
+    fn surface_of(&self, triangles: &[[u32; 3]], cores: &[Core], overlapping: &[bool]) -> Surface {
         let kind =
             |vertex: u32| self.scene.bodies[self.vertex_bodies[vertex as usize] as usize].kind;
         let particles = (0..self.rest.len() as u32).filter(|&v| kind(v) == BodyKind::Particles);
@@ -166,14 +160,14 @@ impl Model {
             .particles(true)
             .obstacles(&obstacles)
             .bodies(&bodies, &thicknesses);
-        if let Some(filter) = self.filter(&vertices, &bodies, exemption) {
+        if let Some(filter) = self.filter(&vertices, &bodies, overlapping) {
             builder = builder.filter(filter);
         }
         let mesh = builder.build().expect("a model's lists are consistent");
         Surface { mesh, vertices }
     }
 
-    fn filter(&self, vertices: &[u32], bodies: &[u32], exemption: Exemption) -> Option<Filter> {
+    fn filter(&self, vertices: &[u32], bodies: &[u32], overlapping: &[bool]) -> Option<Filter> {
         let is_aloof = |body: &crate::Body| body.kind == BodyKind::Rigid || !body.self_contact;
         let aloof: Vec<bool> = self.scene.bodies.iter().map(is_aloof).collect();
         if self.attachments.is_empty() && self.scene.exempt_pairs.is_empty() {
@@ -183,13 +177,13 @@ impl Model {
         }
         let number = |vertex: u32| vertices.binary_search(&vertex).ok();
         let mut ignored_bodies = vec![Vec::new(); vertices.len()];
-        for attachment in &self.attachments {
+        for (index, attachment) in self.attachments.iter().enumerate() {
             let bound = attachment.bindings.iter().map(|binding| binding.vertex);
             let around = attachment
                 .exempt
                 .iter()
                 .copied()
-                .filter(|_| exemption == Exemption::Neighbours);
+                .filter(|_| overlapping.get(index) == Some(&true));
             for vertex in bound.chain(around).filter_map(number) {
                 ignored_bodies[vertex].push(attachment.target as u32);
             }
@@ -201,7 +195,7 @@ impl Model {
         };
         let pairs: BTreeSet<_> = self.scene.exempt_pairs.iter().filter_map(pair).collect();
         let (bodies, ignored_bodies) = (Arc::<[u32]>::from(bodies), Arc::new(ignored_bodies));
-        let is_joined = (exemption == Exemption::Bound)
+        let is_joined = (overlapping != vec![true; self.attachments.len()])
             .then(|| self.joints(vertices, Arc::clone(&bodies), Arc::clone(&ignored_bodies)));
         let by_vertices = Filter::predicate(move |a, b| {
             let (a, b) = (a as usize, b as usize);

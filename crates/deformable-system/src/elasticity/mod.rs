@@ -45,7 +45,8 @@ impl Elasticity {
             &model.segments()[body.segments.clone()]
         });
         let kinds = [
-            boxed(solid::Solids::new(model)),
+            boxed(solid::Solids::linear(model)),
+            boxed(solid::Solids::quadratic(model)),
             boxed(membrane::Membranes::new(model, &shells)),
             boxed(plate::Plates::new(model, &shells)),
             boxed(rod::Rods::new(model, &rods)),

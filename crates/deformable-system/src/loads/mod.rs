@@ -32,6 +32,20 @@ pub trait Load: Debug + Send + Sync {
         response: &mut Response,
     ) -> Result<(), FieldError>;
 
+    /// Whether its lagged forces turn with the points, so that [`Self::visit_stiffness`] has blocks.
+    fn is_follower(&self) -> bool {
+        false
+    }
+
+    /// Visits the symmetric part of `−∂(lagged)/∂x` between two points, one way round.
+    fn visit_stiffness(
+        &self,
+        _points: &FieldPoints,
+        _controls: &Controls,
+        _visit: &mut dyn FnMut([usize; 2], DMat3),
+    ) {
+    }
+
     /// What messages call it.
     fn name(&self) -> &str {
         std::any::type_name::<Self>()

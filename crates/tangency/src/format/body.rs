@@ -44,6 +44,8 @@ pub(crate) struct Body {
     /// In metres: the element size when a closed surface is filled to make a solid, or the longest
     /// edge of a shell. By default a fill follows the surface and a shell stays as it is.
     pub(crate) spacing: Option<Positive>,
+    /// Of a solid's tetrahedra: 1 for linear, or 2 for quadratic ones, which bend far more truly.
+    pub(crate) order: Option<u32>,
     /// A file with the same vertices as `mesh`, in the pose to start from. `mesh` is the rest shape.
     pub(crate) start: Option<String>,
     /// At the start, in m/s.

@@ -12,6 +12,7 @@ use crate::document::{Document, Key};
 use crate::error::{Error, Result};
 use crate::format::body::{self as format, Kind};
 use crate::format::material;
+use crate::format::solver::SolverKind;
 use crate::provenance::Provenance;
 use crate::registry::Registry;
 
@@ -57,7 +58,26 @@ impl BodyReader<'_> {
             .zip(placement.pose())
             .map(|(shape, pose)| Convex::new(shape, pose));
         (body.start, body.animation) = (geometry.start, geometry.animation);
+        self.set_order(&mut body)?;
         Ok((body, geometry.provenance))
+    }
+
+    fn set_order(&mut self, body: &mut Body) -> Result<()> {
+        if self.body.kind != Kind::Solid {
+            return self.refuse(&["order"], "this applies only to a solid");
+        }
+        match self.body.order {
+            None | Some(1) => Ok(()),
+            Some(2) => {
+                body.make_quadratic()
+                    .map_err(|cause| self.error("order", cause))?;
+                if self.file.solver.kind == SolverKind::Xpbd {
+                    self.note("XPBD runs each tetrahedron of `order` 2 as eight linear ones, which are stiffer");
+                }
+                self.make_room_to_simulate(&body.mesh)
+            }
+            Some(_) => Err(self.error("order", "give 1 or 2")),
+        }
     }
 
     pub(super) fn error(&self, key: &str, message: impl Display) -> Error {

@@ -3,6 +3,7 @@
 //! To change a default, add a variant to [`Defaults`], and give every older one the key that keeps
 //! its numbers.
 
+use deformable_model::Model;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -30,6 +31,7 @@ impl Defaults {
         document: &Document,
         file: &format::Scene,
         settings: &Value,
+        model: &Model,
     ) -> Vec<Explicit> {
         let mut keys = Vec::new();
         let mut set = |key: Key, value: Value, recorded: Value| {
@@ -52,6 +54,14 @@ impl Defaults {
             if !document.has(&Key::new(key)) {
                 set(Key::new(key), value.clone(), value);
             }
+        }
+        // All pairs had one range.
+        if file.contact.range.is_none() && file.solver.kind == SolverKind::Implicit {
+            set(
+                Key::new("contact.range"),
+                json!(deformable_implicit::default_range(model)),
+                Value::Null,
+            );
         }
         // A pair had the mean of its two coefficients, own or not.
         let bodies = file.body.iter().map(|body| body.friction);

@@ -87,7 +87,7 @@ impl Scene {
     pub(crate) fn under(&self, defaults: Defaults) -> Result<Self> {
         let document = Document::new(&self.source)?;
         let file = document.read(&Key::default())?;
-        let explicit = defaults.explicit_keys(&document, &file, &self.settings);
+        let explicit = defaults.explicit_keys(&document, &file, &self.settings, &self.model);
         let given = explicit
             .iter()
             .map(|given| format!("{} = {}", document.name(&given.key), given.value));

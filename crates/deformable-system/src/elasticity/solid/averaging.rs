@@ -1,20 +1,24 @@
-//! The part of `λ` that acts on the mean volume change around each vertex, so that nearly
-//! incompressible solids do not lock: `λ′ V C²/2` for each row, where `C = Σ (V_T/4) θ_T / V`.
+//! The part of `λ` that acts on a mean change of volume, so that nearly incompressible solids do not
+//! lock: `λ′ V C²/2` for each row, where `C = Σ (V_T/4) θ_T / V`.
 //!
-//! Its Hessian joins neighbours of neighbours, so it is applied and never assembled.
+//! Linear tetrahedra have a row at each vertex. Its Hessian joins neighbours of neighbours, so it is
+//! applied and never assembled. A quadratic one is a row of its own.
 
 use std::collections::BTreeMap;
 
 use contact_math::lists::Lists;
-use deformable_model::{Material, Tetrahedron};
+use deformable_model::Material;
 use fearless_simd::{Level, dispatch};
 use glam::DVec3;
 
-use super::batch::lane_of;
-use super::patch::{Patch, sorted_corners};
+use super::batch::{PackedVector, lane_of};
+use super::patch::Patch;
+use super::point::Point;
 use crate::elasticity::elements::Stored;
+use crate::hessian::Hessian;
+use contact_math::separation::outer;
 
-/// The tetrahedra of one material at one vertex.
+/// The points of one material in one pool.
 #[derive(Clone, Default)]
 struct Row {
     volume: f64,
@@ -29,7 +33,7 @@ struct Row {
 #[derive(Default)]
 pub(super) struct Averaging {
     rows: Vec<Row>,
-    /// For each tetrahedron that takes part, the rows of its corners.
+    /// For each point that takes part, the rows of its pools.
     corner_rows: Vec<Option<[u32; 4]>>,
     /// The vertices that each row depends on, in rising order.
     stencils: Lists,
@@ -37,8 +41,8 @@ pub(super) struct Averaging {
     gradients: Vec<DVec3>,
 }
 
-/// A list by tetrahedron, cut into the batches of `patches`.
-fn by_batch<'a, T>(mut list: &'a [T], patches: &[Patch]) -> Vec<&'a [T]> {
+/// A list by point, cut into the batches of `patches`.
+fn by_batch<'a, T, const N: usize>(mut list: &'a [T], patches: &[Patch<N>]) -> Vec<&'a [T]> {
     let lengths = patches.iter().flat_map(Patch::batch_lengths);
     lengths
         .map_while(|length| list.split_off(..length))
@@ -46,29 +50,27 @@ fn by_batch<'a, T>(mut list: &'a [T], patches: &[Patch]) -> Vec<&'a [T]> {
 }
 
 impl Averaging {
-    /// `tetrahedra` are in the order of the patches.
-    pub(super) fn new(tetrahedra: &[Tetrahedron], materials: &[Material]) -> Option<Self> {
+    /// `points` are in the order of the patches.
+    pub(super) fn new<const N: usize>(points: &[Point<N>], materials: &[Material]) -> Option<Self> {
         let mut averaging = Self::default();
         let (mut numbers, mut members) = (BTreeMap::new(), Vec::new());
-        for tetrahedron in tetrahedra {
-            let material = &materials[tetrahedron.material as usize];
+        for point in points {
+            let material = &materials[point.material as usize];
             let (lambda, damping) = (material.split_lambda().1, material.damping);
-            let row_of = |(vertex, _)| {
-                let row = *numbers
-                    .entry((vertex, tetrahedron.material))
-                    .or_insert_with(|| {
-                        averaging.rows.push(Row {
-                            lambda,
-                            damping,
-                            ..Row::default()
-                        });
-                        averaging.rows.len() as u32 - 1
+            let row_of = |pool| {
+                let row = *numbers.entry((pool, point.material)).or_insert_with(|| {
+                    averaging.rows.push(Row {
+                        lambda,
+                        damping,
+                        ..Row::default()
                     });
-                averaging.rows[row as usize].volume += tetrahedron.volume / 4.0;
-                members.extend(tetrahedron.vertices.map(|vertex| (row, vertex)));
+                    averaging.rows.len() as u32 - 1
+                });
+                averaging.rows[row as usize].volume += point.volume / 4.0;
+                members.extend(point.vertices().map(|vertex| (row, vertex)));
                 row
             };
-            let rows = (lambda > 0.0).then(|| sorted_corners(tetrahedron).map(row_of));
+            let rows = (lambda > 0.0).then(|| point.pools.map(row_of));
             averaging.corner_rows.push(rows);
         }
         members.sort_unstable();
@@ -78,8 +80,12 @@ impl Averaging {
         (!members.is_empty()).then_some(averaging)
     }
 
-    /// Returns the rows' energy, and hands their pressure back to the tetrahedra.
-    pub(super) fn evaluate(&mut self, patches: &mut [Patch], rate: f64) -> Stored {
+    /// Returns the rows' energy, and hands their pressure back to the points.
+    pub(super) fn evaluate<const N: usize>(
+        &mut self,
+        patches: &mut [Patch<N>],
+        rate: f64,
+    ) -> Stored {
         self.rows.iter_mut().for_each(|row| row.change = 0.0);
         for ((batch, lane), rows) in patches.iter().flat_map(Patch::lanes).zip(&self.corner_rows) {
             let part = batch.volume.0[lane] / 4.0 * batch.dilation.0[lane];
@@ -122,26 +128,45 @@ impl Averaging {
             .for_each(|row| row.anchor = keep * row.anchor + weight * row.change);
     }
 
-    /// Prepares [`Self::add_product`].
-    pub(super) fn linearize(&mut self, patches: &[Patch], rate: f64) {
+    /// Prepares [`Self::add_product`] and [`Self::assemble`].
+    pub(super) fn linearize<const N: usize>(&mut self, patches: &[Patch<N>], rate: f64) {
         for row in &mut self.rows {
             row.stiffness = row.lambda * (1.0 + row.damping * rate) / row.volume;
         }
         self.gradients.fill(DVec3::ZERO);
-        let (level, mut gradient) = (Level::new(), Default::default());
-        let batches = patches.iter().flat_map(|patch| &patch.batches);
-        for (batch, lanes) in batches.zip(by_batch(&self.corner_rows, patches)) {
-            dispatch!(level, simd => batch.dilation_gradient(simd, &mut gradient));
+        let (level, mut gradient) = (Level::new(), [PackedVector::default(); N]);
+        let batches = patches
+            .iter()
+            .flat_map(|patch| patch.batches.iter().zip(&patch.nodes));
+        for ((batch, nodes), lanes) in batches.zip(by_batch(&self.corner_rows, patches)) {
+            dispatch!(level, simd => batch.dilation_gradient(simd, nodes, &mut gradient));
             for (lane, rows) in lanes.iter().enumerate() {
                 for &row in rows.iter().flatten() {
                     let mut entry = self.stencils.starts()[row as usize];
-                    for (vertices, packed) in batch.vertices.iter().zip(&gradient) {
+                    for (vertices, packed) in nodes.vertices.iter().zip(&gradient) {
                         while self.stencils.items()[entry] != vertices[lane] {
                             entry += 1;
                         }
                         self.gradients[entry] += lane_of(packed, lane);
                     }
                 }
+            }
+        }
+    }
+
+    pub(super) fn assemble(&self, hessian: &mut Hessian) {
+        for (index, row) in self.rows.iter().enumerate() {
+            let (vertices, gradients) = (
+                &self.stencils[index],
+                &self.gradients[self.stencils.span(index)],
+            );
+            for (a, b) in (0..vertices.len()).flat_map(|a| (a..vertices.len()).map(move |b| (a, b)))
+            {
+                hessian.add(
+                    vertices[a],
+                    vertices[b],
+                    outer(gradients[a] * row.stiffness, gradients[b]),
+                );
             }
         }
     }

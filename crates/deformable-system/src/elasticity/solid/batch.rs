@@ -1,4 +1,4 @@
-//! Energy, forces and stiffness of eight tetrahedra of one law, in the frames of `F = U diag(σ) Vᵀ`.
+//! Energy, forces and stiffness of eight quadrature points of one law, in the frames of `F = U diag(σ) Vᵀ`.
 
 use contact_math::lanes::{LANES, Packed, Vector};
 use contact_math::three;
@@ -20,13 +20,18 @@ const OTHERS: [[usize; 2]; 3] = [[1, 2], [2, 0], [0, 1]];
 type Square<S> = [[f64x8<S>; 3]; 3];
 pub(super) type PackedVector = [Packed; 3];
 
-/// Spare lanes repeat a tetrahedron, with no volume.
+/// The nodes of a [`Batch`]'s points.
+#[derive(Clone)]
+pub(super) struct Nodes<const N: usize> {
+    /// By node and lane, rising with the node.
+    pub(super) vertices: [[u32; LANES]; N],
+    /// Of the shape functions.
+    pub(super) gradients: [PackedVector; N],
+}
+
+/// Spare lanes repeat a point, with no volume.
 #[derive(Clone, Default)]
 pub(super) struct Batch {
-    /// By corner and lane, rising with the corner.
-    pub(super) vertices: [[u32; LANES]; 4],
-    /// Of the shape functions of corners 1 to 3.
-    pub(super) gradients: [PackedVector; 3],
     pub(super) volume: Packed,
     pub(super) mu: Packed,
     /// The part of `λ` that is not averaged.
@@ -92,8 +97,6 @@ struct Loaded<S: Simd> {
     u: Columns<S>,
     v: Columns<S>,
     stretch: [f64x8<S>; 3],
-    /// `Vᵀ b` for each corner.
-    corners: [[f64x8<S>; 3]; 4],
     mu: f64x8<S>,
     lambda: f64x8<S>,
     zero: f64x8<S>,
@@ -102,12 +105,17 @@ struct Loaded<S: Simd> {
 impl Batch {
     /// Decomposes `F`. An inverted element gets a stretch that is not a number.
     #[inline(always)]
-    pub(super) fn deform<S: Simd>(&mut self, simd: S, positions: &[DVec3]) {
-        let origin = Vector::gather(simd, positions, self.vertices[0]);
+    pub(super) fn deform<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        nodes: &Nodes<N>,
+        positions: &[DVec3],
+    ) {
+        let origin = Vector::gather(simd, positions, nodes.vertices[0]);
         let mut f = [Vector::splat(simd, DVec3::ZERO); 3];
-        for corner in 0..3 {
-            let edge = Vector::gather(simd, positions, self.vertices[corner + 1]) - origin;
-            for (column, gradient) in f.iter_mut().zip(&self.gradients[corner]) {
+        for node in 1..N {
+            let edge = Vector::gather(simd, positions, nodes.vertices[node]) - origin;
+            for (column, gradient) in f.iter_mut().zip(&nodes.gradients[node]) {
                 *column = *column + edge * gradient.load(simd);
             }
         }
@@ -157,29 +165,24 @@ impl Batch {
     #[inline(always)]
     fn load<S: Simd>(&self, simd: S) -> Loaded<S> {
         let (zero, v) = (f64x8::splat(simd, 0.0), load_columns(simd, &self.v));
-        let mut corners = [[zero; 3]; 4];
-        for k in 0..3 {
-            corners[k + 1] = project(&v, load(simd, &self.gradients[k]));
-            corners[0] = parts(vector(corners[0]) - vector(corners[k + 1]));
-        }
         Loaded {
             u: load_columns(simd, &self.u),
             stretch: parts(load(simd, &self.stretch)),
             mu: self.mu.load(simd),
             lambda: self.lambda.load(simd),
             v,
-            corners,
             zero,
         }
     }
 
     /// Writes the gradient at each corner, and returns the viscous energy per rest volume.
     #[inline(always)]
-    pub(super) fn gradient<S: Simd>(
+    pub(super) fn gradient<S: Simd, const N: usize>(
         &self,
         simd: S,
+        nodes: &Nodes<N>,
         anchor: Option<(&Anchor, f64)>,
-        gradient: &mut [PackedVector; 4],
+        gradient: &mut [PackedVector; N],
     ) -> f64x8<S> {
         let (at, volume) = (self.load(simd), self.volume.load(simd));
         let mut stress = [[at.zero; 3]; 3];
@@ -195,7 +198,7 @@ impl Batch {
             );
         }
         let stress = [vector(stress[0]), vector(stress[1]), vector(stress[2])];
-        for (packed, corner) in gradient.iter_mut().zip(at.corners) {
+        for (packed, corner) in gradient.iter_mut().zip(at.turned(simd, nodes)) {
             store(
                 packed,
                 apply(&at.u, vector(project(&stress, vector(corner)))) * volume,
@@ -206,9 +209,14 @@ impl Batch {
 
     /// Writes `V/4 × ∂θ/∂x` for each corner.
     #[inline(always)]
-    pub(super) fn dilation_gradient<S: Simd>(&self, simd: S, gradient: &mut [PackedVector; 4]) {
+    pub(super) fn dilation_gradient<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        nodes: &Nodes<N>,
+        gradient: &mut [PackedVector; N],
+    ) {
         let at = self.load(simd);
-        for (packed, corner) in gradient.iter_mut().zip(at.corners) {
+        for (packed, corner) in gradient.iter_mut().zip(at.turned(simd, nodes)) {
             let scaled = vector(three!(|k| corner[k] * self.dilation_gradient[k].load(simd)));
             store(
                 packed,
@@ -217,14 +225,15 @@ impl Batch {
         }
     }
 
-    /// Writes the columns of the ten blocks on and above the diagonal, row by row.
+    /// Writes the columns of the blocks on and above the diagonal, row by row.
     #[inline(always)]
-    pub(super) fn hessian<S: Simd>(
+    pub(super) fn hessian<S: Simd, const N: usize>(
         &self,
         simd: S,
+        nodes: &Nodes<N>,
         rate: f64,
         projected: bool,
-        blocks: &mut [[PackedVector; 3]; 10],
+        blocks: &mut [[PackedVector; 3]],
     ) {
         let at = self.load(simd);
         let [gradient, diagonal, mixed] = three!(|k| parts(load(simd, &self.derivatives[k])));
@@ -240,10 +249,10 @@ impl Batch {
             vector([at.u[0].y, at.u[1].y, at.u[2].y]),
             vector([at.u[0].z, at.u[1].z, at.u[2].z]),
         ];
-        let mut next = 0;
-        for first in 0..4 {
-            let a = parts(vector(at.corners[first]) * self.volume.load(simd));
-            for b in &at.corners[first..] {
+        let (mut next, corners) = (0, at.turned(simd, nodes));
+        for first in 0..N {
+            let a = parts(vector(corners[first]) * self.volume.load(simd));
+            for b in &corners[first..] {
                 let mut turned = at.u;
                 for j in 0..3 {
                     let mut column = [at.zero; 3];
@@ -287,6 +296,16 @@ impl Batch {
 }
 
 impl<S: Simd> Loaded<S> {
+    /// `Vᵀ b` for each node.
+    #[inline(always)]
+    fn turned<const N: usize>(&self, simd: S, nodes: &Nodes<N>) -> [[f64x8<S>; 3]; N] {
+        let mut turned = [[self.zero; 3]; N];
+        for (turned, gradient) in turned.iter_mut().zip(&nodes.gradients) {
+            *turned = project(&self.v, load(simd, gradient));
+        }
+        turned
+    }
+
     /// Adds the rows of `∂/∂F` of `γ (μ |ΔS|² + λ/2 tr² ΔS)` and returns that energy. In these
     /// frames `δSᵢⱼ = (σᵢ δFᵢⱼ + σⱼ δFⱼᵢ) / (σᵢ + σⱼ)`.
     #[inline(always)]

@@ -1,11 +1,12 @@
-//! Linear tetrahedra, vectorised across elements and threaded across patches.
+//! Linear and quadratic tetrahedra, vectorised across quadrature points and threaded across patches.
 
 mod averaging;
 mod batch;
 mod inversion;
 mod patch;
+mod point;
 
-use deformable_model::{Material, Model, Tetrahedron};
+use deformable_model::{Material, Model};
 use fearless_simd::{Level, dispatch};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -14,20 +15,42 @@ use super::elements::{Elements, Stored, Stressed};
 use crate::hessian::Hessian;
 use averaging::Averaging;
 use patch::Patch;
+use point::Point;
 
-/// Tetrahedra in a patch: a multiple of the lane count.
+/// Points in a patch: a multiple of the lane count.
 const PATCH_SIZE: usize = 512;
 
-pub(super) struct Solids {
+/// The solids whose elements have `N` nodes.
+pub(super) struct Solids<const N: usize> {
+    /// The linear tetrahedra that must not be crushed.
     cells: Vec<[u32; 4]>,
-    patches: Vec<Patch>,
+    patches: Vec<Patch<N>>,
+    /// For each point, the nodes whose stress it gives.
+    nearest: Vec<[u32; 4]>,
     averaging: Option<Averaging>,
     level: Level,
 }
 
-impl Solids {
-    pub(super) fn new(model: &Model) -> Option<Self> {
-        let mut tetrahedra = model.tetrahedra().to_vec();
+impl Solids<4> {
+    pub(super) fn linear(model: &Model) -> Option<Self> {
+        Self::new(model, point::of_linear(model))
+    }
+}
+
+impl Solids<10> {
+    pub(super) fn quadratic(model: &Model) -> Option<Self> {
+        Self::new(model, point::of_quadratic(model))
+    }
+}
+
+impl<const N: usize> Solids<N> {
+    const IS_LINEAR: bool = N == 4;
+
+    fn new(model: &Model, mut points: Vec<Point<N>>) -> Option<Self> {
+        let bodies = model.scene().bodies.iter().zip(model.bodies());
+        let own =
+            bodies.filter(|(body, _)| body.quadratic_elements().is_empty() == Self::IS_LINEAR);
+        let cells = own.flat_map(|(_, layout)| &model.tetrahedra()[layout.tetrahedra.clone()]);
         let (materials, mut laws) = (model.materials(), Vec::new());
         let number = |material: &Material| {
             laws.iter()
@@ -38,50 +61,48 @@ impl Solids {
                 })
         };
         let law_of: Vec<_> = materials.iter().map(number).collect();
-        let law = |tetrahedron: &Tetrahedron| law_of[tetrahedron.material as usize];
-        tetrahedra.sort_by_key(law);
-        for alike in tetrahedra.chunk_by_mut(|a, b| law(a) == law(b)) {
+        let law = |point: &Point<N>| law_of[point.material as usize];
+        points.sort_by_key(law);
+        for alike in points.chunk_by_mut(|a, b| law(a) == law(b)) {
             gather_neighbours(alike, model.rest_positions());
         }
-        let alike = tetrahedra.chunk_by(|a, b| law(a) == law(b));
+        let alike = points.chunk_by(|a, b| law(a) == law(b));
         let parts: Vec<_> = alike.flat_map(|alike| alike.chunks(PATCH_SIZE)).collect();
-        (!tetrahedra.is_empty()).then(|| Self {
-            cells: tetrahedra
-                .iter()
-                .map(|tetrahedron| tetrahedron.vertices)
-                .collect(),
+        (!points.is_empty()).then(|| Self {
+            cells: cells.map(|cell| cell.vertices).collect(),
+            nearest: points.iter().map(|point| point.nearest).collect(),
             patches: parts
                 .par_iter()
                 .map(|part| Patch::new(part, materials))
                 .collect(),
-            averaging: Averaging::new(&tetrahedra, materials),
+            averaging: Averaging::new(&points, materials),
             level: Level::new(),
         })
     }
 }
 
 /// Halves along the longest axis until each run of [`PATCH_SIZE`] is compact.
-fn gather_neighbours(tetrahedra: &mut [Tetrahedron], rest: &[[f64; 3]]) {
-    if tetrahedra.len() <= PATCH_SIZE {
+fn gather_neighbours<const N: usize>(points: &mut [Point<N>], rest: &[[f64; 3]]) {
+    if points.len() <= PATCH_SIZE {
         return;
     }
-    let place = |tetrahedron: &Tetrahedron| DVec3::from(rest[tetrahedron.vertices[0] as usize]);
-    let places = || tetrahedra.iter().map(place);
+    let place = |point: &Point<N>| DVec3::from(rest[point.nodes[0].0 as usize]);
+    let places = || points.iter().map(place);
     let extent =
         places().fold(DVec3::NEG_INFINITY, DVec3::max) - places().fold(DVec3::INFINITY, DVec3::min);
     let (axis, middle) = (
         extent.max_position(),
-        (tetrahedra.len() / 2).next_multiple_of(PATCH_SIZE),
+        (points.len() / 2).next_multiple_of(PATCH_SIZE),
     );
-    tetrahedra.select_nth_unstable_by(middle, |a, b| place(a)[axis].total_cmp(&place(b)[axis]));
-    let (low, high) = tetrahedra.split_at_mut(middle);
+    points.select_nth_unstable_by(middle, |a, b| place(a)[axis].total_cmp(&place(b)[axis]));
+    let (low, high) = points.split_at_mut(middle);
     rayon::join(
         || gather_neighbours(low, rest),
         || gather_neighbours(high, rest),
     );
 }
 
-impl Elements for Solids {
+impl<const N: usize> Elements for Solids<N> {
     fn pairs(&mut self, _inertia: f64, pairs: &mut Vec<[u32; 2]>) {
         pairs.extend(self.patches.iter().flat_map(|patch| &patch.pairs));
     }
@@ -98,12 +119,12 @@ impl Elements for Solids {
 
     fn evaluate(&mut self, positions: &[DVec3], rate: f64, gradient: &mut [DVec3]) -> Stored {
         let (level, is_averaged) = (self.level, self.averaging.is_some());
-        let deform = |patch: &mut Patch| dispatch!(level, simd => patch.deform(simd, positions, is_averaged));
+        let deform = |patch: &mut Patch<N>| dispatch!(level, simd => patch.deform(simd, positions, is_averaged));
         let averaged = self.averaging.as_mut().map(|averaging| {
             self.patches.par_iter_mut().for_each(deform);
             averaging.evaluate(&mut self.patches, rate)
         });
-        let differentiate = |patch: &mut Patch| {
+        let differentiate = |patch: &mut Patch<N>| {
             if averaged.is_none() {
                 deform(patch);
             }
@@ -146,24 +167,31 @@ impl Elements for Solids {
                 .as_mut()
                 .map(|rows| rows.linearize(&self.patches, rate))
         });
+        self.averaging
+            .iter()
+            .filter(|_| !Self::IS_LINEAR)
+            .for_each(|averaging| averaging.assemble(hessian));
     }
 
     fn is_assembled(&self) -> bool {
-        self.averaging.is_none()
+        self.averaging.is_none() || !Self::IS_LINEAR
     }
 
     fn add_remainder(&self, vector: &[DVec3], product: &mut [DVec3]) {
         self.averaging
             .iter()
+            .filter(|_| Self::IS_LINEAR)
             .for_each(|averaging| averaging.add_product(vector, product));
     }
 
     fn visit_stresses(&self, visit: &mut dyn FnMut(Stressed<'_>)) {
-        for (batch, lane) in self.patches.iter().flat_map(Patch::lanes) {
-            let (vertices, [stress, strain]) = (
-                &batch.vertices.map(|corner| corner[lane]),
-                batch.stress_and_strain(lane),
-            );
+        for ((batch, lane), vertices) in self
+            .patches
+            .iter()
+            .flat_map(Patch::lanes)
+            .zip(&self.nearest)
+        {
+            let [stress, strain] = batch.stress_and_strain(lane);
             visit(Stressed {
                 vertices,
                 volume: batch.volume.0[lane],

@@ -1,25 +1,18 @@
-//! A few hundred neighbouring tetrahedra of one law, which one task sums into buffers of its own.
+//! A few hundred neighbouring points of one law, which one task sums into buffers of its own.
 
 use contact_math::lanes::LANES;
-use deformable_model::{ElasticModel, Material, Tetrahedron};
-use fearless_simd::prelude::*;
+use deformable_model::{ElasticModel, Material};
+use fearless_simd::{Level, dispatch, prelude::*};
 use glam::{DMat3, DVec3};
 
-use super::batch::{Anchor, Batch, lane_of};
+use super::batch::{Anchor, Batch, Nodes, PackedVector, lane_of};
+use super::point::Point;
 use crate::elasticity::elements::Stored;
 
-/// A tetrahedron's corners in rising order, each with its shape function's gradient.
-pub(super) fn sorted_corners(tetrahedron: &Tetrahedron) -> [(u32, DVec3); 4] {
-    let [b, c, d] = tetrahedron.gradients.map(DVec3::from);
-    let mut corners = std::array::from_fn(|k| (tetrahedron.vertices[k], [-b - c - d, b, c, d][k]));
-    corners.sort_unstable_by_key(|corner| corner.0);
-    corners
-}
-
-#[derive(Default)]
-pub(super) struct Patch {
+pub(super) struct Patch<const N: usize> {
     law: ElasticModel,
     pub(super) batches: Vec<Batch>,
+    pub(super) nodes: Vec<Nodes<N>>,
     /// One for each batch, or none if nothing here is damped.
     anchors: Vec<Anchor>,
     pub(super) vertices: Vec<u32>,
@@ -28,56 +21,62 @@ pub(super) struct Patch {
     pub(super) blocks: Vec<DMat3>,
     /// Where each of `pairs` lies in the hessian.
     pub(super) slots: Vec<u32>,
-    /// For each tetrahedron, indices into `vertices` and into `pairs`.
-    corners: Vec<[u16; 4]>,
-    corner_pairs: Vec<[u16; 10]>,
+    /// For one point after another, indices into `vertices` and into `pairs`.
+    corners: Vec<u16>,
+    corner_pairs: Vec<u16>,
 }
 
-/// The distinct items in rising order, and each row as indices into them.
-fn numbered<T: Copy + Ord, const N: usize>(rows: &[[T; N]]) -> (Vec<T>, Vec<[u16; N]>) {
-    let mut items = rows.as_flattened().to_vec();
+/// The distinct items in rising order, and each item as an index into them.
+fn numbered<T: Copy + Ord>(list: &[T]) -> (Vec<T>, Vec<u16>) {
+    let mut items = list.to_vec();
     items.sort_unstable();
     items.dedup();
     items.shrink_to_fit();
-    let index = |item: T| items.partition_point(|&other| other < item) as u16;
-    let rows = rows.iter().map(|row| row.map(index)).collect();
-    (items, rows)
+    let indices = list
+        .iter()
+        .map(|item| items.partition_point(|other| other < item) as u16)
+        .collect();
+    (items, indices)
 }
 
-impl Patch {
-    pub(super) fn new(tetrahedra: &[Tetrahedron], materials: &[Material]) -> Self {
-        let cells: Vec<_> = tetrahedra
+/// Fills the derivatives of the law, and returns the stored energy. It is compiled once for all orders.
+fn respond(level: Level, law: &ElasticModel, batches: &mut [Batch]) -> f64 {
+    dispatch!(level, simd => {
+        let mut sum = 0.0;
+        for batch in batches {
+            let stored = batch.respond(simd, law) * batch.volume.load(simd);
+            for lane in 0..LANES {
+                sum += stored[lane];
+            }
+        }
+        sum
+    })
+}
+
+impl<const N: usize> Patch<N> {
+    /// Blocks on and above the diagonal of a point's Hessian.
+    const BLOCKS: usize = N * (N + 1) / 2;
+
+    pub(super) fn new(points: &[Point<N>], materials: &[Material]) -> Self {
+        let cells: Vec<_> = points.iter().map(Point::vertices).collect();
+        let upper = cells
             .iter()
-            .map(|t| sorted_corners(t).map(|corner| corner.0))
-            .collect();
-        let upper = |&[a, b, c, d]: &[u32; 4]| {
-            [
-                [a, a],
-                [a, b],
-                [a, c],
-                [a, d],
-                [b, b],
-                [b, c],
-                [b, d],
-                [c, c],
-                [c, d],
-                [d, d],
-            ]
-        };
-        let (vertices, corners) = numbered(&cells);
-        let (pairs, corner_pairs) = numbered(&cells.iter().map(upper).collect::<Vec<_>>());
-        let batches: Vec<_> = tetrahedra
+            .flat_map(|cell| (0..N).flat_map(move |a| (a..N).map(move |b| [cell[a], cell[b]])));
+        let (vertices, corners) = numbered(cells.as_flattened());
+        let (pairs, corner_pairs) = numbered(&upper.collect::<Vec<_>>());
+        let (batches, nodes): (Vec<_>, _) = points
             .chunks(LANES)
             .map(|lanes| pack(lanes, materials))
-            .collect();
+            .unzip();
         let damped = batches.iter().any(|batch| batch.damping.0 != [0.0; LANES]);
         Self {
-            law: materials[tetrahedra[0].material as usize].model,
+            law: materials[points[0].material as usize].model,
             anchors: vec![Anchor::default(); if damped { batches.len() } else { 0 }],
             gradient: vec![DVec3::ZERO; vertices.len()],
             blocks: vec![DMat3::ZERO; pairs.len()],
             slots: Vec::new(),
             batches,
+            nodes,
             vertices,
             pairs,
             corners,
@@ -85,14 +84,14 @@ impl Patch {
         }
     }
 
-    /// Each tetrahedron's batch and lane.
+    /// Each point's batch and lane.
     pub(super) fn lanes(&self) -> impl Iterator<Item = (&Batch, usize)> {
-        (0..self.corners.len()).map(|index| (&self.batches[index / LANES], index % LANES))
+        (0..self.corners.len() / N).map(|index| (&self.batches[index / LANES], index % LANES))
     }
 
     /// How many lanes of each batch are in use.
-    pub(super) fn batch_lengths(&self) -> impl Iterator<Item = usize> + use<> {
-        let count = self.corners.len();
+    pub(super) fn batch_lengths(&self) -> impl Iterator<Item = usize> + use<N> {
+        let count = self.corners.len() / N;
         (0..count)
             .step_by(LANES)
             .map(move |first| LANES.min(count - first))
@@ -100,8 +99,8 @@ impl Patch {
 
     #[inline(always)]
     pub(super) fn deform<S: Simd>(&mut self, simd: S, positions: &[DVec3], is_averaged: bool) {
-        for batch in &mut self.batches {
-            batch.deform(simd, positions);
+        for (batch, nodes) in self.batches.iter_mut().zip(&self.nodes) {
+            batch.deform(simd, nodes, positions);
             if is_averaged {
                 batch.dilate(simd, self.law.dilation());
             }
@@ -112,18 +111,24 @@ impl Patch {
     #[inline(always)]
     pub(super) fn differentiate<S: Simd>(&mut self, simd: S, rate: f64) -> Stored {
         self.gradient.fill(DVec3::ZERO);
-        let (mut energy, mut gradient) = (Stored::default(), Default::default());
-        for (index, corners) in self.corners.chunks(LANES).enumerate() {
+        let stored = respond(simd.level(), &self.law, &mut self.batches);
+        let (mut energy, mut gradient) = (
+            Stored {
+                stored,
+                viscous: 0.0,
+            },
+            [PackedVector::default(); N],
+        );
+        for (index, corners) in self.corners.chunks(N * LANES).enumerate() {
             let anchor = self
                 .anchors
                 .get(index)
                 .filter(|_| rate > 0.0)
                 .map(|anchor| (anchor, rate));
-            let batch = &mut self.batches[index];
-            let stored = batch.respond(simd, &self.law) * batch.volume.load(simd);
-            let viscous = batch.gradient(simd, anchor, &mut gradient) * batch.volume.load(simd);
-            for (lane, corners) in corners.iter().enumerate() {
-                energy.stored += stored[lane];
+            let batch = &self.batches[index];
+            let viscous = batch.gradient(simd, &self.nodes[index], anchor, &mut gradient)
+                * batch.volume.load(simd);
+            for (lane, corners) in (0..LANES).zip(corners.chunks_exact(N)) {
                 energy.viscous += viscous[lane];
                 for (&corner, packed) in corners.iter().zip(&gradient) {
                     self.gradient[corner as usize] += lane_of(packed, lane);
@@ -137,10 +142,15 @@ impl Patch {
     #[inline(always)]
     pub(super) fn stiffen<S: Simd>(&mut self, simd: S, rate: f64, projected: bool) {
         self.blocks.fill(DMat3::ZERO);
-        let mut blocks = Default::default();
-        for (batch, pairs) in self.batches.iter().zip(self.corner_pairs.chunks(LANES)) {
-            batch.hessian(simd, rate, projected, &mut blocks);
-            for (lane, pairs) in (0..LANES).zip(pairs) {
+        let mut blocks = vec![[PackedVector::default(); 3]; Self::BLOCKS];
+        for ((batch, nodes), pairs) in self
+            .batches
+            .iter()
+            .zip(&self.nodes)
+            .zip(self.corner_pairs.chunks(Self::BLOCKS * LANES))
+        {
+            batch.hessian(simd, nodes, rate, projected, &mut blocks);
+            for (lane, pairs) in (0..LANES).zip(pairs.chunks_exact(Self::BLOCKS)) {
                 for (&pair, [x, y, z]) in pairs.iter().zip(&blocks) {
                     self.blocks[pair as usize] +=
                         DMat3::from_cols(lane_of(x, lane), lane_of(y, lane), lane_of(z, lane));
@@ -156,19 +166,21 @@ impl Patch {
     }
 }
 
-fn pack(tetrahedra: &[Tetrahedron], materials: &[Material]) -> Batch {
+fn pack<const N: usize>(points: &[Point<N>], materials: &[Material]) -> (Batch, Nodes<N>) {
     let mut batch = Batch::default();
+    let mut nodes = Nodes {
+        vertices: [[0; LANES]; N],
+        gradients: [PackedVector::default(); N],
+    };
     for lane in 0..LANES {
-        let tetrahedron = tetrahedra.get(lane).unwrap_or(&tetrahedra[0]);
-        for (corner, (vertex, gradient)) in sorted_corners(tetrahedron).into_iter().enumerate() {
-            batch.vertices[corner][lane] = vertex;
-            if corner > 0 {
-                (0..3).for_each(|k| batch.gradients[corner - 1][k].0[lane] = gradient[k]);
-            }
+        let point = points.get(lane).unwrap_or(&points[0]);
+        for (node, (vertex, gradient)) in point.nodes.into_iter().enumerate() {
+            nodes.vertices[node][lane] = vertex;
+            (0..3).for_each(|k| nodes.gradients[node][k].0[lane] = gradient[k]);
         }
-        let material = &materials[tetrahedron.material as usize];
-        batch.volume.0[lane] = if lane < tetrahedra.len() {
-            tetrahedron.volume
+        let material = &materials[point.material as usize];
+        batch.volume.0[lane] = if lane < points.len() {
+            point.volume
         } else {
             0.0
         };
@@ -176,5 +188,5 @@ fn pack(tetrahedra: &[Tetrahedron], materials: &[Material]) -> Batch {
         batch.lambda.0[lane] = material.split_lambda().0;
         batch.damping.0[lane] = material.damping;
     }
-    batch
+    (batch, nodes)
 }
