@@ -180,14 +180,18 @@ impl Multipliers {
         })
     }
 
-    /// The most that cells which have just met move past each other in the step, over what they may
-    /// if their force is to keep the direction and the arm that it had at the impact.
+    /// The most that a rigid body moves past what it has just met, in the step, over what it may
+    /// if the force is to keep the direction and the arm that it had at the impact.
     pub(crate) fn glance(&self, model: &Model) -> f64 {
         let of_spring = |spring: &Spring| {
             let (row, Source::Body(other)) = (&self.rows[spring.row], spring.other) else {
                 return 0.0;
             };
-            if !row.is_loaded() || row.multiplier.age > 0 || row.clearance.thickness > 0.0 {
+            if !row.is_loaded()
+                || row.multiplier.age > 0
+                || row.clearance.thickness > 0.0
+                || spring.jacobian.turnings.is_empty()
+            {
                 return 0.0;
             }
             let [from, to] = [&self.start, &self.points]
