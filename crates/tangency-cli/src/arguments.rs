@@ -41,8 +41,11 @@ pub(crate) enum Command {
     /// Draw one frame of a run as a PNG file, or all of it as a GIF
     #[command(after_help = "Examples:
   tangency picture pad.out --frame 10 --color von_mises
+  tangency picture pad.out --cut z --color von_mises
   tangency picture pad.out --azimuth 90 --out side.gif")]
     Picture(Picture),
+    /// Fit each hyperelastic law to a tensile test, and print its material line
+    Fit(Fit),
     /// Print the JSON Schema of the scene file, for editors
     Schema,
     /// Print a script that completes this command in a shell
@@ -136,6 +139,36 @@ pub(crate) struct Picture {
     /// The camera's angle above the horizon, in degrees
     #[arg(long, default_value_t = crate::picture::ELEVATION, allow_negative_numbers = true)]
     pub(crate) elevation: i16,
+    /// Leave out a body
+    #[arg(long, value_name = "BODY")]
+    pub(crate) hide: Vec<String>,
+    /// Take away the material that starts above a plane, such as z=0.01; z alone cuts through the middle
+    #[arg(long, value_name = "AXIS[=METRES]")]
+    pub(crate) cut: Option<crate::picture::Cut>,
+}
+
+#[derive(Args)]
+pub(crate) struct Fit {
+    /// A table with a column of stretch, strain or extension, and one of stress or force
+    pub(crate) file: PathBuf,
+    /// Part of the heading of the first, if several could be meant
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) strain: Option<String>,
+    /// Likewise of the second
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) stress: Option<String>,
+    /// The sample's gauge length in metres, for a column of extension
+    #[arg(long)]
+    pub(crate) length: Option<f64>,
+    /// Its original cross-section in m², for a column of force
+    #[arg(long)]
+    pub(crate) area: Option<f64>,
+    /// In kg/m³, for the material lines
+    #[arg(long, default_value_t = 1100.0)]
+    pub(crate) density: f64,
+    /// The plot [default: the file's name with .fit.svg, in the working directory]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -175,6 +175,8 @@ pub(crate) fn picture(arguments: &Picture) -> Result {
         azimuth,
         elevation,
         color: arguments.color.as_deref(),
+        hidden: &arguments.hide,
+        cut: arguments.cut,
     };
     let index = frame.unwrap_or(results.last_frame());
     let file = arguments
@@ -205,7 +207,7 @@ fn load(path: &Path, overrides: &[String], registry: &Registry) -> Result<Scene>
 }
 
 /// A path in the working directory.
-fn named_after(file: &Path, extension: &str) -> PathBuf {
+pub(crate) fn named_after(file: &Path, extension: &str) -> PathBuf {
     Path::new(file.file_name().unwrap_or_default()).with_extension(extension)
 }
 

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod examples;
 mod failure;
+mod fit;
 mod picture;
 mod signals;
 mod terminal;
@@ -26,6 +27,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Compare(arguments) => commands::compare(&arguments, &registry),
         Command::New { example, dir } => examples::write(example.as_deref(), dir),
         Command::Picture(arguments) => commands::picture(&arguments),
+        Command::Fit(arguments) => fit::fit(&arguments),
         Command::Schema => terminal::print(tangency::scene_schema()),
         Command::Completions { shell } => terminal::print(arguments::completions(shell)),
     };

@@ -9,11 +9,10 @@ use serde::Deserialize;
 use super::results::unreadable;
 use crate::failure::Result;
 
-/// The size of one force.
-pub(super) struct Curve {
-    pub(super) label: String,
-    /// Seconds and newtons.
-    pub(super) points: Vec<[f64; 2]>,
+/// A line of a plot.
+pub(crate) struct Curve {
+    pub(crate) label: String,
+    pub(crate) points: Vec<[f64; 2]>,
 }
 
 #[derive(Deserialize)]

@@ -6,6 +6,7 @@ mod image;
 mod plot;
 mod raster;
 mod results;
+mod section;
 mod shading;
 mod stage;
 
@@ -15,7 +16,10 @@ use rayon::prelude::*;
 use tangency::{file_names as names, write_whole};
 
 use crate::failure::{Failure, Result};
+pub(crate) use curves::Curve;
+pub(crate) use plot::plot;
 pub(crate) use results::Results;
+pub(crate) use section::Cut;
 use stage::Stage;
 
 pub(crate) const STILL_WIDTH: u16 = 960;
@@ -33,6 +37,9 @@ pub(crate) struct View<'a> {
     pub(crate) elevation: i16,
     /// The point field to colour by.
     pub(crate) color: Option<&'a str>,
+    /// The names of bodies to leave out.
+    pub(crate) hidden: &'a [String],
+    pub(crate) cut: Option<Cut>,
 }
 
 /// Draws the pictures that the scene asked for.
@@ -47,6 +54,8 @@ pub(crate) fn draw_run(folder: &Path) -> Result {
         azimuth: AZIMUTH,
         elevation: ELEVATION,
         color: output.color.as_deref(),
+        hidden: &[],
+        cut: None,
     };
     animation(&results, &view(PREVIEW_WIDTH), &folder.join(names::PREVIEW))?;
     still(
@@ -65,7 +74,7 @@ pub(crate) fn draw_run(folder: &Path) -> Result {
 }
 
 pub(crate) fn still(results: &Results, frame: usize, view: &View, file: &Path) -> Result {
-    let (surface, shots) = results.shots(&[frame], view.color)?;
+    let (surface, shots) = results.shots(&[frame], view)?;
     let image = Stage::new(results, &surface, &shots, view).draw(&shots[0]);
     Ok(write_whole(file, |out| image.write_png(out))?)
 }
@@ -74,7 +83,7 @@ pub(crate) fn animation(results: &Results, view: &View, file: &Path) -> Result {
     let last = results.last_frame();
     let stride = last.div_ceil(MOST_FRAMES - 1).max(1);
     let frames: Vec<usize> = (0..last).step_by(stride).chain([last]).collect();
-    let (surface, shots) = results.shots(&frames, view.color)?;
+    let (surface, shots) = results.shots(&frames, view)?;
     let stage = Stage::new(results, &surface, &shots, view);
     let images: Vec<_> = shots.par_iter().map(|shot| stage.draw(shot)).collect();
     // Real time, unless that is too quick to see or too slow to wait for.

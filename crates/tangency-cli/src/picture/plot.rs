@@ -1,4 +1,4 @@
-//! `forces.svg`: the size of the largest forces over time.
+//! Plots of curves, such as the size of the largest forces over time.
 
 use std::path::Path;
 
@@ -21,19 +21,39 @@ const FONT: (&str, u32) = ("sans-serif", 16);
 
 pub(super) fn forces(table: &Path) -> Result<String> {
     let curves = curves::largest(table, PALETTE.len(), WIDTH as usize)?;
+    plot(&curves, ["time, s", "force, N"])
+}
+
+/// An SVG picture, with these words along its axes.
+pub(crate) fn plot(curves: &[Curve], axes: [&str; 2]) -> Result<String> {
     let mut svg = String::new();
-    draw(&curves, &mut svg).map_err(|cause| Failure::Stopped(format!("cannot plot: {cause}")))?;
+    draw(curves, axes, &mut svg)
+        .map_err(|cause| Failure::Stopped(format!("cannot plot: {cause}")))?;
     Ok(svg)
 }
 
-fn draw(curves: &[Curve], svg: &mut String) -> std::result::Result<(), Box<dyn std::error::Error>> {
+fn draw(
+    curves: &[Curve],
+    axes: [&str; 2],
+    svg: &mut String,
+) -> std::result::Result<(), Box<dyn std::error::Error>> {
     // Each axis counts in a power of ten, so that no magnitude is too large or small to draw.
-    let [(time_unit, end), (force_unit, peak)] = [0, 1].map(|axis| {
-        let points = curves.iter().flat_map(|curve| &curve.points);
-        let most = points.map(|point| point[axis]).fold(0.0, f64::max);
-        let most = if most.is_normal() { most } else { 1.0 };
-        let unit = 10_f64.powf(most.log10().floor());
-        (unit, most / unit)
+    let [(x_unit, [left, right]), (y_unit, [bottom, top])] = [0, 1].map(|axis| {
+        let values = curves
+            .iter()
+            .flat_map(|curve| &curve.points)
+            .map(|point| point[axis]);
+        let (least, most) = (
+            values.clone().fold(0.0, f64::min),
+            values.fold(0.0, f64::max),
+        );
+        let most = if most.max(-least).is_normal() {
+            most
+        } else {
+            1.0
+        };
+        let unit = 10_f64.powf(most.max(-least).log10().floor());
+        (unit, [least / unit, most / unit])
     });
     let legend_height = LINE as u32 * (curves.len() as u32 + 1);
     let page = SVGBackend::with_string(svg, (WIDTH, HEIGHT + legend_height)).into_drawing_area();
@@ -44,23 +64,23 @@ fn draw(curves: &[Curve], svg: &mut String) -> std::result::Result<(), Box<dyn s
         .margin_right(24)
         .x_label_area_size(42)
         .y_label_area_size(LEFT - 10)
-        .build_cartesian_2d(0.0..end, 0.0..1.05 * peak)?;
+        .build_cartesian_2d(left..right, 1.05 * bottom..1.05 * top)?;
     chart
         .configure_mesh()
         .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.12))
         .label_style(FONT)
-        .x_desc("time, s")
-        .y_desc("force, N")
-        .x_label_formatter(&|time| short(time * time_unit))
-        .y_label_formatter(&|force| short(force * force_unit))
+        .x_desc(axes[0])
+        .y_desc(axes[1])
+        .x_label_formatter(&|x| short(x * x_unit))
+        .y_label_formatter(&|y| short(y * y_unit))
         .draw()?;
     for ((index, curve), color) in (0..).zip(curves).zip(PALETTE) {
         let [_, red, green, blue] = color.to_be_bytes();
         // Equal and opposite forces lie on each other; two widths let both show.
         let stroke = RGBColor(red, green, blue).stroke_width([4, 2][index as usize % 2]);
         let points = curve.points.iter();
-        let points = points.map(|[time, force]| (time / time_unit, force / force_unit));
+        let points = points.map(|[x, y]| (x / x_unit, y / y_unit));
         chart.draw_series(LineSeries::new(points, stroke))?;
         let y = LINE * index + LINE / 2;
         legend.draw(&PathElement::new([(LEFT, y), (LEFT + 28, y)], stroke))?;

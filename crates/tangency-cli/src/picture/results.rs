@@ -9,6 +9,8 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use tangency::file_names as names;
 
+use super::View;
+use super::section::{Blend, Section};
 use crate::failure::{Failure, Result};
 
 pub(crate) struct Results {
@@ -26,6 +28,7 @@ pub(super) struct Summary {
 
 #[derive(Deserialize)]
 pub(super) struct Body {
+    name: String,
     kind: String,
     vertices: usize,
     pub(super) half_thickness: f64,
@@ -53,8 +56,8 @@ pub(super) struct Output {
 
 /// The visible cells, over only the vertices that they use.
 pub(super) struct Surface {
-    /// The number in a frame of each vertex here.
-    vertices: Vec<u32>,
+    /// Where each vertex here lies in a frame.
+    vertices: Vec<Blend>,
     pub(super) bodies: Vec<usize>,
     pub(super) triangles: Vec<[u32; 3]>,
     /// Rod segments, and particles as segments without length.
@@ -138,26 +141,32 @@ impl Results {
         Ok(mesh)
     }
 
-    pub(super) fn shots(
-        &self,
-        frames: &[usize],
-        color: Option<&str>,
-    ) -> Result<(Surface, Vec<Shot>)> {
+    pub(super) fn shots(&self, frames: &[usize], view: &View) -> Result<(Surface, Vec<Shot>)> {
         let first = self.frame(0)?;
-        let surface = Surface::new(&first, &self.summary.bodies);
+        let surface = Surface::new(&first, &self.summary.bodies, view)?;
         let shot = |&index: &usize| {
             let frame = self.frame(index)?;
-            let values = color
+            let values = view
+                .color
                 .map(|field| magnitudes(&frame, &first, field))
                 .transpose()?;
-            let vertices = || surface.vertices.iter().map(|&vertex| vertex as usize);
+            let vertices = || {
+                surface
+                    .vertices
+                    .iter()
+                    .map(|&(ends, share)| (ends.map(|end| end as usize), share))
+            };
             Ok(Shot {
                 time: self.times[index],
                 positions: vertices()
-                    .map(|vertex| frame.positions[vertex].into())
+                    .map(|([a, b], share)| {
+                        DVec3::from(frame.positions[a]).lerp(frame.positions[b].into(), share)
+                    })
                     .collect(),
                 values: values.map_or(Vec::new(), |values| {
-                    vertices().map(|vertex| values[vertex]).collect()
+                    vertices()
+                        .map(|([a, b], share)| values[a] + share * (values[b] - values[a]))
+                        .collect()
                 }),
             })
         };
@@ -212,36 +221,69 @@ fn magnitudes(frame: &Mesh, first: &Mesh, name: &str) -> Result<Vec<f64>> {
 }
 
 impl Surface {
-    fn new(frame: &Mesh, bodies: &[Body]) -> Self {
-        let mut triangles =
-            deformable_model::Mesh::volume(frame.positions.clone(), frame.tetrahedra.clone())
-                .boundary();
-        triangles.extend(&frame.triangles);
-        let mut capsules = frame.segments.clone();
-        capsules.extend(frame.points.iter().map(|&point| [point; 2]));
-        let mut vertices = [triangles.as_flattened(), capsules.as_flattened()].concat();
-        vertices.sort_unstable();
-        vertices.dedup();
-        for vertex in triangles
-            .as_flattened_mut()
-            .iter_mut()
-            .chain(capsules.as_flattened_mut())
+    fn new(frame: &Mesh, bodies: &[Body], view: &View) -> Result<Self> {
+        if let Some(name) = view
+            .hidden
+            .iter()
+            .find(|name| bodies.iter().all(|body| body.name != **name))
         {
-            *vertex = vertices.partition_point(|other| other < vertex) as u32;
+            let known: Vec<_> = bodies.iter().map(|body| &body.name).collect();
+            return Err(Failure::bad_input(format!(
+                "there is no body {name:?}; choose from {known:?}"
+            )));
         }
         let owners = bodies
             .iter()
             .enumerate()
             .flat_map(|(index, body)| std::iter::repeat_n(index, body.vertices));
         let owners: Vec<usize> = owners.collect();
-        Self {
-            bodies: vertices
-                .iter()
-                .map(|&vertex| owners[vertex as usize])
-                .collect(),
-            vertices,
+        let is_hidden: Vec<_> = bodies
+            .iter()
+            .map(|body| view.hidden.contains(&body.name))
+            .collect();
+        let is_shown = |vertex: u32| !is_hidden[owners[vertex as usize]];
+        let moving = (0..owners.len())
+            .filter(|&vertex| is_shown(vertex as u32) && !bodies[owners[vertex]].is_obstacle());
+        let mut section = Section::new(view.cut, &frame.positions, moving);
+
+        let cells: Vec<_> = frame
+            .tetrahedra
+            .iter()
+            .copied()
+            .filter(|cell| is_shown(cell[0]))
+            .collect();
+        let mut triangles: Vec<_> = cells
+            .iter()
+            .flat_map(|&cell| section.through(cell, &frame.positions))
+            .collect();
+        let skin = deformable_model::Mesh::volume(frame.positions.clone(), cells).boundary();
+        let faces = skin
+            .iter()
+            .chain(&frame.triangles)
+            .filter(|face| is_shown(face[0]));
+        triangles.extend(faces.flat_map(|&face| section.of_triangle(face)));
+        let lines = frame
+            .segments
+            .iter()
+            .copied()
+            .chain(frame.points.iter().map(|&point| [point; 2]));
+        let capsules: Vec<_> = lines
+            .filter(|ends| is_shown(ends[0]))
+            .filter_map(|ends| section.of_segment(ends))
+            .collect();
+        if section.points.is_empty() {
+            return Err(Failure::bad_input("--hide and --cut leave nothing to draw"));
+        }
+        let bodies = section
+            .points
+            .iter()
+            .map(|([vertex, _], _)| owners[*vertex as usize])
+            .collect();
+        Ok(Self {
+            bodies,
+            vertices: section.points,
             triangles,
             capsules,
-        }
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! The `tangency` binary, as a user runs it.
 
 mod commands;
+mod fit;
 mod gpu;
 mod manual;
 #[cfg(target_os = "linux")]
