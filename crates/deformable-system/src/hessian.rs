@@ -85,9 +85,11 @@ impl Hessian {
     /// Adds a block anywhere, and its transpose across the diagonal. [`Self::finish`] must follow.
     #[inline]
     pub fn add(&mut self, row: u32, column: u32, block: DMat3) {
-        if row > column {
-            return self.add(column, row, block.transpose());
-        }
+        let (row, column, block) = if row > column {
+            (column, row, block.transpose())
+        } else {
+            (row, column, block)
+        };
         match self.slot(row, column) {
             Some(slot) => self.add_to_slot(slot, &block),
             None => self.unsorted.push(([row, column], block)),

@@ -97,6 +97,13 @@ impl BlockCholesky {
         (self.adapted, self.extended, self.is_factorized) = (None, None, false);
     }
 
+    /// Whether later factors are rounded to single precision once they are computed. That halves their
+    /// memory and speeds up solves, and leaves a relative error of about `1e-7 √condition`: a preconditioner.
+    pub fn set_rounded(&mut self, is_rounded: bool) {
+        self.is_factorized &= self.factor.is_rounded == is_rounded;
+        self.factor.is_rounded = is_rounded;
+    }
+
     /// What factorising with the present pattern takes. Nothing that large is allocated before.
     pub fn cost(&self) -> Cost {
         let fronts = self.extended.as_ref().unwrap_or(&self.base);
@@ -132,7 +139,13 @@ impl BlockCholesky {
             return Err(InputError::NoFactor);
         }
         let fronts = self.extended.as_ref().unwrap_or(&self.base);
-        self.workspace.solve(fronts, self.factor.numbers(), vector);
+        let numbers = self.factor.numbers();
+        match self.factor.is_rounded {
+            true => self
+                .workspace
+                .solve::<f32>(fronts, bytemuck::cast_slice(numbers), vector),
+            false => self.workspace.solve(fronts, numbers, vector),
+        }
         Ok(())
     }
 

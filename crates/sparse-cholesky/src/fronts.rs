@@ -131,12 +131,12 @@ impl Fronts {
 
     /// Cuts the data of a subtree into that of its two branches and of its root. `start` says
     /// where a node's data begins.
-    pub(crate) fn divide<'a>(
+    pub(crate) fn divide<'a, T>(
         &self,
         node: usize,
-        data: &'a mut [f64],
+        data: &'a mut [T],
         start: impl Fn(usize) -> usize,
-    ) -> [&'a mut [f64]; 3] {
+    ) -> [&'a mut [T]; 3] {
         let first = self.tree.first[node] as usize;
         let middle = self.tree.children(node).map_or(first, |[left, _]| left + 1);
         let (left, rest) = data.split_at_mut(start(middle) - start(first));

@@ -16,6 +16,8 @@ type Blocks<'a> = &'a (dyn Fn(u32, u32) -> [[f64; 3]; 3] + Sync);
 #[derive(Default)]
 pub(crate) struct Factor {
     panels: Aligned,
+    /// Whether they hold `f32`s.
+    pub(crate) is_rounded: bool,
     spare: Mutex<Vec<Aligned>>,
 }
 
@@ -33,7 +35,11 @@ impl Factor {
             blocks,
             spare: &self.spare,
         };
-        let last = job.subtree(fronts.tree.root(), self.panels.first(fronts.size()))?;
+        let (root, size) = (fronts.tree.root(), fronts.size());
+        let last = match self.is_rounded {
+            true => job.subtree::<f32>(root, bytemuck::cast_slice_mut(self.panels.first(size / 2))),
+            false => job.subtree(root, self.panels.first(size)),
+        }?;
         job.give_back(last);
         Ok(())
     }
@@ -52,9 +58,13 @@ struct Job<'a> {
 
 impl Job<'_> {
     /// Fills the subtree's part of the factor, and returns its update matrix.
-    fn subtree(&self, node: usize, factor: &mut [f64]) -> Result<Aligned, Indefinite> {
+    fn subtree<T: bytemuck::Pod + Send>(
+        &self,
+        node: usize,
+        factor: &mut [T],
+    ) -> Result<Aligned, Indefinite> {
         let fronts = self.fronts;
-        let [left, right, panel] = fronts.divide(node, factor, |node| fronts.offsets[node]);
+        let [left, right, stored] = fronts.divide(node, factor, |node| fronts.offsets[node]);
         let mut updates = None;
         if let Some([a, b]) = fronts.tree.children(node) {
             let (first, second) = join_if(
@@ -65,7 +75,12 @@ impl Job<'_> {
             updates = Some([(a, first?), (b, second?)]);
         }
         let (own, border) = fronts.shape(node);
-        let panel = &mut panel[..own * (own + border)];
+        let stored = &mut stored[..own * (own + border)];
+        let mut scratch = (size_of::<T>() < size_of::<f64>()).then(|| self.take(stored.len()));
+        let panel = match &mut scratch {
+            Some(scratch) => scratch.first(stored.len()),
+            None => bytemuck::cast_slice_mut(stored),
+        };
         self.load(node, panel);
         for (child, update) in updates.iter().flatten() {
             self.extend_add(*child, update, 0..own, panel, own + border);
@@ -75,6 +90,14 @@ impl Job<'_> {
         dense::eliminate(panel, own, border, square).map_err(|pivot| {
             Indefinite(fronts.tree.vertices[node][(pivot / 3).min(own / 3 - 1)])
         })?;
+        if let Some(scratch) = scratch {
+            let rounded: &mut [f32] = bytemuck::cast_slice_mut(stored);
+            rounded
+                .iter_mut()
+                .zip(scratch.numbers())
+                .for_each(|(rounded, &exact)| *rounded = exact as f32);
+            self.give_back(scratch);
+        }
         for (child, update) in updates.into_iter().flatten() {
             self.extend_add(child, &update, own..own + border, square, border);
             self.give_back(update);

@@ -5,6 +5,11 @@ use fearless_simd::{Level, dispatch};
 use crate::aligned::LINE;
 use crate::fronts::{Fronts, join_if};
 
+/// What a factor is stored in.
+pub(crate) trait Number: Copy + Into<f64> + Sync {}
+impl Number for f32 {}
+impl Number for f64 {}
+
 /// The vectors of a solve, kept so that the next one does not allocate.
 #[derive(Default)]
 pub(crate) struct Workspace {
@@ -14,7 +19,12 @@ pub(crate) struct Workspace {
 
 impl Workspace {
     /// `vector ← L⁻ᵀ L⁻¹ vector`, on the vertices that `fronts` cover.
-    pub(crate) fn solve(&mut self, fronts: &Fronts, factor: &[f64], vector: &mut [[f64; 3]]) {
+    pub(crate) fn solve<T: Number>(
+        &mut self,
+        fronts: &Fronts,
+        factor: &[T],
+        vector: &mut [[f64; 3]],
+    ) {
         let order = fronts.tree.vertices.items();
         self.unknowns.clear();
         self.unknowns
@@ -35,15 +45,15 @@ impl Workspace {
 }
 
 /// Each supernode has its own unknowns, and a private copy of those of its border.
-struct Substitution<'a> {
+struct Substitution<'a, T> {
     fronts: &'a Fronts,
-    factor: &'a [f64],
+    factor: &'a [T],
     level: Level,
 }
 
 type Pieces<'a> = [&'a mut [f64]; 3];
 
-impl Substitution<'_> {
+impl<T: Number> Substitution<'_, T> {
     fn divide<'a>(
         &self,
         node: usize,
@@ -117,7 +127,7 @@ impl Substitution<'_> {
 
 /// The three columns of the vertex whose first coordinate is `k`.
 #[inline(always)]
-fn columns(panel: &[f64], height: usize, k: usize) -> [&[f64]; 3] {
+fn columns<T>(panel: &[T], height: usize, k: usize) -> [&[T]; 3] {
     [
         &panel[k * height..][..height],
         &panel[(k + 1) * height..][..height],
@@ -127,22 +137,22 @@ fn columns(panel: &[f64], height: usize, k: usize) -> [&[f64]; 3] {
 
 /// `own ← L⁻¹ own`, then `border −= B own`, for the panel `[L; B]`.
 #[inline(always)]
-fn eliminate(panel: &[f64], own: &mut [f64], border: &mut [f64]) {
+fn eliminate<T: Number>(panel: &[T], own: &mut [f64], border: &mut [f64]) {
     let count = own.len();
     for k in (0..count).step_by(3) {
         let [a, b, c] = columns(panel, count + border.len(), k);
-        let x = own[k] / a[k];
-        let y = (own[k + 1] - a[k + 1] * x) / b[k + 1];
-        let z = (own[k + 2] - a[k + 2] * x - b[k + 2] * y) / c[k + 2];
+        let x = own[k] / a[k].into();
+        let y = (own[k + 1] - a[k + 1].into() * x) / b[k + 1].into();
+        let z = (own[k + 2] - a[k + 2].into() * x - b[k + 2].into() * y) / c[k + 2].into();
         own[k..k + 3].copy_from_slice(&[x, y, z]);
         for (values, row) in [(&mut own[k + 3..], k + 3), (&mut *border, count)] {
-            for (((value, a), b), c) in values
+            for (((value, &a), &b), &c) in values
                 .iter_mut()
                 .zip(&a[row..])
                 .zip(&b[row..])
                 .zip(&c[row..])
             {
-                *value -= a * x + b * y + c * z;
+                *value -= a.into() * x + b.into() * y + c.into() * z;
             }
         }
     }
@@ -150,7 +160,7 @@ fn eliminate(panel: &[f64], own: &mut [f64], border: &mut [f64]) {
 
 /// `own ← L⁻ᵀ (own − Bᵀ border)`.
 #[inline(always)]
-fn substitute(panel: &[f64], own: &mut [f64], border: &[f64]) {
+fn substitute<T: Number>(panel: &[T], own: &mut [f64], border: &[f64]) {
     let count = own.len();
     for k in (0..count).step_by(3).rev() {
         let [a, b, c] = columns(panel, count + border.len(), k);
@@ -158,22 +168,22 @@ fn substitute(panel: &[f64], own: &mut [f64], border: &[f64]) {
         for (rest, column) in rest.iter_mut().zip([a, b, c]) {
             *rest -= dot(&column[k + 3..count], &own[k + 3..]) + dot(&column[count..], border);
         }
-        let z = rest[2] / c[k + 2];
-        let y = (rest[1] - b[k + 2] * z) / b[k + 1];
-        let x = (rest[0] - a[k + 1] * y - a[k + 2] * z) / a[k];
+        let z = rest[2] / c[k + 2].into();
+        let y = (rest[1] - b[k + 2].into() * z) / b[k + 1].into();
+        let x = (rest[0] - a[k + 1].into() * y - a[k + 2].into() * z) / a[k].into();
         own[k..k + 3].copy_from_slice(&[x, y, z]);
     }
 }
 
 #[inline(always)]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+fn dot<T: Number>(a: &[T], b: &[f64]) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LINE>(), b.as_chunks::<LINE>());
     let mut sums = [0.0; LINE];
     for (a, b) in a.iter().zip(b) {
         for lane in 0..LINE {
-            sums[lane] += a[lane] * b[lane];
+            sums[lane] += a[lane].into() * b[lane];
         }
     }
-    let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    let rest: f64 = a_rest.iter().zip(b_rest).map(|(&a, b)| a.into() * b).sum();
     ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7])) + rest
 }

@@ -28,6 +28,11 @@ impl Direct {
         self.0.reset();
     }
 
+    /// For a factor that only preconditions.
+    pub(super) fn set_rounded(&mut self, is_rounded: bool) {
+        self.0.set_rounded(is_rounded);
+    }
+
     /// The multiplications that the next factorisation will probably take, and its size.
     pub(super) fn cost(&self) -> (f64, f64) {
         let cost = self.0.cost();

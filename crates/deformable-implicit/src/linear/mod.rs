@@ -142,6 +142,7 @@ impl LinearSolver {
             *residual = -(gradient[vertex] + self.scratch[vertex]) * self.free[vertex];
         }
         self.preconditioner = None;
+        self.direct.set_rounded(!system.is_assembled());
         self.refine(system, positions, x, tolerance)
     }
 

@@ -103,7 +103,6 @@ impl Newton<'_> {
 
     /// Moves to where inertia alone would lead, with obstacles at their targets, and pins too if they move steadily.
     fn coast(&mut self) -> Result<(), Failure> {
-        self.objective.evaluate(&self.pose.nodes)?;
         let Objective {
             model,
             dofs,

@@ -52,9 +52,16 @@ impl Hinge {
     }
 
     /// The dihedral angle less its rest value, wrapped into (−π, π].
+    #[inline]
     pub fn bend(&self, positions: &[[f64; 3]]) -> f64 {
-        let change = dihedral_angle(self.vertices.map(|v| positions[v as usize])) - self.rest_angle;
-        PI - (PI - change).rem_euclid(TAU)
+        let [a, b, c, d] = self.vertices;
+        let change = dihedral_angle([
+            positions[a as usize],
+            positions[b as usize],
+            positions[c as usize],
+            positions[d as usize],
+        ]) - self.rest_angle;
+        change + TAU * (f64::from(change <= -PI) - f64::from(change > PI))
     }
 
     /// `|e|² / (A₁ + A₂)`: times a bending modulus, the stiffness of a plain hinge spring.
@@ -81,8 +88,9 @@ impl Hinge {
 /// The angle, in radians, by which the face `bad` turns out of the plane of `abc`.
 ///
 /// It is zero when flat, and positive on a ridge seen from the side to which the normals point.
+#[inline]
 pub fn dihedral_angle(vertices: [[f64; 3]; 4]) -> f64 {
-    let [a, b, c, d] = vertices.map(DVec3::from);
+    let [a, b, c, d] = vectors(vertices);
     let edge = b - a;
     let (n, m) = (edge.cross(c - a), (d - a).cross(edge));
     // (n × m)·e / |e| = −|e| n·(d − a)
@@ -90,16 +98,27 @@ pub fn dihedral_angle(vertices: [[f64; 3]; 4]) -> f64 {
 }
 
 /// The gradient of [`dihedral_angle`] at each vertex, in 1/m; `None` while a face is collapsed.
+#[inline]
 pub fn dihedral_gradient(vertices: [[f64; 3]; 4]) -> Option<[[f64; 3]; 4]> {
-    let [a, b, c, d] = vertices.map(DVec3::from);
+    let [a, b, c, d] = vectors(vertices);
     let edge = b - a;
     let (n, m) = (edge.cross(c - a), (d - a).cross(edge));
-    let [at_c, at_d] = [n, m].map(|normal| normal * (-edge.length() / normal.length_squared()));
-    let [p, q] = [c, d].map(|wing| (wing - a).dot(edge) / edge.length_squared());
+    let (at_c, at_d) = (
+        n * (-edge.length() / n.length_squared()),
+        m * (-edge.length() / m.length_squared()),
+    );
+    let along = edge * edge.length_squared().recip();
+    let (p, q) = (along.dot(c - a), along.dot(d - a));
     let at_b = -p * at_c - q * at_d;
     let at_a = -(at_b + at_c + at_d);
     at_a.is_finite()
-        .then(|| [at_a, at_b, at_c, at_d].map(Into::into))
+        .then(|| [at_a.into(), at_b.into(), at_c.into(), at_d.into()])
+}
+
+/// `map` is not inlined here.
+#[inline]
+fn vectors([a, b, c, d]: [[f64; 3]; 4]) -> [DVec3; 4] {
+    [a.into(), b.into(), c.into(), d.into()]
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The stretching of shells: constant-strain triangles of any law in plane stress, in the frames of
 //! `F = U diag(σ) Vᵀ`.
 
+use contact_math::separation::outer;
 use deformable_model::laws::{Dilation, PlaneStress};
 use deformable_model::rest::MembraneTriangle;
 use deformable_model::{ElasticModel, Model};
@@ -37,7 +38,7 @@ struct Triangle {
 pub(super) struct Membranes {
     triangles: Vec<Triangle>,
     laws: Vec<ElasticModel>,
-    /// For each triangle, the blocks of [`UPPER`].
+    /// For each triangle of a batch, the blocks of [`UPPER`].
     blocks: Vec<[DMat3; 6]>,
 }
 
@@ -142,23 +143,21 @@ impl Triangle {
         let crossed = (symmetric - skew) / 2.0 + viscous * stretch.element_product();
         let out_of_plane = (DVec2::from(self.sheet.stresses) / stretch).max(DVec2::splat(floor));
         let corners = self.corners();
-        UPPER.map(|pair| {
-            let [a, b] = pair.map(|corner| corners[corner]);
+        let DMat3 {
+            x_axis: first,
+            y_axis: second,
+            z_axis: third,
+        } = self.u;
+        let mut blocks = [DMat3::ZERO; 6];
+        for (block, [a, b]) in blocks.iter_mut().zip(UPPER) {
+            let (a, b) = (corners[a], corners[b]);
             let diagonal = normal * a * b + same * swapped(a * b);
             let off = between * a * swapped(b) + crossed * swapped(a) * b;
-            let local = [
-                diagonal.x,
-                off.y,
-                0.0,
-                off.x,
-                diagonal.y,
-                0.0,
-                0.0,
-                0.0,
-                out_of_plane.dot(a * b),
-            ];
-            self.u * DMat3::from_cols_array(&local) * self.u.transpose()
-        })
+            *block = outer(first * diagonal.x + second * off.y, first)
+                + outer(first * off.x + second * diagonal.y, second)
+                + outer(third * out_of_plane.dot(a * b), third);
+        }
+        blocks
     }
 }
 
@@ -243,13 +242,19 @@ impl Elements for Membranes {
 
     fn add_hessian(&mut self, rate: f64, projected: bool, hessian: &mut Hessian) {
         let floor = if projected { 0.0 } else { f64::NEG_INFINITY };
-        let triangles = self.triangles.par_iter().with_min_len(TRIANGLES_PER_TASK);
-        triangles
-            .map(|triangle| triangle.hessian(rate, floor))
-            .collect_into_vec(&mut self.blocks);
-        for (triangle, blocks) in self.triangles.iter().zip(&self.blocks) {
-            for ([a, b], &block) in UPPER.into_iter().zip(blocks) {
-                hessian.add(triangle.vertices[a], triangle.vertices[b], block);
+        // A batch's blocks stay in the cache until they are added.
+        for batch in self
+            .triangles
+            .chunks(TRIANGLES_PER_TASK * rayon::current_num_threads())
+        {
+            let triangles = batch.par_iter().with_min_len(TRIANGLES_PER_TASK);
+            triangles
+                .map(|triangle| triangle.hessian(rate, floor))
+                .collect_into_vec(&mut self.blocks);
+            for (triangle, blocks) in batch.iter().zip(&self.blocks) {
+                for ([a, b], &block) in UPPER.into_iter().zip(blocks) {
+                    hessian.add(triangle.vertices[a], triangle.vertices[b], block);
+                }
             }
         }
     }

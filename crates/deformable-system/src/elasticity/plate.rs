@@ -34,15 +34,22 @@ struct Joint {
 
 impl Joint {
     fn deform(&mut self, positions: &[[f64; 3]]) {
+        let [a, b, c, d] = self.hinge.vertices;
         self.bend = self.hinge.bend(positions);
-        let gradient = dihedral_gradient(self.hinge.vertices.map(|v| positions[v as usize]));
-        self.gradient = gradient.unwrap_or_default().map(DVec3::from);
+        let gradient = dihedral_gradient([
+            positions[a as usize],
+            positions[b as usize],
+            positions[c as usize],
+            positions[d as usize],
+        ]);
+        self.gradient = bytemuck::cast(gradient.unwrap_or_default());
     }
 
     fn spring(&self, rate: f64) -> f64 {
         self.stiffness * (1.0 + rate * self.damping_root.powi(2))
     }
 
+    #[inline]
     fn push(&self, moment: f64, sums: &mut [DVec3]) {
         (0..4).for_each(|k| sums[self.hinge.vertices[k] as usize] += self.gradient[k] * moment);
     }

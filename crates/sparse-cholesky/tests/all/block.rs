@@ -166,3 +166,20 @@ fn bad_calls_are_refused_and_only_a_new_pattern_drops_the_factor() {
     cholesky.set_transient_pairs(&[[0, 7]], positions).unwrap();
     assert_eq!(cholesky.solve(&mut vector), Err(InputError::NoFactor));
 }
+
+#[test]
+fn a_rounded_factor_solves_to_single_precision() {
+    let lattice = Lattice::new(7, 20);
+    let [exact, rounded] = [false, true].map(|is_rounded| {
+        let (mut cholesky, mut vector) = (lattice.cholesky(), lattice.positions.clone());
+        cholesky.set_rounded(is_rounded);
+        lattice.factorize(&mut cholesky).unwrap();
+        cholesky.solve(&mut vector).unwrap();
+        vector.into_flattened()
+    });
+    let error = exact
+        .iter()
+        .zip(rounded)
+        .fold(0.0, |most, (a, b)| f64::max(most, (a - b).abs()));
+    assert!((1e-12..1e-5).contains(&error), "{error}");
+}
