@@ -5,7 +5,7 @@ use glam::{DQuat, DVec3};
 
 use crate::integrator::Kinematics;
 use crate::multipliers::Row;
-use crate::pace::Pace;
+use crate::plan::Pace;
 use deformable_system::{Configuration, Dofs};
 
 const STIFFNESSES: &str = "implicit.contact_stiffness";

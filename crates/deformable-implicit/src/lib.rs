@@ -12,6 +12,7 @@ mod multipliers;
 mod newton;
 mod objective;
 mod pace;
+mod plan;
 mod settings;
 mod solver;
 

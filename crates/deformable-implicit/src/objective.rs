@@ -15,7 +15,7 @@ use crate::integrator::{Inertia, Step, begin_step};
 use crate::lagrangian::AugmentedLagrangian;
 use crate::linear::{self, LinearSolver};
 use crate::multipliers::Multipliers;
-use crate::pace::Plan;
+use crate::plan::Plan;
 use crate::settings::Integrator;
 
 /// Apart from `evaluate`, methods refer to the positions last evaluated.

@@ -10,6 +10,7 @@ use crate::balance::Forces;
 use crate::history::History;
 use crate::integrator::Kinematics;
 use crate::objective::Objective;
+use crate::plan::{Pace, Plan};
 use crate::settings::{Integrator, size};
 
 /// The RMS error of a step, over the size of a body: for BDF2, and for Euler steps round an impact.
@@ -34,49 +35,6 @@ mod turn {
     pub(super) const SPHERE: f64 = 1.0;
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Pace {
-    /// The longest that the next step may be, in seconds.
-    length: f64,
-    /// Short Euler steps to take after a key, and full ones after an impact.
-    restarts: u8,
-    recoveries: u8,
-}
-
-impl Default for Pace {
-    fn default() -> Self {
-        Self {
-            length: f64::MAX,
-            restarts: 2,
-            recoveries: 0,
-        }
-    }
-}
-
-/// A step to try.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Plan {
-    pub(crate) time: f64,
-    pub(crate) integrator: Integrator,
-    /// The length of the caller's step, of which this is a part.
-    pub(crate) whole: f64,
-    /// No step need be shorter to be accurate.
-    pub(crate) least: f64,
-    ends_on_key: bool,
-}
-
-impl Plan {
-    pub(crate) fn fixed(time: f64, integrator: Integrator, whole: f64, least: f64) -> Self {
-        Self {
-            time,
-            integrator,
-            whole,
-            least,
-            ends_on_key: false,
-        }
-    }
-}
-
 /// The times at which a load or a prescribed motion may change abruptly, in rising order.
 pub(crate) fn key_times(model: &Model) -> Vec<f64> {
     let of_bodies = model.scene().bodies.iter().flat_map(|body| {
@@ -93,21 +51,6 @@ pub(crate) fn key_times(model: &Model) -> Vec<f64> {
 }
 
 impl Pace {
-    pub(crate) fn pack(self) -> Vec<f64> {
-        vec![self.length, self.restarts.into(), self.recoveries.into()]
-    }
-
-    pub(crate) fn unpack(numbers: &[f64]) -> Option<Self> {
-        let &[length, restarts, recoveries] = numbers else {
-            return None;
-        };
-        (length > 0.0).then_some(Self {
-            length,
-            restarts: restarts as u8,
-            recoveries: recoveries as u8,
-        })
-    }
-
     /// The next step from `now`, on the way to `end`.
     pub(crate) fn plan(
         &self,

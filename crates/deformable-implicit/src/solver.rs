@@ -19,7 +19,8 @@ use crate::measure;
 use crate::multipliers::Multipliers;
 use crate::newton::Newton;
 use crate::objective::Objective;
-use crate::pace::{Plan, key_times};
+use crate::pace::key_times;
+use crate::plan::Plan;
 use crate::settings::{Integrator, Settings};
 use deformable_system::{Dofs, Failure, System};
 
