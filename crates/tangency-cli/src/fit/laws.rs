@@ -189,31 +189,37 @@ pub(super) fn fit(readings: &[Reading]) -> Vec<Fitted> {
             .solve(chosen)
             .map(|(factors, _)| factors.to_array().map(rounded))
     };
+    // Where the best constants have no stiffness at rest, the first alone is fitted.
+    let single = solve(&[0]).filter(|factors| factors[0] > 0.0);
     let laws = [
-        solve(&[0])
-            .filter(|factors| factors[0] > 0.0)
-            .map(|[c10, ..]| Fitted {
-                shear_modulus: 2.0 * c10,
-                ..Fitted::new(
-                    "neo-hookean",
-                    format!("young = {:e}", rounded(4.0 * c10 * (1.0 + POISSON))),
-                    ElasticModel::NeoHookean,
-                )
+        single.map(|[c10, ..]| Fitted {
+            shear_modulus: 2.0 * c10,
+            ..Fitted::new(
+                "neo-hookean",
+                format!("young = {:e}", rounded(4.0 * c10 * (1.0 + POISSON))),
+                ElasticModel::NeoHookean,
+            )
+        }),
+        [solve(&[0, 3]), single]
+            .into_iter()
+            .flatten()
+            .find_map(|[c10, c01, _]| {
+                Some(Fitted::new(
+                    "mooney-rivlin",
+                    format!("c10 = {c10:e}, c01 = {c01:e}"),
+                    mooney(c10, c01)?,
+                ))
             }),
-        solve(&[0, 3]).and_then(|[c10, c01, _]| {
-            Some(Fitted::new(
-                "mooney-rivlin",
-                format!("c10 = {c10:e}, c01 = {c01:e}"),
-                mooney(c10, c01)?,
-            ))
-        }),
-        solve(&[0, 1, 2]).and_then(|[c10, c20, c30]| {
-            Some(Fitted::new(
-                "yeoh",
-                format!("c10 = {c10:e}, c20 = {c20:e}, c30 = {c30:e}"),
-                yeoh(c10, c20, c30)?,
-            ))
-        }),
+        [solve(&[0, 1, 2]), single]
+            .into_iter()
+            .flatten()
+            .find_map(|[c10, c20, c30]| {
+                Some(Fitted::new(
+                    "yeoh",
+                    format!("c10 = {c10:e}, c20 = {c20:e}, c30 = {c30:e}"),
+                    yeoh(c10, c20, c30)?,
+                ))
+            }),
         ogden(readings),
     ];
     laws.into_iter().flatten().collect()

@@ -62,13 +62,14 @@ fn a_test_gives_back_its_constants_however_it_was_saved() {
 #[test]
 fn each_line_is_a_material_and_an_unstable_one_gets_a_warning() {
     let desk = Desk::new();
-    fs::write(
-        desk.path("test.csv"),
-        table("stretch,stress (MPa)\n", |stretch, stress| {
+    let line = |stretch, stress| {
+        if stretch <= 2.0 {
             format!("{stretch},{stress}\n")
-        }),
-    )
-    .unwrap();
+        } else {
+            String::new()
+        }
+    };
+    fs::write(desk.path("test.csv"), table("stretch,stress (MPa)\n", line)).unwrap();
     let output = desk.command("fit test.csv").output().unwrap();
     let [report, warnings] =
         [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
