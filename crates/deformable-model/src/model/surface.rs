@@ -93,8 +93,7 @@ impl Model {
         if described.kind != BodyKind::Rigid || width > 0.0 || radius == 0.0 || !is_whole {
             return None;
         }
-        let rigids = self.rigid_bodies();
-        let centre = rigids[rigids.partition_point(|rigid| rigid.body < body)].centre;
+        let centre = self.rigid_body(body)?.centre;
         let (vertices, mut poles) = (
             self.bodies[body].vertices.clone(),
             [self.bodies[body].vertices.start as u32; 2],

@@ -136,6 +136,16 @@ impl Place {
     }
 }
 
+/// Replaces `points` by where `places` are in the scene.
+fn locate(places: &[Place], arrays: &Arrays, points: &mut Vec<DVec3>) {
+    points.clear();
+    points.extend(
+        places
+            .iter()
+            .map(|place| place.position(arrays) + arrays.origin),
+    );
+}
+
 fn is_exact(row: Row) -> bool {
     row.compliance == 0.0 && row.bounds == [f64::NEG_INFINITY, f64::INFINITY]
 }
@@ -209,12 +219,7 @@ impl Projection {
         let (mut index, mut first) = (0, 0);
         for (number, block) in attachment.blocks.iter().enumerate() {
             let places = &self.places[first..][..block.points.len()];
-            self.points.clear();
-            self.points.extend(
-                places
-                    .iter()
-                    .map(|place| place.position(arrays) + arrays.origin),
-            );
+            locate(places, arrays, &mut self.points);
             self.rows.take(
                 &*block.constraint,
                 &self.points,
@@ -266,12 +271,7 @@ impl Projection {
         self.error = 0.0;
         for block in &attachment.blocks {
             let places = places.split_off(..block.points.len()).unwrap_or_default();
-            self.points.clear();
-            self.points.extend(
-                places
-                    .iter()
-                    .map(|place| place.position(arrays) + arrays.origin),
-            );
+            locate(places, arrays, &mut self.points);
             self.rows.take(
                 &*block.constraint,
                 &self.points,
