@@ -12,6 +12,7 @@ const STIFFNESSES: &str = "implicit.contact_stiffness";
 const RIGID: &str = "implicit.rigid";
 const MULTIPLIERS: &str = "implicit.multipliers";
 const CONTACTS: &str = "implicit.contacts";
+const PRESSURES: &str = "implicit.pressures";
 const PACE: &str = "implicit.pace";
 const BEFORE: &str = "implicit.before";
 
@@ -26,6 +27,8 @@ pub(crate) struct History {
     pub(crate) multipliers: Vec<f64>,
     /// Those that act, with their multipliers.
     pub(crate) contacts: Vec<Row>,
+    /// Of the sealed fluids.
+    pub(crate) pressures: Vec<f64>,
     pub(crate) pace: Pace,
 }
 
@@ -119,6 +122,7 @@ impl History {
             now,
             before,
             contacts: Vec::new(),
+            pressures: state.extra.get(PRESSURES).cloned().unwrap_or_default(),
             pace: pace
                 .and_then(|numbers| Pace::unpack(numbers))
                 .unwrap_or_default(),
@@ -145,6 +149,9 @@ impl History {
             state
                 .extra
                 .insert(MULTIPLIERS.into(), self.multipliers.clone());
+        }
+        if !self.pressures.is_empty() {
+            state.extra.insert(PRESSURES.into(), self.pressures.clone());
         }
         if !self.contacts.is_empty() {
             state.extra.insert(

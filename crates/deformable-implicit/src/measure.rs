@@ -1,14 +1,12 @@
 //! What a frame shows beyond the state: energies, contact forces, pressure, stress and strain.
 
-use contact_model::cells::contact_area;
-use deformable_model::{Frame, VertexValues};
+use deformable_model::Frame;
 use glam::DVec3;
 
 use crate::balance::Forces;
-use crate::contact::Contacts;
 use crate::history::History;
 use crate::objective::Objective;
-use deformable_system::{Failure, Instant, Term};
+use deformable_system::{Failure, Instant, Term, contact_pressure};
 
 pub(crate) fn complete(
     frame: &mut Frame,
@@ -16,6 +14,7 @@ pub(crate) fn complete(
     History {
         now,
         contacts: rows,
+        pressures,
         ..
     }: &History,
     forces: &Forces,
@@ -34,10 +33,9 @@ pub(crate) fn complete(
         ..
     } = objective;
     let at = Instant::at_rest(model, dofs, controls, now.time, &now.pose.nodes);
-    frame.energies.elastic = elasticity.energy(&at)?.elastic + constraints.energy(&at)?.elastic;
-    frame
-        .vertex_values
-        .extend(elasticity.vertex_values(frame.positions.len()));
+    frame.energies.elastic = elasticity.measure(model, frame) + constraints.energy(&at)?.elastic;
+    loading.set_pressures(pressures);
+    frame.cavities = loading.cavity_rows(&at);
     contacts.update(at.positions)?;
     frame.energies.contact = contacts.energy();
     let least_gap =
@@ -49,9 +47,11 @@ pub(crate) fn complete(
     Ok(())
 }
 
-/// Pressure is the size of the normal contact force over the area that a vertex turns towards it.
 fn add_contact(frame: &mut Frame, objective: &Objective, forces: &Forces) {
-    let (contacts, mut pressures) = (&objective.contacts, vec![[0.0]; frame.positions.len()]);
+    let (contacts, mut normals) = (
+        &objective.contacts,
+        vec![DVec3::ZERO; frame.positions.len()],
+    );
     for (index, (&vertex, &normal)) in contacts.vertices.iter().zip(&forces.normal).enumerate() {
         let (normal, tangential) = (
             DVec3::from(normal),
@@ -68,35 +68,12 @@ fn add_contact(frame: &mut Frame, objective: &Objective, forces: &Forces) {
             }
             continue;
         }
-        let area = pressed_area(
-            objective,
-            &frame.positions,
-            index as u32,
-            normal.normalize_or_zero(),
-        );
         frame.contact_forces[vertex as usize] = (normal + DVec3::from(tangential)).into();
-        pressures[vertex as usize] = [if area > 0.0 {
-            normal.length() / area
-        } else {
-            0.0
-        }];
+        normals[vertex as usize] = normal;
     }
-    frame
-        .vertex_values
-        .push(VertexValues::new("contact_pressure", pressures));
-}
-
-/// A third of the faces at a vertex of the collision mesh, projected along the force on it.
-fn pressed_area(objective: &Objective, positions: &[[f64; 3]], vertex: u32, along: DVec3) -> f64 {
-    let Contacts { mesh, vertices, .. } = &objective.contacts;
-    if mesh.faces_at_vertex(vertex).is_empty() {
-        return contact_area(mesh, vertex, objective.contacts.range());
-    }
-    let projected = |&face: &u32| {
-        let corners = mesh.faces()[face as usize];
-        let [a, b, c] =
-            corners.map(|corner| DVec3::from(positions[vertices[corner as usize] as usize]));
-        (b - a).cross(c - a).dot(along).abs() / 6.0
-    };
-    mesh.faces_at_vertex(vertex).iter().map(projected).sum()
+    frame.vertex_values.push(contact_pressure(
+        &objective.model,
+        &frame.positions,
+        normals,
+    ));
 }

@@ -98,6 +98,7 @@ impl Objective {
         );
         let mut history =
             History::from_state(&self.model, &self.dofs, state, stiffnesses, row_count);
+        history.pressures.resize(self.loading.fluids().count(), 0.0);
         if !self.contacts.has_barriers() {
             history.read_contacts(
                 state,
@@ -143,6 +144,7 @@ impl Objective {
             }
         }
         self.contacts.set_stiffnesses(&history.stiffnesses);
+        self.loading.set_pressures(&history.pressures);
         if !self.contacts.has_barriers() {
             self.multipliers.begin_step(
                 &self.model,

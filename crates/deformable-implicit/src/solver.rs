@@ -283,6 +283,11 @@ impl ImplicitSolver {
         history
             .multipliers
             .clone_from(&objective.constraints.multipliers);
+        history.pressures = objective
+            .loading
+            .fluids()
+            .map(|fluid| fluid.pressure)
+            .collect();
         history.contacts = objective.multipliers.active_rows();
         self.forces.add(&forces, objective.step.length / plan.whole);
         self.counters.steps += 1;

@@ -147,6 +147,32 @@ pub struct MotionRow {
     pub rotation: [f64; 3],
 }
 
+/// What a load's [`Cavity`](crate::Cavity) holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CavityRow {
+    /// Numbered as in [`Source::Load`].
+    pub load: usize,
+    /// Above that outside, in pascals.
+    pub pressure: f64,
+    /// In m³.
+    pub volume: f64,
+}
+
+/// How far a solid's stress jumps from element to element (Zienkiewicz and Zhu 1987).
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MeshError {
+    /// The solid.
+    pub body: usize,
+    /// The elastic energy of its stress, in joules.
+    pub energy: f64,
+    /// That of the difference from the smoothed stress.
+    pub error: f64,
+    /// The centre at rest of the element with the most of that.
+    pub place: [f64; 3],
+}
+
 /// Energies of the whole scene, in joules.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -193,6 +219,10 @@ pub struct Frame {
     pub friction: ForceTable,
     /// Of pins, obstacles and rigid bodies.
     pub motions: Vec<MotionRow>,
+    /// Of the loads that have one.
+    pub cavities: Vec<CavityRow>,
+    /// Of the solids that are strained.
+    pub mesh_errors: Vec<MeshError>,
     /// At `time`.
     pub energies: Energies,
     /// The smallest gap between surfaces in metres, if any are in contact range.

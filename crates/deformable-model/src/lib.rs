@@ -23,7 +23,8 @@ mod xpbd_material;
 pub use controls::{Control, Controls, Path};
 pub use error::{ModelError, Problem, SolverError};
 pub use frame::{
-    Counters, Energies, ForceRow, ForceTable, Frame, MotionRow, Source, StepForces, VertexValues,
+    CavityRow, Counters, Energies, ForceRow, ForceTable, Frame, MeshError, MotionRow, Source,
+    StepForces, VertexValues,
 };
 pub use friction::SurfaceFriction;
 pub use kind::BodyKind;
@@ -32,13 +33,13 @@ pub use material::Material;
 pub use mesh::Mesh;
 pub use meshing::{Filling, Interior, Remeshed, SurfacePoint};
 pub use model::{
-    AppliedLoad, Attachment, Binding, BodyLayout, Core, HeldPin, Model, RigidBody, RigidState,
-    Surface, Tetrahedron, measure,
+    AppliedLoad, Attachment, Binding, BodyLayout, Cavity, Core, HeldPin, Model, RigidBody,
+    RigidState, Rim, Surface, Tetrahedron, measure,
 };
 pub use motion::{Animation, Motion, MotionKey, Movement, Ramp};
 pub use rest::{plate_bending_modulus, rod_bending_stiffness};
 pub use rotation::free_rotation;
-pub use scene::{Body, Convex, Field, Load, LoadKind, Pair, Part, Pin, Plane, Scene};
+pub use scene::{Body, Convex, Field, Gas, Load, LoadKind, Pair, Part, Pin, Plane, Scene};
 pub use solver::{Setting, Solver};
 pub use state::State;
 pub use xpbd_material::{SolverMode, XpbdMaterial};

@@ -34,7 +34,7 @@ pub struct Material {
     /// Mass-proportional damping, in 1/s.
     pub air_drag: f64,
     /// Whether a solid above a Poisson ratio of 0.3 averages its volume change around vertices,
-    /// which keeps linear tetrahedra from locking.
+    /// or over each quadratic element, which keeps it from locking.
     pub average_volume: bool,
 }
 
@@ -79,12 +79,23 @@ impl Material {
         (mu, 2.0 * mu * self.poisson / (1.0 - 2.0 * self.poisson))
     }
 
-    /// `λ` as `(kept in each tetrahedron, averaged around vertices)`. The first is capped at the
+    /// `λ` as `(kept in each linear tetrahedron, averaged around vertices)`. The first is capped at the
     /// `1.5 μ` of a Poisson ratio of 0.3.
     pub fn split_lambda(&self) -> (f64, f64) {
+        self.lambda_beyond(1.5)
+    }
+
+    /// `λ` as `(kept at each point of a quadratic tetrahedron, on its mean)`. Keeping less makes a beam of
+    /// one element across too soft, and keeping more makes it too stiff.
+    pub fn split_quadratic_lambda(&self) -> (f64, f64) {
+        self.lambda_beyond(2.2)
+    }
+
+    fn lambda_beyond(&self, ratio: f64) -> (f64, f64) {
         let (mu, lambda) = self.lame();
-        if self.average_volume && self.poisson > 0.3 {
-            return (1.5 * mu, lambda - 1.5 * mu);
+        // Rounding must not leave a remainder at the very ratio.
+        if self.average_volume && lambda > ratio * mu * (1.0 + 1e-12) {
+            return (ratio * mu, lambda - ratio * mu);
         }
         (lambda, 0.0)
     }

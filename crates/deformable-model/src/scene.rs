@@ -87,6 +87,10 @@ pub struct Body {
     pub animation: Option<Animation>,
     /// See [`Self::make_quadratic`].
     pub(crate) quadratic: Vec<[u32; 10]>,
+    /// How many of the last vertices were added on their edges.
+    pub(crate) edge_nodes: usize,
+    /// How many mirrored tetrahedra were turned when they were cut.
+    pub(crate) reoriented: usize,
 }
 
 impl Body {
@@ -157,6 +161,8 @@ impl Body {
             motion: Motion::default(),
             animation: None,
             quadratic: Vec::new(),
+            edge_nodes: 0,
+            reoriented: 0,
         }
     }
 
@@ -257,6 +263,33 @@ pub enum LoadKind {
     Force([f64; 3]),
     /// Pascals, against the normal of the deformed surface triangles.
     Pressure(f64),
+    /// Cubic metres of liquid pumped into a full [`Cavity`](crate::Cavity).
+    Volume(f64),
+    /// A gas sealed in a [`Cavity`](crate::Cavity).
+    Gas(Gas),
+}
+
+/// A sealed gas, whose absolute pressure goes as its volume to the power `−exponent`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Gas {
+    /// Above `ambient` at the starting volume, in pascals. A ramp or a control sets this.
+    pub pressure: f64,
+    /// The absolute pressure outside, in pascals.
+    pub ambient: f64,
+    /// 1 at a constant temperature, and 1.4 for air that exchanges no heat.
+    pub exponent: f64,
+}
+
+impl Gas {
+    /// At a constant temperature, under the standard atmosphere.
+    pub fn new(pressure: f64) -> Self {
+        Self {
+            pressure,
+            ambient: 101_325.0,
+            exponent: 1.0,
+        }
+    }
 }
 
 /// A force or pressure on a region.

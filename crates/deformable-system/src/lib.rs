@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod constraints;
+mod contact_pressure;
 mod dofs;
 pub mod eigen;
 mod elasticity;
@@ -12,12 +13,13 @@ mod system;
 mod term;
 
 pub use constraints::Constraint;
+pub use contact_pressure::contact_pressure;
 pub use dofs::{Configuration, Dofs, Rigid, left_jacobian};
 pub use elasticity::Elasticity;
 /// The vectors of this crate's interface.
 pub use glam;
 pub use hessian::Hessian;
-pub use loading::Loading;
+pub use loading::{Fluid, Loading};
 pub use loads::Load;
 pub use start::{opening_shifts, supported_axes};
 pub use system::System;

@@ -1,12 +1,12 @@
 //! Gravity and all loads, as one term.
 
 use contact_math::{FieldError, FieldPoints, Projection};
-use deformable_model::{ForceTable, Source};
+use deformable_model::{CavityRow, ForceTable, Source};
 use glam::{DMat3, DVec3};
 
 use crate::dofs::Dofs;
 use crate::hessian::Hessian;
-use crate::loads::{Applied, Response};
+use crate::loads::{Applied, Chamber, Response};
 use crate::system::System;
 use crate::term::{Energy, Failure, Gradient, Instant, Term};
 
@@ -27,6 +27,21 @@ struct Placed {
     nodes: Vec<usize>,
     masses: Vec<f64>,
     response: Response,
+    fluid: Option<Fluid>,
+}
+
+/// A sealed liquid or gas, where the gradient was last taken. Its pressure is a further unknown.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Fluid {
+    /// The body that holds it.
+    pub body: usize,
+    /// That which acts, in pascals.
+    pub pressure: f64,
+    /// What that should be.
+    pub chamber: Chamber,
+    /// The gradient of its volume, at each node of its wall.
+    pub gradient: Vec<(usize, DVec3)>,
 }
 
 impl Placed {
@@ -58,6 +73,11 @@ impl Placed {
         )))
     }
 
+    /// The factor on the load's own response.
+    fn scale(&self) -> f64 {
+        self.fluid.as_ref().map_or(1.0, |fluid| fluid.pressure)
+    }
+
     fn is_follower(&self, dofs: &Dofs) -> bool {
         self.applied.load.is_follower() && self.nodes.iter().all(|&node| !dofs.is_carried(node))
     }
@@ -80,7 +100,7 @@ impl Placed {
             })?;
             for (point, &node) in self.nodes.iter().enumerate() {
                 work += weight
-                    * (there.lagged[point] - self.response.lagged[point])
+                    * (there.lagged[point] * self.scale() - self.response.lagged[point])
                         .dot(at.positions[node] - reference[node]);
             }
         }
@@ -104,13 +124,18 @@ impl Loading {
                     .collect(),
                 None => dofs.mass_points(&system.model, body).collect(),
             };
-            let masses = nodes.iter().map(|&node| dofs.masses[node]).collect();
+            let own = || nodes.iter().map(|&node| dofs.masses[node]).collect();
+            let masses = applied.masses.as_deref().map_or_else(own, <[_]>::to_vec);
             Placed {
                 body,
                 applied: applied.clone(),
                 nodes,
                 masses,
                 response: Response::default(),
+                fluid: applied.load.is_sealed().then(|| Fluid {
+                    body,
+                    ..Fluid::default()
+                }),
             }
         };
         let bodies = system.loads.iter().enumerate();
@@ -121,6 +146,52 @@ impl Loading {
             reference: Vec::new(),
             lagged: Vec::new(),
         }
+    }
+
+    /// The sealed ones among the loads.
+    pub fn fluids(&self) -> impl Iterator<Item = &Fluid> + Clone {
+        self.loads.iter().filter_map(|placed| placed.fluid.as_ref())
+    }
+
+    /// Sets their pressures, for the next gradient.
+    pub fn set_pressures(&mut self, pressures: &[f64]) {
+        let fluids = self
+            .loads
+            .iter_mut()
+            .filter_map(|placed| placed.fluid.as_mut());
+        fluids
+            .zip(pressures)
+            .for_each(|(fluid, &pressure)| fluid.pressure = pressure);
+    }
+
+    /// Raises them, and with them the forces in `gradient`, which was the last to be taken.
+    pub fn raise_pressures(&mut self, rises: &[f64], gradient: &mut Gradient) {
+        let sealed = self
+            .loads
+            .iter_mut()
+            .filter_map(|placed| Some((placed.fluid.as_mut()?, &mut placed.response)));
+        for ((fluid, response), &rise) in sealed.zip(rises) {
+            fluid.pressure += rise;
+            for (&(node, area), force) in fluid.gradient.iter().zip(&mut response.lagged) {
+                *force += area * rise;
+                self.lagged[node] += area * rise;
+                gradient.values[node] -= area * rise;
+            }
+        }
+    }
+
+    /// For a frame `at` an instant.
+    pub fn cavity_rows(&self, at: &Instant) -> Vec<CavityRow> {
+        let row = |placed: &Placed| {
+            let own = &at.positions[at.model.bodies()[placed.body].vertices.clone()];
+            placed.applied.cavity_row(
+                bytemuck::cast_slice(own),
+                at.controls,
+                at.time,
+                placed.scale(),
+            )
+        };
+        self.loads.iter().filter_map(row).collect()
     }
 
     /// Whether [`Term::add_hessian`] has more to add without a projection.
@@ -167,7 +238,11 @@ impl Term for Loading {
         self.lagged
             .extend(at.dofs.masses.iter().map(|&mass| gravity * mass));
         for placed in &mut self.loads {
+            let mut chamber = None;
             placed.with_points(at, |applied, points, response| {
+                if applied.load.is_sealed() {
+                    chamber = applied.load.chamber(points, at.controls);
+                }
                 response.take(&*applied.load, points, at.controls)?;
                 let Response {
                     gradient,
@@ -178,6 +253,19 @@ impl Term for Loading {
                 Ok(gradient.iter().chain(lagged).all(|x| x.is_finite())
                     && stiffness.iter().chain(damping).all(DMat3::is_finite))
             })?;
+            if let Some((fluid, chamber)) = placed.fluid.as_mut().zip(chamber) {
+                let forces = &mut placed.response.lagged;
+                (fluid.chamber, fluid.gradient) = (
+                    chamber,
+                    placed
+                        .nodes
+                        .iter()
+                        .copied()
+                        .zip(forces.iter().copied())
+                        .collect(),
+                );
+                forces.iter_mut().for_each(|force| *force *= fluid.pressure);
+            }
             for (point, &node) in placed.nodes.iter().enumerate() {
                 at.dofs.add_force(
                     at.positions,
@@ -209,12 +297,12 @@ impl Term for Loading {
             .iter_mut()
             .filter(|placed| projection == Projection::None && placed.is_follower(at.dofs))
         {
-            let nodes = placed.nodes.clone();
+            let (nodes, scale) = (placed.nodes.clone(), placed.scale());
             placed.with_points(at, |applied, points, _| {
                 applied
                     .load
                     .visit_stiffness(points, at.controls, &mut |[a, b], block| {
-                        hessian.add(nodes[a] as u32, nodes[b] as u32, block)
+                        hessian.add(nodes[a] as u32, nodes[b] as u32, block * scale)
                     });
                 Ok(true)
             })?;

@@ -26,10 +26,7 @@ impl From<Arc<Model>> for System {
     fn from(model: Arc<Model>) -> Self {
         let mut loads = vec![Vec::new(); model.bodies().len()];
         for (index, body) in model.field_targets() {
-            loads[body].push(Applied::field(
-                index,
-                Arc::clone(&model.scene().fields[index].force),
-            ));
+            loads[body].push(Applied::field_on(&model, index, body));
         }
         for (index, load) in model.loads().iter().enumerate() {
             let (source, first) = (
@@ -38,10 +35,12 @@ impl From<Arc<Model>> for System {
             );
             let vertices = load.weights.iter().map(|(vertex, _)| vertex - first);
             loads[load.body].push(match load.kind {
-                LoadKind::Pressure(_) => {
-                    Applied::new(source, vertices, Pressure::new(source, load))
-                }
-                _ => Applied::new(source, vertices, TotalForce::new(source, load)),
+                LoadKind::Force(_) => Applied::new(source, vertices, TotalForce::new(source, load)),
+                _ => Applied::new(
+                    source,
+                    vertices,
+                    Pressure::new(source, load, model.start_positions()),
+                ),
             });
         }
         let mut constraints: Vec<_> = pins_on_rigid_bodies(&model).collect();

@@ -51,9 +51,11 @@ pub use convex_support as convex;
 /// chooses the substeps, and makes frames and checkpoints of the states that come back.
 pub mod backend {
     pub use crate::elastic::{
-        Blocks, Equivalent, Hyperelastic, Kind, LONGEST_SPAN, Spectrum, hardening,
+        Blocks, Equivalent, Hyperelastic, Kind, LAGGED, LONGEST_SPAN, Lag, STABLE_RATIO, Spectrum,
+        hardening,
     };
     pub use crate::prediction::drag_factor;
+    pub use crate::scene::measure::pressure_of;
     pub use crate::scene::offload::{Deformable, Obstacle, Offload, Parts, Shape, Spheres};
-    pub use crate::scene::state::EDGE_ROTATIONS;
+    pub use crate::scene::state::{EDGE_ROTATIONS, LAGGED_STRAINS};
 }

@@ -47,6 +47,8 @@ pub(crate) struct Probe {
     mobilities: Vec<f64>,
     response: Response,
     pub(crate) forces: Vec<DVec3>,
+    /// Of a sealed fluid.
+    pub(crate) pressure: f64,
 }
 
 /// One of them.
@@ -75,6 +77,7 @@ impl Probe {
             mobilities,
             response,
             forces,
+            pressure,
         } = self;
         positions.clear();
         velocities.clear();
@@ -88,11 +91,26 @@ impl Probe {
         }
         forces.clear();
         let points = FieldPoints::new(moment.time, positions, velocities, masses);
-        if points
-            .and_then(|points| response.take(load, &points, moment.controls))
-            .is_err()
-        {
+        let Ok(points) = points else { return false };
+        if response.take(load, &points, moment.controls).is_err() {
             return false;
+        }
+        *pressure = 0.0;
+        if load.is_sealed()
+            && let Some(chamber) = load.chamber(&points, moment.controls)
+        {
+            let yielding = response
+                .lagged
+                .iter()
+                .zip(&*mobilities)
+                .map(|(area, mobility)| area.length_squared() * mobility);
+            let swept = (response.lagged.iter().zip(&*velocities))
+                .map(|(area, &velocity)| area.dot(velocity.into()) * substep);
+            *pressure = chamber.settled(swept.sum(), yielding.sum());
+            response
+                .lagged
+                .iter_mut()
+                .for_each(|force| *force *= *pressure);
         }
         let mut sound = true;
         for (k, &mass) in masses.iter().enumerate() {

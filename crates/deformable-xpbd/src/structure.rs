@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use deformable_model::quadratic::QuadraticTetrahedron;
 use deformable_model::rest::distinct_edges;
 use deformable_model::{BodyKind, Material, SolverMode, XpbdMaterial};
 use glam::DVec3;
@@ -122,6 +123,8 @@ pub(crate) struct Structure {
     pub(crate) drags: Vec<f64>,
     /// Upright.
     pub(crate) tetrahedra: Vec<[u32; 4]>,
+    /// If there are any, `tetrahedra` are only their pieces. Their material is their section.
+    pub(crate) quadratic: Vec<QuadraticTetrahedron>,
     /// Of a solid, its outward boundary.
     pub(crate) triangles: Vec<[u32; 3]>,
     pub(crate) segments: Vec<[u32; 2]>,

@@ -7,7 +7,7 @@ mod read;
 mod write;
 
 pub use error::{Error, Place};
-pub use mesh::{Field, Group, Mesh, Polygons};
+pub use mesh::{Field, Group, Mesh, Polygons, second_order_nodes};
 pub use pc2::PointCache;
 pub use read::{Format, MAX_FILE_BYTES, MAX_POLYGON_CORNERS, parse, read};
 pub use write::glb::Glb;

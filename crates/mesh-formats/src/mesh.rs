@@ -15,6 +15,8 @@ pub struct Mesh {
     pub triangles: Vec<[u32; 3]>,
     /// Volume elements, wound as in the file.
     pub tetrahedra: Vec<[u32; 4]>,
+    /// How many second-order tetrahedra the file has. Each is eight of those in a row: see [`second_order_nodes`].
+    pub second_order: usize,
     /// The faces as the file has them.
     pub polygons: Polygons,
     /// Named parts, sorted by name.
@@ -133,4 +135,16 @@ impl Polygons {
     pub(crate) fn triangle_count(&self) -> usize {
         self.corners.len() - 2 * self.len()
     }
+}
+
+/// The ten nodes, in VTK's order, of the second-order tetrahedron that was read as these `pieces`.
+pub fn second_order_nodes(pieces: &[[u32; 4]; 8]) -> [u32; 10] {
+    let [
+        [a, ab, ac, ad],
+        [_, b, bc, bd],
+        [_, _, c, cd],
+        [_, _, _, d],
+        ..,
+    ] = *pieces;
+    [a, b, c, d, ab, bc, ac, ad, bd, cd]
 }

@@ -191,6 +191,11 @@ impl Runner {
             }
             time = add_frame(stepper)?;
         }
+        let coarse = match &*self.0.slot() {
+            Slot::Recording(recorder) => recorder.coarse_meshes(scene),
+            _ => Vec::new(),
+        };
+        self.warn(coarse, observe);
         Ok(Status::Done)
     }
 

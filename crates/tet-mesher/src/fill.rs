@@ -15,7 +15,7 @@ use crate::mesh::{Mesh, Remeshed, area_vector};
 use crate::patchwork::Face;
 use crate::resample::resample;
 use crate::surface::Surface;
-use crate::{checks, conform, improve, loosen, mend, parts, sources, tidy};
+use crate::{checks, conform, improve, loosen, mend, parts, sources, tidy, walls};
 
 /// A fold lower than this share of the mesh's size counts as flat. It covers `f32` coordinates.
 const FLATNESS: f64 = 3e-7;
@@ -41,6 +41,7 @@ pub fn fill(
     let mut surface = Surface::new(given)?;
     surface.flatness = FLATNESS * surface.size();
     let rounding = not_negative("rounding", filling.rounding)?;
+    positive("slenderness", filling.slenderness.unwrap_or(1.0))?;
     let spacing = match filling.spacing {
         Some(spacing) => positive("spacing", spacing)?,
         None => natural_spacing(given, surface.size(), filling.max_interior),
@@ -116,6 +117,10 @@ fn follow(
     let lattice = Lattice::inside(&surface, spacing, filling)?;
     surface.flip_flat_edges();
     surface.refine(spacing)?;
+    if let Some(ratio) = filling.slenderness {
+        walls::refine(&mut surface, ratio)?;
+        surface.refine(spacing)?;
+    }
     checks::free_of_crossings(&surface)?;
     let inner = lattice.clear_of(&surface.points, &surface.triangles)?;
     let (mut mesh, mut worst_quality) =

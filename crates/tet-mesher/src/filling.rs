@@ -19,6 +19,7 @@ pub struct Filling {
     pub(crate) max_interior: usize,
     pub(crate) interior: Interior,
     pub(crate) rounding: f64,
+    pub(crate) slenderness: Option<f64>,
 }
 
 impl Default for Filling {
@@ -29,6 +30,7 @@ impl Default for Filling {
             max_interior: 50_000,
             interior: Interior::Tetrahedra,
             rounding: 0.0,
+            slenderness: None,
         }
     }
 }
@@ -39,6 +41,16 @@ impl Filling {
     pub fn with_spacing(self, spacing: f64) -> Self {
         Self {
             spacing: Some(spacing),
+            ..self
+        }
+    }
+
+    /// Also halves the edges on each wall until they are at most `ratio` times its thickness there,
+    /// the thinnest walls first and as far as a few thousand vertices allow.
+    #[must_use]
+    pub fn with_slenderness(self, ratio: f64) -> Self {
+        Self {
+            slenderness: Some(ratio),
             ..self
         }
     }

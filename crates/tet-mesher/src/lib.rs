@@ -28,6 +28,7 @@ mod surface;
 mod swell;
 mod tetrahedra;
 mod tidy;
+mod walls;
 
 pub use boundary::{Boundary, boundary};
 pub use error::MeshError;

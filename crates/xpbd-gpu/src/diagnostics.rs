@@ -11,9 +11,9 @@ pub fn fixed_shaders() -> impl Iterator<Item = (&'static str, String)> {
     shaders::FIXED.iter().map(shaders::Shader::listing)
 }
 
-/// The same for the shaders of a solid and of a shell of this material.
-pub fn element_shaders(material: &Material) -> [(&'static str, String); 2] {
+/// The same for the shaders of a linear solid, a quadratic one and a shell of this material.
+pub fn element_shaders(material: &Material) -> [(&'static str, String); 3] {
     let (mu, lambda) = material.lame();
     let law = Hyperelastic::new(material.model, mu, lambda);
-    [laws::solid(law), laws::membrane(law)].map(|shader| shader.listing())
+    [laws::solid(law), laws::quadratic(law), laws::membrane(law)].map(|shader| shader.listing())
 }

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use deformable_model::{Controls, LoadKind, Model, Path, Source};
+use deformable_system::loads::area_terms;
 use glam::{DAffine3, DQuat, DVec3};
 use plane_forcefield::{DampingLaw, PlaneForceField};
 
@@ -125,20 +126,22 @@ impl Builder<'_> {
         let (device, node) = (self.device, |vertex: u32| {
             self.numbering.node_of[vertex as usize]
         });
-        let rotations = |&[a, b, c]: &[u32; 3]| [[a, b, c], [b, c, a], [c, a, b]];
-        let pressed = load.triangles.iter().filter(|_| is_pressure);
-        let mut corners: Vec<_> = pressed.flat_map(rotations).collect();
-        corners.sort_unstable();
+        let mut corners = if is_pressure {
+            area_terms(load)
+        } else {
+            Vec::new()
+        };
+        corners.sort_by_key(|corner| corner.0);
         let loaded = |&(vertex, weight): &(u32, f64)| Loaded {
             node: node(vertex),
             weight: weight as f32,
             fans: [vertex, vertex + 1]
-                .map(|end| corners.partition_point(|corner| corner[0] < end) as u32),
+                .map(|end| corners.partition_point(|corner| corner.0[0] < end) as u32),
         };
         let loaded: Vec<_> = load.weights.iter().map(loaded).collect();
         let fans: Vec<_> = corners
             .iter()
-            .map(|&[_, b, c]| [node(b), node(c)])
+            .map(|&([_, b, c], weight)| [node(b), node(c), (weight as f32).to_bits()])
             .collect();
         let vertices = load.weights.iter().map(|entry| entry.0 as usize).collect();
         let ledger = Ledger::new(device, vec![source], vertices)?;
@@ -174,9 +177,15 @@ impl Builder<'_> {
     pub(crate) fn field(&mut self, index: usize, body: usize) -> Result<Launch> {
         let (device, field) = (self.device, plane_of(self.model, index)?);
         let all = self.model.bodies()[body].vertices.clone();
-        let mut vertices: Vec<_> = (field.local_range(all.len()).map(|own| all.start + own))
-            .filter(|&vertex| self.model.masses()[vertex] > 0.0)
-            .collect();
+        let mut vertices: Vec<_> = (field
+            .local_range(
+                self.model
+                    .field_masses(body)
+                    .map_or(all.len(), |masses| masses.len()),
+            )
+            .map(|own| all.start + own))
+        .filter(|&vertex| self.model.masses()[vertex] > 0.0)
+        .collect();
         vertices.sort_unstable_by_key(|&vertex| self.numbering.node_of[vertex]);
         let felt: Vec<_> = vertices
             .iter()

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use deformable_model::laws::Dilation;
-use deformable_xpbd::backend::{Blocks, Kind, Spectrum};
+use deformable_xpbd::backend::{Blocks, Kind, Lag, Spectrum};
 use wgpu::Buffer;
 
 use crate::device::{Device, Result, saturate};
@@ -10,6 +10,7 @@ use crate::kernel::Binding::{Read, Uniform, Write};
 use crate::kernel::{Kernels, Launch, Pass, Tick};
 use crate::laws;
 use crate::numbering::Object;
+use crate::quadratic::{self, Lagged};
 use crate::shaders::{self, Shader};
 
 /// Reading a node, and writing its offset back.
@@ -48,36 +49,41 @@ pub(crate) struct Family {
     /// Whether their stiffness depends on their strain.
     pub(crate) is_nonlinear: bool,
     launches: Vec<Launch>,
+    /// Explicit forces, which act before any iteration.
+    pub(crate) forces: Vec<Launch>,
     /// What damps rigid blocks.
     pub(crate) rate_removal: Vec<Launch>,
 }
 
 /// The shader, the rows of a block, and the constants and variant of its law.
-fn describe(kind: &Kind) -> (Shader, usize, [f64; 2], u32) {
+fn describe(kind: &Kind) -> (Shader, usize, [f64; 3], u32) {
+    let variant = |dilation| match dilation {
+        Dilation::Trace => 0,
+        Dilation::Logarithm => 1,
+        Dilation::Volume => 2,
+    };
     match *kind {
-        Kind::Spring { fixed, per_length } => (shaders::SPRING, 1, [fixed, per_length], 0),
-        Kind::Rod => (shaders::ROD, 3, [0.0; 2], 0),
+        Kind::Spring { fixed, per_length } => (shaders::SPRING, 1, [fixed, per_length, 0.0], 0),
+        Kind::Rod => (shaders::ROD, 3, [0.0; 3], 0),
         Kind::Membrane {
             direct,
             lateral,
             law,
-        } => (laws::membrane(law), 3, [direct, lateral], 0),
-        Kind::Plate => (shaders::PLATE, 3, [0.0; 2], 0),
+        } => (laws::membrane(law), 3, [direct, lateral, 0.0], 0),
+        Kind::Plate => (shaders::PLATE, 3, [0.0; 3], 0),
         Kind::Solid {
             direct,
             lateral,
             law,
-        } => (laws::solid(law), 6, [direct, lateral], 0),
+        } => (laws::solid(law), 6, [direct, lateral, 0.0], 0),
+        Kind::Quadratic {
+            moduli,
+            dilation,
+            law,
+        } => (laws::quadratic(law), 0, moduli, variant(dilation)),
         Kind::Volume {
             lambda, dilation, ..
-        } => {
-            let variant = match dilation {
-                Dilation::Trace => 0,
-                Dilation::Logarithm => 1,
-                Dilation::Volume => 2,
-            };
-            (shaders::VOLUME, 0, [lambda, 0.0], variant)
-        }
+        } => (shaders::VOLUME, 0, [lambda, 0.0, 0.0], variant(dilation)),
     }
 }
 
@@ -120,12 +126,12 @@ impl Family {
     pub(crate) fn new(
         (device, kernels): (&Device, &mut Kernels),
         object: &Object,
-        edge_rotations: &Buffer,
+        (edge_rotations, lagged): (&Buffer, &mut Lagged<'_>),
         blocks: &Blocks,
     ) -> Result<Self> {
-        let (shader, rows, [first, second], variant) = describe(&blocks.kind);
+        let (shader, rows, [first, second, third], variant) = describe(&blocks.kind);
         let law = Law {
-            constants: [first, second, 0.0, 0.0].map(saturate),
+            constants: [first, second, third, 0.0].map(saturate),
             variant,
             ..Law::default()
         };
@@ -136,11 +142,24 @@ impl Family {
             is_nonlinear: !blocks.rigid
                 && matches!(
                     blocks.kind,
-                    Kind::Solid { law: Some(_), .. } | Kind::Membrane { law: Some(_), .. }
+                    Kind::Solid { law: Some(_), .. }
+                        | Kind::Quadratic { law: Some(_), .. }
+                        | Kind::Membrane { law: Some(_), .. }
                 ),
             launches: Vec::new(),
+            forces: Vec::new(),
             rate_removal: Vec::new(),
         };
+        if let Kind::Quadratic { .. } = blocks.kind {
+            family.forces = quadratic::launches(
+                (device, kernels),
+                (shader, &family.law.1),
+                object,
+                blocks,
+                lagged,
+            )?;
+            return Ok(family);
+        }
         if let Kind::Volume { rows, .. } = &blocks.kind {
             family.launches = family.averaging((device, kernels), shader, object, blocks, rows)?;
             return Ok(family);
@@ -255,6 +274,12 @@ impl Family {
     }
 
     pub(crate) fn retime(&self, device: &Device, substep: f64, drag_factor: f64) {
+        if let Some(damping) = self.damping.filter(|_| !self.forces.is_empty()) {
+            let (lag, mut law) = (Lag::new(damping, substep), self.law.0);
+            [law.gamma, law.compliant, law.drag, law.constants[3]] =
+                [lag.gamma, substep * substep, lag.catching_up, lag.gain].map(saturate);
+            return device.write(&self.law.1, &[law]);
+        }
         let law = Law {
             gamma: self.damping.map_or(0.0, |damping| damping / substep) as f32,
             compliant: self.damping.map_or(0.0, |_| substep.powi(-2)) as f32,

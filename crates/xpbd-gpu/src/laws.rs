@@ -8,10 +8,21 @@ use crate::shaders::{self, Shader};
 /// The shader of tetrahedra; `None` is Hooke's law.
 pub(crate) fn solid(law: Option<Hyperelastic>) -> Shader {
     law.map_or(shaders::SOLID, |law| {
-        let tape = Tape::default();
-        let strains = ["e.x", "e.y", "e.z"].map(|strain| tape.input(strain));
-        shaders::HYPERELASTIC_SOLID.with(functions(&tape, law.solid(strains)))
+        shaders::HYPERELASTIC_SOLID.with(of_solid(law))
     })
+}
+
+/// That of quadratic ones.
+pub(crate) fn quadratic(law: Option<Hyperelastic>) -> Shader {
+    law.map_or(shaders::QUADRATIC, |law| {
+        shaders::HYPERELASTIC_QUADRATIC.with(of_solid(law))
+    })
+}
+
+fn of_solid(law: Hyperelastic) -> String {
+    let tape = Tape::default();
+    let strains = ["e.x", "e.y", "e.z"].map(|strain| tape.input(strain));
+    functions(&tape, law.solid(strains))
 }
 
 /// The shader of membrane triangles, likewise.

@@ -12,6 +12,7 @@ mod ledger;
 mod numbering;
 mod obstacles;
 mod particles;
+mod quadratic;
 mod receipt;
 mod recorder;
 mod scene;

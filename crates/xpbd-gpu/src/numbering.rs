@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use deformable_model::Model;
-use deformable_xpbd::backend::{Deformable, drag_factor};
+use deformable_xpbd::backend::{Deformable, LAGGED, drag_factor};
 
 /// A deformable body among the nodes.
 pub(crate) struct Object {
@@ -24,6 +24,8 @@ pub(crate) struct Numbering {
     pub(crate) vertex_of: Vec<usize>,
     /// Meaningless for obstacles.
     pub(crate) node_of: Vec<u32>,
+    /// How many lagged strains there are.
+    pub(crate) lagged: usize,
 }
 
 impl Numbering {
@@ -45,6 +47,7 @@ impl Numbering {
             objects,
             vertex_of,
             node_of,
+            lagged: LAGGED * model.quadratic_tetrahedra().len(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use deformable_model::{Model, State};
-use deformable_xpbd::backend::EDGE_ROTATIONS;
+use deformable_xpbd::backend::{EDGE_ROTATIONS, LAGGED_STRAINS};
 use glam::{DVec3, Vec3};
 use wgpu::Buffer;
 
@@ -35,6 +35,7 @@ pub(crate) struct Instant {
     pub(crate) starts: Buffer,
     /// For each object.
     pub(crate) edge_rotations: Vec<Buffer>,
+    pub(crate) lagged: Buffer,
 }
 
 /// The same on the host, bit for bit.
@@ -44,6 +45,7 @@ pub(crate) struct Snapshot {
     starts: Vec<Start>,
     /// Object by object.
     edge_rotations: Vec<[f32; 2]>,
+    lagged: Vec<f32>,
 }
 
 fn narrow(vector: DVec3) -> [f32; 3] {
@@ -66,6 +68,7 @@ impl Instant {
         Ok(Self {
             nodes: device.zeros::<Node>(numbering.count())?,
             starts: device.zeros::<Start>(numbering.count())?,
+            lagged: device.zeros::<f32>(numbering.lagged)?,
             edge_rotations: numbering
                 .objects
                 .iter()
@@ -75,8 +78,11 @@ impl Instant {
     }
 
     pub(crate) fn copy_to(&self, other: &Self, encoder: &mut wgpu::CommandEncoder) {
-        let [from, to] =
-            [self, other].map(|own| own.edge_rotations.iter().chain([&own.nodes, &own.starts]));
+        let [from, to] = [self, other].map(|own| {
+            own.edge_rotations
+                .iter()
+                .chain([&own.nodes, &own.starts, &own.lagged])
+        });
         for (from, to) in from.zip(to) {
             encoder.copy_buffer_to_buffer(from, 0, to, 0, None);
         }
@@ -91,6 +97,7 @@ impl Instant {
         }
         device.write(&self.nodes, &snapshot.nodes);
         device.write(&self.starts, &snapshot.starts);
+        device.write(&self.lagged, &snapshot.lagged);
     }
 
     pub(crate) fn download(
@@ -108,6 +115,7 @@ impl Instant {
             scales,
             nodes: device.read(&self.nodes, numbering.count())?,
             starts: device.read(&self.starts, numbering.count())?,
+            lagged: device.read(&self.lagged, numbering.lagged)?,
             edge_rotations,
         })
     }
@@ -141,6 +149,10 @@ impl Snapshot {
             scales,
             nodes,
             starts,
+            lagged: state.extra[LAGGED_STRAINS]
+                .iter()
+                .map(|&strain| strain as f32)
+                .collect(),
             edge_rotations,
         }
     }
@@ -166,6 +178,10 @@ impl Snapshot {
         state
             .extra
             .insert(EDGE_ROTATIONS.into(), edge_rotations.collect());
+        state.extra.insert(
+            LAGGED_STRAINS.into(),
+            self.lagged.iter().copied().map(f64::from).collect(),
+        );
         state
     }
 

@@ -15,6 +15,7 @@ use crate::kernel::{Kernels, Launch, Pass, Tick, Work};
 use crate::ledger::Ledger;
 use crate::numbering::Numbering;
 use crate::particles::{Instant, Scales, Snapshot};
+use crate::quadratic::Lagged;
 use crate::shaders::{self, CHUNK};
 use crate::spheres::Spheres;
 use crate::tally::Tally;
@@ -85,6 +86,7 @@ impl DeviceScene {
             )
         });
         let (mut prediction, mut objects) = (vec![predict], Vec::new());
+        let mut lagged = Lagged(&now.lagged, 0);
         for (object, edge_rotations) in numbering.objects.iter().zip(&now.edge_rotations) {
             let (loss, work) = (
                 device.uniform(&[0.0_f32; 4])?,
@@ -97,7 +99,12 @@ impl DeviceScene {
                 work,
             ));
             let families = (host.blocks(object.source.body)).map(|blocks| {
-                Family::new((&device, &mut kernels), object, edge_rotations, &blocks)
+                Family::new(
+                    (&device, &mut kernels),
+                    object,
+                    (edge_rotations, &mut lagged),
+                    &blocks,
+                )
             });
             objects.push((loss, families.collect::<Result<_>>()?));
         }
@@ -321,9 +328,18 @@ impl DeviceScene {
         pace: [u32; 2],
     ) {
         let prescribed = motions.iter().map(|motion| &motion.launch);
+        let explicit = self
+            .objects
+            .iter()
+            .flat_map(|object| &object.1)
+            .flat_map(|family| &family.forces);
         pass.run(
             tick,
-            self.prediction.iter().chain(prescribed).chain(&self.forces),
+            self.prediction
+                .iter()
+                .chain(explicit)
+                .chain(prescribed)
+                .chain(&self.forces),
         );
         let objects = || {
             let counts = (self.numbering.objects.iter()).map(|object| object.source.iterations);

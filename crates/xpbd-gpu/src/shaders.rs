@@ -1,5 +1,7 @@
 //! The shaders, each made of some files of `shaders/`.
 
+use deformable_xpbd::backend::STABLE_RATIO;
+
 /// Threads in a workgroup.
 pub(crate) const GROUP: usize = 128;
 /// Workgroups along x; a portable device allows 65535.
@@ -43,8 +45,9 @@ shaders! {
     ROD: "table", "project", "angle", "rod";
     MEMBRANE: "table", "project", "hooke", "membrane";
     PLATE: "table", "project", "angle", "plate";
-    SOLID: "table", "project", "hooke", "tetrahedron", "solid";
-    VOLUME: "table", "tetrahedron", "volume";
+    SOLID: "table", "project", "hooke", "rotation", "tetrahedron", "solid";
+    QUADRATIC: "table", "hooke", "rotation", "dilation", "quadratic";
+    VOLUME: "table", "rotation", "dilation", "tetrahedron", "volume";
     SEARCH: "sphere", "search";
     COLLIDE: "sphere", "collide";
     OBSTACLE: "obstacle";
@@ -55,7 +58,8 @@ shaders! {
 // These are whole only with a recorded law.
 shaders! {
     HYPERELASTIC_MEMBRANE: "table", "project", "real", "hyperelastic", "mohr", "membrane";
-    HYPERELASTIC_SOLID: "table", "project", "real", "hyperelastic", "jacobi", "tetrahedron", "solid";
+    HYPERELASTIC_SOLID: "table", "project", "real", "hyperelastic", "jacobi", "rotation", "tetrahedron", "solid";
+    HYPERELASTIC_QUADRATIC: "table", "real", "hyperelastic", "jacobi", "rotation", "dilation", "quadratic";
 }
 
 impl Shader {
@@ -70,7 +74,7 @@ impl Shader {
 
     fn source(&self) -> String {
         format!(
-            "const GROUP = {GROUP}u; const ROW = {}u; const CHUNK = {CHUNK}u; const MOST_VISITS = {MOST_VISITS}u;\n{}{}{}",
+            "const GROUP = {GROUP}u; const ROW = {}u; const CHUNK = {CHUNK}u; const MOST_VISITS = {MOST_VISITS}u; const STABLE_RATIO = {STABLE_RATIO};\n{}{}{}",
             GROUP * GROUPS_IN_ROW,
             include_str!("shaders/common.wgsl"),
             self.text,

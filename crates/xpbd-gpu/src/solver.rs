@@ -9,7 +9,7 @@ use deformable_model::{
 };
 use deformable_system::System;
 use deformable_xpbd::Settings;
-use deformable_xpbd::backend::Offload;
+use deformable_xpbd::backend::{Offload, pressure_of};
 
 use crate::device::{Device, Result};
 use crate::drive::plane_of;
@@ -126,7 +126,7 @@ impl Inner {
         // A step that fails leaves the paths of the last one.
         let mut controls = self.controls.clone();
         controls.begin_step(self.time, time);
-        let substeps = self.host.substeps(step);
+        let substeps = self.host.substeps(step)?;
         let substep = step / f64::from(substeps);
         if !self.on_device || (self.scene.scales.1 / substep - 1.0).abs() > SAME_SUBSTEP {
             self.upload(substep, 1.0)?;
@@ -218,6 +218,11 @@ impl Solver for GpuSolver {
         if let Some((tables, contacts)) = inner.fetched.clone() {
             (frame.forces, frame.friction) = (tables.all, tables.friction);
             frame.contact_forces = contacts;
+            let pressure = pressure_of(inner.host.model(), &frame);
+            frame
+                .vertex_values
+                .retain(|field| field.name != pressure.name);
+            frame.vertex_values.insert(0, pressure);
         }
         frame
     }

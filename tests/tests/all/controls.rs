@@ -12,7 +12,8 @@ time = { duration = 1 }
 [[body]]
 name = "bar"
 kind = "solid"
-shape = { box = { size = [0.1, 0.1, 0.1] } }
+order = 1
+shape = { box = { size = [0.1, 0.1, 0.1], cells = [1, 1, 1] } }
 material = { density = 1000, young = 1e5, poisson = 0, air_drag = 100 }
 pin = [{ name = "wall", region = { box = { min = [-1, -1, -1], max = [0, 1, 1] } } }]
 load = [
@@ -31,7 +32,8 @@ pin = [{ name = "grip", region = "all" }]
 [[body]]
 name = "pad"
 kind = "solid"
-shape = { box = { size = [0.1, 0.1, 0.1] } }
+order = 1
+shape = { box = { size = [0.1, 0.1, 0.1], cells = [1, 1, 1] } }
 translate = [0, 0, 2]
 material = { density = 1000, young = 1e5, poisson = 0, air_drag = 100 }
 pin = [{ name = "base", region = { box = { min = [-1, -1, 0], max = [1, 0, 3] } } }]

@@ -1,6 +1,7 @@
 //! Scene files from end to end.
 
 mod agreement;
+mod cavities;
 mod controls;
 mod folders;
 mod friction;

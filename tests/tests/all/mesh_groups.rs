@@ -34,7 +34,7 @@ fn a_pin_or_load_must_say_which_group_it_means() {
         );
     }
     for (group, held) in [("'surface 1'", &[0, 1, 4][..]), ("2", &[0, 1, 2, 4])] {
-        let keys = pin(&format!("group = {group}"));
+        let keys = pin(&format!("group = {group}")) + "\norder = 1";
         let scene = case("a.msh", SHARED, "solid", &keys).load(&[]).unwrap();
         assert_eq!(scene.model().scene().bodies[0].pins[0].vertices, held);
     }
@@ -43,7 +43,7 @@ fn a_pin_or_load_must_say_which_group_it_means() {
 #[test]
 fn elements_are_those_of_the_bodys_own_dimension() {
     for (kind, counts) in [
-        ("solid", [1, 0, 0]),
+        ("solid", [8, 0, 0]),
         ("shell", [0, 1, 0]),
         ("rod", [0, 0, 1]),
     ] {
@@ -62,7 +62,10 @@ fn elements_are_those_of_the_bodys_own_dimension() {
     }
     let part = "part = [{ region = { group = 1 }, material = { density = 1, young = 1e4 } }]";
     let scene = case("a.msh", SHARED, "solid", part).load(&[]).unwrap();
-    assert_eq!(scene.model().scene().bodies[0].parts[0].elements, [0]);
+    assert_eq!(
+        scene.model().scene().bodies[0].parts[0].elements,
+        Vec::from_iter(0..8)
+    );
 }
 
 #[test]
@@ -87,5 +90,5 @@ fn a_vertex_that_a_piece_repeats_stands_for_the_joined_one() {
     let scene = case("a.vtu", &file, "solid", &pin("vertices = [5, 7]"))
         .load(&[])
         .unwrap();
-    assert_eq!(scene.model().scene().bodies[0].pins[0].vertices, [1, 7]);
+    assert_eq!(scene.model().scene().bodies[0].pins[0].vertices, [1, 7, 16]);
 }

@@ -189,6 +189,6 @@ fn a_plugin_constraint_runs_on_both_solvers() {
     ];
     for solver in SOLVERS {
         let sag = tangency_tests::mean(&case.run(solver, &hung).displacements("block")).y;
-        assert_near(sag, -G / 270.0, 0.01, solver);
+        assert_near(sag, -G / 1250.0, 0.01, solver);
     }
 }

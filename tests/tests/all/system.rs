@@ -159,12 +159,19 @@ fn a_pin_on_a_rigid_body_keeps_only_the_vertices_that_span_it() {
 fn an_impact_that_stiffens_a_law_gets_its_substeps_in_the_same_step() {
     let settings = [
         "time={ duration = 0.05 }",
+        "body.block.order=1",
         "body.block.material={ density = 1000, model = 'ogden', mu = [1.5e3], alpha = [-20] }",
         "body.block.translate=[0, 0.06, 0]",
         "body.block.velocity=[0, -3, 0]",
     ];
     let case = Case::new(crate::BLOCK);
-    assert_eq!(case.run("xpbd", &settings).warnings(), "");
+    let warnings = case.run("xpbd", &settings).warnings();
+    assert!(
+        warnings
+            .lines()
+            .all(|line| line.contains("mesh is too coarse")),
+        "{warnings}"
+    );
     let fixed = case.run(
         "xpbd",
         &[&settings[..], &["solver.xpbd.substeps=40"]].concat(),

@@ -40,7 +40,7 @@ fn a_spinning_solid_keeps_its_energy() {
 #[test]
 fn rubber_bounces_and_gains_no_energy() {
     let body =
-        block("material = { density = 1000, young = 1e6, poisson = 0 }\ntranslate = [0, 0.25, 0]")
+        block("material = { density = 1000, young = 1e6, poisson = 0 }\ntranslate = [0, 0.25, 0]\norder = 1")
             .replace("[2, 2, 2]", "[1, 12, 1]");
     let out = Case::new(&format!(
         "time.duration = 0.48\nplane = [{{ name = 'floor', normal = [0, 1, 0] }}]\n{body}"

@@ -8,7 +8,7 @@ use crate::run::Run;
 
 const HEAD: &str = "# Validation
 
-Each case is a bundled scene (`tangency new NAME`) on the implicit solver, with default contact
+Each case is a bundled scene (`tangency new NAME`) on the implicit solver, with default
 settings unless stated. `cargo run --release --package validation` measures them and writes this
 page; the tests run coarser versions.
 

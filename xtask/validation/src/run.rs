@@ -38,6 +38,16 @@ impl Run {
         &self.frames[self.frames.len() - 1]
     }
 
+    /// Of the last frame, vertex by vertex.
+    pub(crate) fn field(&self, name: &str) -> Result<&[f64]> {
+        let field = self
+            .last()
+            .vertex_values
+            .iter()
+            .find(|field| field.name == name);
+        Ok(&field.with_context(|| format!("there is no {name}"))?.values)
+    }
+
     fn index(&self, body: &str) -> usize {
         let mut bodies = self.model.scene().bodies.iter();
         bodies
@@ -94,10 +104,9 @@ impl Run {
             let rows: Vec<_> = frame.forces.rows().filter(moves).collect();
             for rows in rows.chunk_by(|a, b| a.body == b.body) {
                 let forces = || rows.iter().map(|row| DVec3::from(row.force));
-                worst = worst.max(
-                    forces().sum::<DVec3>().length()
-                        / forces().map(DVec3::length).fold(0.0, f64::max),
-                );
+                // A pressure all round leaves only rounding, far below a micronewton.
+                let largest = forces().map(DVec3::length).fold(1e-6, f64::max);
+                worst = worst.max(forces().sum::<DVec3>().length() / largest);
             }
         }
         worst

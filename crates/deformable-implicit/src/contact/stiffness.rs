@@ -66,6 +66,7 @@ fn load_pressure(model: &Model) -> f64 {
     let loads = model.loads().iter().map(|load| match load.kind {
         LoadKind::Force(force) => DVec3::from(force).length() / side(load.body),
         LoadKind::Pressure(pressure) => pressure.abs(),
+        LoadKind::Gas(gas) => gas.pressure.abs(),
         _ => 0.0,
     });
     weights.chain(loads).reduce(f64::max).unwrap_or(1.0)

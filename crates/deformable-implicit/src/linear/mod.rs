@@ -134,6 +134,20 @@ impl LinearSolver {
         x: &mut [DVec3],
         tolerance: f64,
     ) -> Result<bool, Indefinite> {
+        self.preconditioner = None;
+        self.direct.set_rounded(!system.is_assembled());
+        self.solve_again(system, positions, gradient, x, tolerance)
+    }
+
+    /// The same, for the system of the last solve.
+    pub(crate) fn solve_again(
+        &mut self,
+        system: &impl System,
+        positions: &[DVec3],
+        gradient: &[DVec3],
+        x: &mut [DVec3],
+        tolerance: f64,
+    ) -> Result<bool, Indefinite> {
         self.scratch.fill(DVec3::ZERO);
         if x.iter().any(|&prescribed| prescribed != DVec3::ZERO) {
             system.multiply(x, &mut self.scratch);
@@ -141,8 +155,7 @@ impl LinearSolver {
         for (vertex, residual) in self.residual.iter_mut().enumerate() {
             *residual = -(gradient[vertex] + self.scratch[vertex]) * self.free[vertex];
         }
-        self.preconditioner = None;
-        self.direct.set_rounded(!system.is_assembled());
+        self.first_error = None;
         self.refine(system, positions, x, tolerance)
     }
 
@@ -156,15 +169,16 @@ impl LinearSolver {
     ) -> Result<bool, Indefinite> {
         loop {
             let preconditioner = match self.preconditioner {
-                Some(Preconditioner::NewFactor) if system.is_assembled() => return Ok(true),
                 Some(preconditioner) => preconditioner,
                 None => self.prepare(system.matrix(), positions)?,
             };
             if preconditioner == Preconditioner::NewFactor && system.is_assembled() {
-                self.direct.solve(&mut self.residual);
-                x.iter_mut()
-                    .zip(&self.residual)
-                    .for_each(|(x, change)| *x += change);
+                if self.first_error.replace(0.0).is_none() {
+                    self.direct.solve(&mut self.residual);
+                    x.iter_mut()
+                        .zip(&self.residual)
+                        .for_each(|(x, change)| *x += change);
+                }
                 return Ok(true);
             }
             let budget = self.budget(preconditioner, system.matrix());

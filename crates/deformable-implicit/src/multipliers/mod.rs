@@ -3,10 +3,12 @@
 //! Within one Newton iteration the rows and their normals are fixed, and each acts on a linear
 //! function of the DOFs. So a penalty, however stiff, never resists a body's turning.
 
+mod handover;
 mod jacobian;
 mod law;
 mod row;
 mod search;
+mod shadow;
 mod spring;
 mod stencil;
 mod term;
@@ -28,6 +30,8 @@ use spring::Spring;
 
 /// The update of the multipliers, and the search for hits, wait at most so many iterations.
 const MOST_DELAYS: u32 = 6;
+/// The search waits less between bare surfaces, whose rows take several iterations to meet their narrow tolerance.
+const BARE_DELAYS: u32 = 2;
 /// A row this share of a body's size short of its target lies deep.
 const DEEP: f64 = 0.25;
 /// In an impact, cells may pass each other by this share of a body's size along a face, and by this
@@ -119,6 +123,11 @@ impl Multipliers {
         self.watch.iter_mut().for_each(Watch::forget);
     }
 
+    /// Whether two cells without thickness are in contact.
+    pub(crate) fn has_bare_rows(&self) -> bool {
+        (self.rows.iter()).any(|row| row.clearance.thickness == 0.0 && row.stencil.plane.is_none())
+    }
+
     /// Those to begin the next step with.
     pub(crate) fn active_rows(&self) -> Vec<Row> {
         self.rows
@@ -152,7 +161,12 @@ impl Multipliers {
             row.clearance.thickness == 0.0 && row.distance < row.target - row.clearance.gap / 2.0
         };
         let is_unsettled = self.progress.since_update > 0 || self.rows.iter().any(has_sunk);
-        if self.progress.moves > 0 && is_unsettled && self.progress.since_search < MOST_DELAYS {
+        let delays = if self.has_bare_rows() {
+            BARE_DELAYS
+        } else {
+            MOST_DELAYS
+        };
+        if self.progress.moves > 0 && is_unsettled && self.progress.since_search < delays {
             self.progress.since_search += 1;
             self.progress.has_arrived = false;
         } else {

@@ -12,6 +12,7 @@ use deformable_system::Failure;
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::handover::hand_over;
 use super::law::Multiplier;
 use super::row::{Clearance, Row, Trend};
 use super::stencil::{Proximity, Stencil, between};
@@ -34,8 +35,8 @@ const DEEP: f64 = 0.05;
 /// Pairs worth a task of their own.
 const GRAIN: usize = 512;
 
-/// What a search finds of one pair: when it hits, if it does, and its row.
-type Found = (Option<f64>, Row);
+/// What a search finds of one pair: when it hits, if it does, its row, and whether that is shadowed.
+type Found = (Option<f64>, Row, bool);
 
 impl Multipliers {
     fn surface_at(&self, contacts: &Contacts, vertex: u32) -> Clearance {
@@ -180,10 +181,14 @@ impl Multipliers {
             return None;
         }
         let last = Self::locate(model, &stencil, &clearance, &to);
+        let at_end = |vertex: u32| DVec3::from(end[vertex as usize]);
         let Some((time, _)) = hit else {
             let is_near =
                 last.distance < clearance.reach() && (last.is_planar || !clearance.is_bare());
-            return is_near.then(|| (None, self.row(model, stencil, clearance, last)));
+            let row = is_near.then(|| self.row(model, stencil, clearance, last));
+            return row
+                .filter(|row| !row.is_shadowed(&contacts.mesh, at_end))
+                .map(|row| (None, row, false));
         };
         let then = std::array::from_fn(|k| from[k].lerp(to[k], time));
         let hit = Self::locate(model, &stencil, &clearance, &then);
@@ -198,14 +203,18 @@ impl Multipliers {
             && last.is_planar
             && cosine.abs() > 0.5
             && signed.distance < clearance.contact() - 2.0 * clearance.tolerance();
-        let mut row = self.row(
-            model,
-            stencil,
-            clearance,
-            if is_at_fault { signed } else { hit },
-        );
-        row.detours = i32::from(!is_at_fault);
-        Some((Some(time), row))
+        let own = is_at_fault.then(|| self.row(model, stencil, clearance, signed));
+        if let Some(row) = own.filter(|row| !row.is_shadowed(&contacts.mesh, at_end)) {
+            return Some((Some(time), row, false));
+        }
+        let row = Row {
+            detours: 1,
+            ..self.row(model, stencil, clearance, hit)
+        };
+        let is_shadowed = row.is_shadowed(&contacts.mesh, |vertex| {
+            DVec3::from(self.safe[vertex as usize]).lerp(at_end(vertex), time)
+        });
+        Some((Some(time), row, is_shadowed))
     }
 
     fn rows_on_planes(&self, model: &Model, contacts: &Contacts, end: &[[f64; 3]]) -> Vec<Row> {
@@ -235,7 +244,7 @@ impl Multipliers {
             .ok_or_else(|| Failure::Fatal("the mesh is too large to measure".into()))?;
         let near = watch.search(&contacts.mesh, &self.safe, end)?;
         let examined = near.par_iter().with_min_len(GRAIN);
-        let found: Vec<Found> = examined
+        let mut found: Vec<Found> = examined
             .flat_map_iter(|&(pair, bounds)| {
                 let [a, b] = pair.vertices(&contacts.mesh);
                 let examine = |cells| self.examine(model, contacts, cells, bounds, end);
@@ -250,7 +259,7 @@ impl Multipliers {
                             .into_iter()
                             .filter_map(examine),
                     );
-                    let is_covered = |(time, row): &Found| {
+                    let is_covered = |(time, row, _): &Found| {
                         time.is_none()
                             && ends.iter().any(|end: &Found| {
                                 end.1.at.distance < row.at.distance + row.clearance.tolerance()
@@ -261,6 +270,18 @@ impl Multipliers {
                 whole.into_iter().chain(ends)
             })
             .collect();
+        let first_hit = found
+            .iter()
+            .filter_map(|found| found.0)
+            .fold(f64::INFINITY, f64::min);
+        self.progress.has_arrived = first_hit.is_infinite();
+        // A shadowed hit gets a row only if nothing else blocks the way.
+        if found
+            .iter()
+            .any(|(time, _, is_shadowed)| time.is_some() && !is_shadowed)
+        {
+            found.retain(|found| !found.2);
+        }
         let mut first_between = BTreeMap::new();
         let bodies = |row: &Row| {
             let [a, b] = [0, 3]
@@ -268,7 +289,10 @@ impl Multipliers {
             [a.min(b), a.max(b)]
         };
         let mut earliest = vec![f64::INFINITY; end.len()];
-        for (time, row) in found.iter().filter_map(|(time, row)| Some(((*time)?, row))) {
+        for (time, row) in found
+            .iter()
+            .filter_map(|(time, row, _)| Some(((*time)?, row)))
+        {
             let first = first_between.entry(bodies(row)).or_insert(time);
             *first = time.min(*first);
             for vertex in row.stencil.vertices {
@@ -278,8 +302,6 @@ impl Multipliers {
         let times = |row: &Row| row.stencil.vertices.map(|vertex| earliest[vertex as usize]);
         let is_beyond_hit =
             |row: &Row| row.stencil.plane.is_none() && times(row) != [f64::INFINITY; 4];
-        let first_hit = earliest.iter().copied().fold(f64::INFINITY, f64::min);
-        self.progress.has_arrived = first_hit.is_infinite();
 
         // What cells meet after another hit, they meet from the wrong side. Of rows with one key, the first counts.
         let old_rows = std::mem::take(&mut self.rows);
@@ -301,7 +323,7 @@ impl Multipliers {
             };
             row.clearance.thickness > 0.0 || (time - first) * travel <= window * size
         };
-        let hits = found.iter().filter(|(time, row)| {
+        let hits = found.iter().filter(|(time, row, _)| {
             time.is_some_and(|time| {
                 old(row).is_some()
                     || is_shallow(row, time)
@@ -309,7 +331,7 @@ impl Multipliers {
             })
         });
         let mut rows: Vec<Row> = hits
-            .map(|&(_, row)| Self::after_hit(row, old(&row)))
+            .map(|&(_, row, _)| Self::after_hit(row, old(&row)))
             .collect();
         for row in old_rows
             .iter()
@@ -326,13 +348,16 @@ impl Multipliers {
                 &row.stencil.gather(end),
             );
             if row.is_loaded() && row.stencil.key(&at) == row.key {
-                rows.push(self.row(model, row.stencil, row.clearance, at));
+                let row = Some(self.row(model, row.stencil, row.clearance, at));
+                rows.extend(row.filter(|row| {
+                    !row.is_shadowed(&contacts.mesh, |vertex| end[vertex as usize].into())
+                }));
             }
         }
         rows.extend(
             found
                 .iter()
-                .filter(|(_, row)| !is_beyond_hit(row))
+                .filter(|(_, row, _)| !is_beyond_hit(row))
                 .map(|found| found.1),
         );
         rows.extend(self.rows_on_planes(model, contacts, end));
@@ -345,6 +370,7 @@ impl Multipliers {
                 row.multiplier.tangential *= old.at.normal.dot(row.at.normal).signum();
             }
         }
+        hand_over(&old_rows, &mut rows, end);
         self.rows = rows;
 
         let mut share = 0.0;

@@ -10,10 +10,13 @@ use super::line_search::MOST_HALVINGS;
 use super::predictor::STEADY;
 use crate::balance::Forces;
 use crate::objective::Objective;
+use crate::settings::Integrator;
 
 /// So many moves of a step are taken even if the energy rises. A straight move stretches a stiff body
 /// that turns, and the next move mends that; halving it instead would take dozens.
 const TRUSTED: u32 = 12;
+/// Under error control, rows between bare cells that still come and go after so many iterations settle sooner in shorter steps.
+const IMPATIENCE: u32 = 50;
 
 impl Newton<'_> {
     pub(super) fn run_active_set(&mut self) -> Result<(Configuration, Forces), Failure> {
@@ -28,6 +31,12 @@ impl Newton<'_> {
             self.refuse_long_step()?;
         }
         loop {
+            if self.iterations >= IMPATIENCE
+                && self.settings.integrator == Integrator::Adaptive
+                && self.objective.multipliers.has_bare_rows()
+            {
+                self.refuse_long_step()?;
+            }
             let is_driven = self.remaining().any(|way| way != DVec3::ZERO);
             self.objective
                 .multipliers

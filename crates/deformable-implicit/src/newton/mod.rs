@@ -1,6 +1,7 @@
 //! Newton's method for one step. With barriers, every iterate is free of intersections.
 
 mod active_set;
+mod fluids;
 mod line_search;
 mod predictor;
 mod stopping;
@@ -197,14 +198,8 @@ impl<'a> Newton<'a> {
                 .remaining()
                 .map(|way| way * f64::from(driven))
                 .collect();
-            let objective = &*self.objective;
-            let solved = self.linear.solve(
-                objective,
-                &places,
-                &objective.gradient.values,
-                &mut self.direction,
-                LOOSE.min(objective.multipliers.linear_tolerance()),
-            );
+            let tolerance = LOOSE.min(self.objective.multipliers.linear_tolerance());
+            let (solved, responses) = self.solve_with_fluids(&places, tolerance);
             if self.is_exact {
                 self.is_exact = solved == Ok(true);
                 self.linear.exact.record(self.is_exact, 2);
@@ -213,7 +208,9 @@ impl<'a> Newton<'a> {
                 }
             }
             match solved {
-                Ok(_) if self.direction.iter().all(|p| p.is_finite()) => return Ok(()),
+                Ok(_) if self.direction.iter().all(|p| p.is_finite()) => {
+                    return self.balance_fluids(&responses);
+                }
                 _ if shift < 1e-3 => shift = (shift * 1e3).max(1e-11),
                 Ok(_) => {
                     return Err(Failure::Stalled(
@@ -222,7 +219,7 @@ impl<'a> Newton<'a> {
                 }
                 Err(Indefinite(node)) => {
                     let (name, near) = (
-                        self.name(objective.dofs.bodies[node as usize] as usize),
+                        self.name(self.objective.dofs.bodies[node as usize] as usize),
                         place(places[node as usize]),
                     );
                     return Err(Failure::Stalled(format!(
@@ -244,6 +241,7 @@ impl<'a> Newton<'a> {
                     gross_forces,
                 },
             step,
+            loading,
             ..
         } = &*self.objective;
         let of_body = |(body, layout): (usize, &deformable_model::BodyLayout)| {
@@ -254,7 +252,11 @@ impl<'a> Newton<'a> {
                 .mass_points(model, body)
                 .map(|node| gradient[node] * dofs.free[node])
                 .sum();
-            let force = net.length() + 1e-6 * gross_forces[body];
+            let fluids = loading.fluids().filter(|fluid| fluid.body == body);
+            let pending: f64 = fluids
+                .map(|fluid| fluids::pending_force(model, fluid))
+                .sum();
+            let force = net.length() + 1e-6 * (gross_forces[body] + pending);
             (force / (layout.mass * layout.size)).max(1e-12 / step.length.powi(2))
         };
         model.bodies().iter().enumerate().map(of_body).collect()

@@ -109,11 +109,15 @@ impl Newton<'_> {
         } else {
             RESIDUAL
         };
-        residuals
+        let mut settled: Vec<_> = residuals
             .iter()
             .zip(gross_forces)
             .map(|(residual, gross)| *residual <= fraction * gross)
-            .collect()
+            .collect();
+        for fluid in self.objective.loading.fluids() {
+            settled[fluid.body] &= super::fluids::is_settled(fluid);
+        }
+        settled
     }
 
     pub(super) fn is_update_small(&self, settled: &[bool]) -> bool {
@@ -180,10 +184,10 @@ impl Newton<'_> {
         if !unbalanced.is_empty() && self.direction.is_empty() {
             self.find_direction(false)?;
         }
-        // What an update below the resolution cannot mend is rounding.
+        // What an update below the resolution cannot mend is rounding, and so is one near it that keeps coming.
         let (updates, resolution) = (
             self.largest(self.direction.iter().copied()),
-            self.resolution(),
+            self.resolution() * f64::from(1 << self.iterations.saturating_sub(PATIENCE).min(10)),
         );
         Ok(unbalanced.iter().all(|&body| updates[body] <= resolution))
     }

@@ -11,7 +11,7 @@ use crate::kind::BodyKind;
 use crate::material::Material;
 use crate::mesh::upright;
 use crate::motion::Motion;
-use crate::quadratic::{MASS_SHARES, PIECES, QuadraticTetrahedron};
+use crate::quadratic::{PIECES, QuadraticTetrahedron, boundary};
 use crate::scene::{Body, Field, Plane, Scene};
 
 impl Model {
@@ -102,7 +102,7 @@ impl Model {
         self.air_drag.resize(count, 0.0);
         self.used.resize(count, body.kind == BodyKind::Particles);
         layout.element_materials = element_materials(body, layout.materials.start as u32)?;
-        self.add_masses(body, &layout)?;
+        self.add_masses(body, &mut layout)?;
         self.add_cells(body, &mut layout)?;
         if let (Some(material), BodyKind::Rod) = (body.xpbd_material, body.kind) {
             self.lump_evenly(&layout, material.total_mass, material.air_drag);
@@ -112,7 +112,7 @@ impl Model {
         Ok(())
     }
 
-    fn add_masses(&mut self, body: &Body, layout: &BodyLayout) -> Result<(), Problem> {
+    fn add_masses(&mut self, body: &Body, layout: &mut BodyLayout) -> Result<(), Problem> {
         let mesh = &body.mesh;
         match body.kind {
             BodyKind::Solid if !body.quadratic.is_empty() => self.add_quadratic(body, layout),
@@ -154,40 +154,42 @@ impl Model {
         Ok(())
     }
 
-    fn add_quadratic(&mut self, body: &Body, layout: &BodyLayout) -> Result<(), Problem> {
+    fn add_quadratic(&mut self, body: &Body, layout: &mut BodyLayout) -> Result<(), Problem> {
         in_range("node", body.quadratic.as_flattened(), layout.vertices.len())?;
         if layout.element_materials.len() != PIECES * body.quadratic.len() {
             return Err(Problem::Invalid(
                 "its tetrahedra have changed since it was made quadratic".into(),
             ));
         }
-        for (index, (nodes, materials)) in body
-            .quadratic
-            .iter()
-            .zip(layout.element_materials.chunks(PIECES))
-            .enumerate()
-        {
-            let element = QuadraticTetrahedron {
-                nodes: nodes.map(|node| layout.vertices.start as u32 + node),
-                material: materials[0],
-            };
-            let volume = measure(
-                [0, 1, 2, 3].map(|corner| self.rest[element.nodes[corner] as usize].into()),
-            )
-            .ok_or(Problem::Collapsed {
+        let (first, materials) = (
+            layout.vertices.start as u32,
+            layout.element_materials.iter().step_by(PIECES),
+        );
+        let elements = (body.quadratic.iter().zip(materials)).map(|(nodes, &material)| {
+            QuadraticTetrahedron::new(nodes.map(|node| first + node), material)
+        });
+        let elements: Vec<_> = elements.collect();
+        for (index, element) in elements.iter().enumerate() {
+            let corners =
+                [0, 1, 2, 3].map(|corner| self.rest[element.nodes[corner] as usize].into());
+            measure(corners).ok_or(Problem::Collapsed {
                 name: "tetrahedron",
                 index,
             })?;
             let material = self.materials[element.material as usize];
-            for (place, node) in element.nodes.into_iter().enumerate() {
-                self.add_mass(
-                    node as usize,
-                    &material,
-                    volume * MASS_SHARES[usize::from(place >= 4)],
-                );
+            for (node, volume) in element
+                .nodes
+                .into_iter()
+                .zip(element.nodal_volumes(&self.rest))
+            {
+                self.add_mass(node as usize, &material, volume);
             }
-            self.quadratic.push(element);
         }
+        layout.quadratic_faces = append(
+            &mut self.quadratic_faces,
+            boundary(elements.iter().map(|element| element.nodes)),
+        );
+        layout.quadratic = append(&mut self.quadratic, elements);
         Ok(())
     }
 
@@ -208,8 +210,15 @@ impl Model {
         let (mesh, first) = (&body.mesh, layout.vertices.start as u32);
         let mut tetrahedra = Vec::new();
         if body.kind == BodyKind::Solid {
-            check_unfolded(mesh)?;
-            let mut mirrored = 0;
+            check_unfolded(
+                mesh,
+                if body.quadratic.is_empty() {
+                    1
+                } else {
+                    PIECES as u32
+                },
+            )?;
+            let mut mirrored = body.reoriented;
             for (&cell, &material) in mesh.tetrahedra.iter().zip(&layout.element_materials) {
                 let vertices = upright(&mesh.positions, cell);
                 mirrored += usize::from(vertices != cell);

@@ -17,7 +17,8 @@ impl Model {
         for (index, load) in self.loads.iter().enumerate() {
             let full = match load.kind {
                 LoadKind::Force(force) => force.into(),
-                LoadKind::Pressure(pressure) => pressure.into(),
+                LoadKind::Pressure(amount) | LoadKind::Volume(amount) => amount.into(),
+                LoadKind::Gas(gas) => gas.pressure.into(),
             };
             controls.add_value(
                 Source::Load(index),

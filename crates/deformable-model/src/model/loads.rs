@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Model;
-use crate::error::{Problem, finite};
+use super::{Cavity, Model};
+use crate::error::{Problem, finite, not_negative, positive};
 use crate::mesh::{area_vector, corners};
 use crate::motion::Ramp;
-use crate::quadratic::boundary;
 use crate::scene::{Body, Load, LoadKind};
 
 /// A load in the model's numbering.
@@ -27,6 +26,8 @@ pub struct AppliedLoad {
     pub triangles: Vec<[u32; 3]>,
     /// On a quadratic solid, its whole faces: three corners, then the middles of the sides that leave each.
     pub quadratic_faces: Vec<[u32; 6]>,
+    /// What a pressure's faces enclose, if anything.
+    pub cavity: Option<Cavity>,
 }
 
 impl Model {
@@ -48,22 +49,37 @@ impl Model {
             .copied()
             .filter(|cell| inside(cell))
             .collect();
-        let elements = described
-            .quadratic
-            .iter()
-            .map(|nodes| nodes.map(|node| node + layout.vertices.start as u32));
-        let quadratic_faces: Vec<_> = boundary(elements)
-            .into_iter()
-            .filter(|face| inside(face))
-            .collect();
+        let faces = self.quadratic_faces[layout.quadratic_faces.clone()].iter();
+        let quadratic_faces: Vec<_> = faces.copied().filter(|face| inside(face)).collect();
         match load.kind {
             LoadKind::Force(force) => finite("force", &force)?,
-            LoadKind::Pressure(pressure) => {
-                finite("pressure", &[pressure])?;
-                triangles.first().ok_or(Problem::EmptyRegion {
-                    name: "whole surface triangle",
-                })?;
+            LoadKind::Pressure(pressure) => finite("pressure", &[pressure])?,
+            LoadKind::Volume(volume) => finite("volume", &[volume])?,
+            LoadKind::Gas(gas) => {
+                not_negative("ambient", gas.ambient)?;
+                positive("exponent", gas.exponent)?;
+                not_negative("the gas's absolute pressure", gas.ambient + gas.pressure)?;
             }
+        }
+        let mut cavity = None;
+        if !matches!(load.kind, LoadKind::Force(_)) {
+            triangles.first().ok_or(Problem::EmptyRegion {
+                name: "whole surface triangle",
+            })?;
+            let pieces = |&[a, b, c, ab, bc, ca]: &[u32; 6]| {
+                [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]
+            };
+            let wall: Vec<_> = match quadratic_faces.is_empty() {
+                true => triangles.clone(),
+                false => quadratic_faces.iter().flat_map(pieces).collect(),
+            };
+            cavity = match (
+                self.cavity(body, described.kind, &wall, load.kind),
+                load.kind,
+            ) {
+                (found, LoadKind::Pressure(_)) => found.ok(),
+                (found, _) => Some(found?),
+            };
         }
         let mut weights = BTreeMap::new();
         let mut weigh = |cell: &[u32], measure: f64| {
@@ -115,6 +131,7 @@ impl Model {
             weights,
             triangles,
             quadratic_faces,
+            cavity,
         });
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod build;
+mod cavity;
 mod instant;
 mod loads;
 mod pairs;
@@ -16,6 +17,7 @@ use std::ops::Range;
 use glam::DVec3;
 
 pub use attachments::{Attachment, Binding};
+pub use cavity::{Cavity, Rim};
 pub use loads::AppliedLoad;
 pub use pins::HeldPin;
 pub use rigid::{RigidBody, RigidState};
@@ -37,6 +39,10 @@ pub struct BodyLayout {
     pub vertices: Range<usize>,
     /// Into [`Model::tetrahedra`].
     pub tetrahedra: Range<usize>,
+    /// Into [`Model::quadratic_tetrahedra`].
+    pub quadratic: Range<usize>,
+    /// Into [`Model::quadratic_faces`].
+    pub quadratic_faces: Range<usize>,
     /// Into [`Model::triangles`].
     pub triangles: Range<usize>,
     /// Into [`Model::segments`].
@@ -70,6 +76,7 @@ pub struct Model {
     materials: Vec<Material>,
     tetrahedra: Vec<Tetrahedron>,
     quadratic: Vec<QuadraticTetrahedron>,
+    quadratic_faces: Vec<[u32; 6]>,
     triangles: Vec<[u32; 3]>,
     segments: Vec<[u32; 2]>,
     pins: Vec<HeldPin>,
@@ -120,6 +127,28 @@ impl Model {
     /// The elements of the solids that are quadratic.
     pub fn quadratic_tetrahedra(&self) -> &[QuadraticTetrahedron] {
         &self.quadratic
+    }
+
+    /// Their outer faces: three corners, then the middles of the sides that leave each.
+    pub fn quadratic_faces(&self) -> &[[u32; 6]] {
+        &self.quadratic_faces
+    }
+
+    /// If force fields act on only the first vertices of `body`, the mass that each stands for. They
+    /// pass over the nodes that made it quadratic, so that a stiffness per vertex keeps its meaning.
+    pub fn field_masses(&self, body: usize) -> Option<Vec<f64>> {
+        let (layout, added) = (&self.bodies[body], self.scene.bodies[body].edge_nodes);
+        (added > 0).then(|| {
+            let mut masses = vec![0.0; layout.vertices.len() - added];
+            for element in &self.quadratic[layout.quadratic.clone()] {
+                let volume: f64 = element.nodal_volumes(&self.rest).iter().sum();
+                for &corner in &element.nodes[..4] {
+                    masses[corner as usize - layout.vertices.start] +=
+                        self.materials[element.material as usize].density * volume / 4.0;
+                }
+            }
+            masses
+        })
     }
 
     /// The elements of all solids, upright; of a quadratic one, their linear pieces.

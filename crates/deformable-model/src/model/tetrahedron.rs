@@ -56,15 +56,15 @@ pub fn measure<const N: usize>(corners: [DVec3; N]) -> Option<f64> {
     (measure > 1e-12 * longest.powi(N as i32 - 1)).then_some(measure)
 }
 
-/// Fails if two tetrahedra lie on the same side of a face that they share.
-pub(super) fn check_unfolded(mesh: &Mesh) -> Result<(), Problem> {
+/// Fails if two tetrahedra lie on the same side of a face that they share. An element has so many `pieces`.
+pub(super) fn check_unfolded(mesh: &Mesh, pieces: u32) -> Result<(), Problem> {
     let rising = |[a, b, c]: [u32; 3]| u8::from(a < b) + u8::from(b < c) + u8::from(c < a);
     for run in mesh
         .faces_by_corners()
         .chunk_by(|a, b| a.corners == b.corners)
     {
         if run.len() > 2 || run.len() == 2 && rising(run[0].outward) == rising(run[1].outward) {
-            let (first, second) = (run[0].tetrahedron, run[1].tetrahedron);
+            let (first, second) = (run[0].tetrahedron / pieces, run[1].tetrahedron / pieces);
             return Err(Problem::Invalid(format!(
                 "tetrahedra {first} and {second} overlap at a shared face, so the mesh folds over \
                  itself or repeats an element; remesh it"

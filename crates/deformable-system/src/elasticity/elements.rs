@@ -1,7 +1,7 @@
 //! What all kinds of element have in common.
 
 use contact_math::separation::outer;
-use deformable_model::{BodyKind, Material, Model};
+use deformable_model::{BodyKind, Material, MeshError, Model};
 use glam::{DMat3, DVec3};
 
 use crate::hessian::Hessian;
@@ -71,6 +71,11 @@ pub(super) trait Elements: Send + Sync {
 
     /// Visits each element that stretches.
     fn visit_stresses(&self, _visit: &mut dyn FnMut(Stressed<'_>)) {}
+
+    /// Of each strained solid.
+    fn mesh_errors(&self, _model: &Model) -> Vec<MeshError> {
+        Vec::new()
+    }
 
     /// The step length along `direction`, at most 1, that can be taken without crushing an element.
     fn max_step(&self, _positions: &[DVec3], _direction: &[DVec3]) -> f64 {

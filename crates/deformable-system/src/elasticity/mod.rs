@@ -5,6 +5,7 @@
 
 mod elements;
 mod membrane;
+mod pieces;
 mod plate;
 mod rod;
 mod solid;
@@ -13,7 +14,7 @@ mod stress;
 mod tests;
 
 use contact_math::Projection;
-use deformable_model::{BodyKind, Model, VertexValues};
+use deformable_model::{BodyKind, Frame, Model};
 use glam::DVec3;
 
 use crate::hessian::Hessian;
@@ -35,6 +36,15 @@ impl std::fmt::Debug for Elasticity {
 impl Elasticity {
     /// At rest.
     pub fn new(model: &Model) -> Self {
+        Self::with(model, true)
+    }
+
+    /// Without the bending of shells, which [`Self::measure`] does not need.
+    pub fn for_stress(model: &Model) -> Self {
+        Self::with(model, false)
+    }
+
+    fn with(model: &Model, has_plates: bool) -> Self {
         fn boxed(elements: Option<impl Elements + 'static>) -> Option<Box<dyn Elements>> {
             elements.map(|elements| Box::new(elements) as _)
         }
@@ -47,8 +57,13 @@ impl Elasticity {
         let kinds = [
             boxed(solid::Solids::linear(model)),
             boxed(solid::Solids::quadratic(model)),
+            boxed(pieces::Pieces::new(model)),
             boxed(membrane::Membranes::new(model, &shells)),
-            boxed(plate::Plates::new(model, &shells)),
+            boxed(
+                has_plates
+                    .then(|| plate::Plates::new(model, &shells))
+                    .flatten(),
+            ),
             boxed(rod::Rods::new(model, &rods)),
         ];
         Self {
@@ -118,13 +133,23 @@ impl Elasticity {
         steps.fold(1.0, f64::min)
     }
 
-    /// Stress, strain and the von Mises stress at each vertex, where the energy was last evaluated;
-    /// nothing if there are no elements.
-    pub fn vertex_values(&self, vertex_count: usize) -> Vec<VertexValues> {
-        match self.kinds.is_empty() {
-            true => Vec::new(),
-            false => stress::vertex_values(&self.kinds, vertex_count).into(),
+    /// Adds to `frame` the stress, strain and von Mises stress at each vertex, and the mesh errors of
+    /// solids, if there are elements. Returns the stored energy.
+    pub fn measure(&mut self, model: &Model, frame: &mut Frame) -> f64 {
+        let energy = self
+            .deform(bytemuck::cast_slice(&frame.positions), 0.0)
+            .stored;
+        if !self.kinds.is_empty() {
+            frame
+                .vertex_values
+                .extend(stress::vertex_values(&self.kinds, model));
+            frame.mesh_errors = self
+                .kinds
+                .iter()
+                .flat_map(|elements| elements.mesh_errors(model))
+                .collect();
         }
+        energy
     }
 }
 

@@ -1,22 +1,33 @@
 //! Stress and strain at the vertices.
 
-use deformable_model::VertexValues;
+use deformable_model::{Model, SolverMode, VertexValues};
 use glam::{DMat3, DVec3};
 
 use super::elements::Elements;
 
-/// Means by rest volume over the elements at each vertex.
-pub(super) fn vertex_values(kinds: &[Box<dyn Elements>], vertex_count: usize) -> [VertexValues; 3] {
-    let mut sums = vec![(0.0, [DMat3::ZERO; 2]); vertex_count];
+/// Means by rest volume over the elements at each vertex, but for those that are inverted.
+pub(super) fn vertex_values(kinds: &[Box<dyn Elements>], model: &Model) -> [VertexValues; 3] {
+    let mut sums = vec![(0.0, [DMat3::ZERO; 2]); model.masses().len()];
     for elements in kinds {
         elements.visit_stresses(&mut |cell| {
-            for &vertex in cell.vertices {
+            let is_finite = cell.stress.is_finite() && cell.strain.is_finite();
+            for &vertex in cell.vertices.iter().filter(|_| is_finite) {
                 let (volume, [stress, strain]) = &mut sums[vertex as usize];
                 *volume += cell.volume;
                 *stress += cell.stress * cell.volume;
                 *strain += cell.strain * cell.volume;
             }
         });
+    }
+    // Springs and rigid constraints have no law that gives a stress.
+    for (body, layout) in model.scene().bodies.iter().zip(model.bodies()) {
+        if body.xpbd_material.is_some_and(|material| {
+            !material.is_continuum() || material.solver_mode == SolverMode::Pbd
+        }) {
+            sums[layout.vertices.clone()]
+                .iter_mut()
+                .for_each(|(_, [stress, _])| *stress = DMat3::ZERO);
+        }
     }
     let means = |which: usize| {
         let mean = |(volume, tensors): &(f64, [DMat3; 2])| {

@@ -1,5 +1,6 @@
 //! Forces on the points of one body.
 
+mod chamber;
 mod field;
 mod force;
 mod pressure;
@@ -8,11 +9,13 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use contact_math::{FieldError, FieldPoints, ForceField};
-use deformable_model::{Controls, Source};
+use deformable_model::{CavityRow, Controls, Model, Source};
 use glam::{DMat3, DVec3};
 
+pub use chamber::Chamber;
 pub(crate) use force::TotalForce;
 pub(crate) use pressure::Pressure;
+pub use pressure::area_terms;
 
 /// A force on some points, from their positions and velocities.
 ///
@@ -44,6 +47,17 @@ pub trait Load: Debug + Send + Sync {
         _controls: &Controls,
         _visit: &mut dyn FnMut([usize; 2], DMat3),
     ) {
+    }
+
+    /// Whether it is a sealed fluid. Its forces and stiffness are then those of one pascal, and a
+    /// solver finds the pressure from its [`chamber`](Self::chamber).
+    fn is_sealed(&self) -> bool {
+        false
+    }
+
+    /// What its points enclose, if anything.
+    fn chamber(&self, _points: &FieldPoints, _controls: &Controls) -> Option<Chamber> {
+        None
     }
 
     /// What messages call it.
@@ -100,6 +114,8 @@ pub struct Applied {
     /// Its points, in the body's own numbering. `None` stands for those that carry the mass: all
     /// vertices, or a rigid body's centre.
     pub vertices: Option<Arc<[u32]>>,
+    /// The masses that those stand for, if not their own. They are then the first vertices.
+    pub masses: Option<Arc<[f64]>>,
     /// The force.
     pub load: Arc<dyn Load>,
 }
@@ -114,6 +130,7 @@ impl Applied {
         Self {
             source,
             vertices: Some(vertices.into_iter().collect()),
+            masses: None,
             load: Arc::new(load),
         }
     }
@@ -123,7 +140,53 @@ impl Applied {
         Self {
             source: Source::Field(index),
             vertices: None,
+            masses: None,
             load: Arc::new(field::Field(field)),
         }
+    }
+
+    /// The model's force field number `index`, on one of its bodies.
+    pub(crate) fn field_on(model: &Model, index: usize, body: usize) -> Self {
+        let masses = model.field_masses(body);
+        Self {
+            vertices: masses
+                .as_ref()
+                .map(|masses| (0..masses.len() as u32).collect()),
+            masses: masses.map(Into::into),
+            ..Self::field(index, Arc::clone(&model.scene().fields[index].force))
+        }
+    }
+
+    /// Its row among a frame's cavities, with its body's vertices at `positions`. A liquid has the
+    /// pressure that the solver has `found`.
+    pub fn cavity_row(
+        &self,
+        positions: &[[f64; 3]],
+        controls: &Controls,
+        time: f64,
+        found: f64,
+    ) -> Option<CavityRow> {
+        let Source::Load(load) = self.source else {
+            return None;
+        };
+        let own: Vec<_> = self
+            .vertices
+            .as_ref()?
+            .iter()
+            .map(|&vertex| positions[vertex as usize])
+            .collect();
+        let (still, masses) = (vec![[0.0; 3]; own.len()], vec![0.0; own.len()]);
+        let chamber = self.load.chamber(
+            &FieldPoints::new(time, &own, &still, &masses).ok()?,
+            controls,
+        )?;
+        let mut row = CavityRow::default();
+        (row.load, row.volume) = (load, chamber.volume);
+        row.pressure = if chamber.compliance > 0.0 {
+            chamber.pressure
+        } else {
+            found
+        };
+        Some(row)
     }
 }

@@ -2,10 +2,10 @@
 //! the deformed surface. On a closed surface, or one with a fixed rim, its energy is `p` times the volume.
 
 use contact_math::{FieldError, FieldPoints};
-use deformable_model::{AppliedLoad, Controls, Source};
+use deformable_model::{AppliedLoad, Cavity, Controls, LoadKind, Source};
 use glam::{DMat3, DVec3};
 
-use super::{Load, Response};
+use super::{Chamber, Load, Response};
 use crate::hessian::cross_matrix;
 
 /// A rule of degree 4 (Dunavant 1985): for each `(a, weight)`, the three points like `(a, a, 1 − 2a)`.
@@ -17,52 +17,155 @@ const RULE: [(f64, f64); 2] = [
 #[derive(Debug)]
 pub(crate) struct Pressure {
     source: Source,
+    kind: LoadKind,
+    /// The model's numbers of the load's points, in rising order.
+    vertices: Vec<u32>,
+    /// With its volume at the start.
+    cavity: Option<(Cavity, f64)>,
     /// The nodes of one face after another, as places among the load's points.
     faces: Vec<u32>,
     /// At each quadrature point, for each node of a face: `weight × N`, `∂N/∂u` and `∂N/∂v`.
     samples: Vec<Vec<[f64; 3]>>,
 }
 
+/// The nodes of one face of `load` after another, and [`Pressure::samples`].
+fn quadrature(load: &AppliedLoad) -> (&[u32], Vec<Vec<[f64; 3]>>) {
+    let slopes = [[-1.0, -1.0], [1.0, 0.0], [0.0, 1.0]];
+    let quadratic = |(a, weight): (f64, f64), apart: usize| {
+        let share = |corner: usize| if corner == apart { 1.0 - 2.0 * a } else { a };
+        let corners = (0..3).map(|i| {
+            (
+                share(i) * (2.0 * share(i) - 1.0),
+                slopes[i].map(|slope| slope * (4.0 * share(i) - 1.0)),
+            )
+        });
+        let sides = (0..3).map(|i| (i, (i + 1) % 3)).map(|(i, j)| {
+            (
+                4.0 * share(i) * share(j),
+                [0, 1].map(|k| 4.0 * (slopes[i][k] * share(j) + slopes[j][k] * share(i))),
+            )
+        });
+        corners
+            .chain(sides)
+            .map(|(value, [u, v])| [value * weight / 2.0, u, v])
+            .collect()
+    };
+    if load.quadratic_faces.is_empty() {
+        (
+            load.triangles.as_flattened(),
+            vec![slopes.map(|[u, v]| [1.0 / 6.0, u, v]).to_vec()],
+        )
+    } else {
+        (
+            load.quadratic_faces.as_flattened(),
+            (0..6)
+                .map(|point| quadratic(RULE[point / 3], point % 3))
+                .collect(),
+        )
+    }
+}
+
+/// The vector area of each vertex of a pressure, as a sum of terms `([a, b, c], w)` that each add
+/// `w (b − a) × (c − a)` to that of `a`.
+pub fn area_terms(load: &AppliedLoad) -> Vec<([u32; 3], f64)> {
+    let (nodes, samples) = quadrature(load);
+    let count = samples[0].len();
+    let pairs = (0..count).flat_map(|b| (b + 1..count).map(move |c| [b, c]));
+    let places = pairs.flat_map(|[b, c]| {
+        (0..count)
+            .filter(move |&a| a != b && a != c)
+            .map(move |a| [a, b, c])
+    });
+    let weight = |[a, b, c]: [usize; 3]| {
+        samples
+            .iter()
+            .map(|at| at[a][0] * (at[b][1] * at[c][2] - at[c][1] * at[b][2]))
+            .sum()
+    };
+    let terms: Vec<(_, f64)> = places.map(|places| (places, weight(places))).collect();
+    let of_face = |face: &[u32]| {
+        Vec::from_iter(
+            terms
+                .iter()
+                .map(|(places, weight)| (places.map(|place| face[place]), *weight)),
+        )
+    };
+    nodes.chunks(count).flat_map(of_face).collect()
+}
+
 impl Pressure {
-    pub(crate) fn new(source: Source, load: &AppliedLoad) -> Self {
-        let place = |&vertex: &u32| load.weights.partition_point(|other| other.0 < vertex) as u32;
-        let slopes = [[-1.0, -1.0], [1.0, 0.0], [0.0, 1.0]];
-        let quadratic = |(a, weight): (f64, f64), apart: usize| {
-            let share = |corner: usize| if corner == apart { 1.0 - 2.0 * a } else { a };
-            let corners = (0..3).map(|i| {
-                (
-                    share(i) * (2.0 * share(i) - 1.0),
-                    slopes[i].map(|slope| slope * (4.0 * share(i) - 1.0)),
-                )
-            });
-            let sides = (0..3).map(|i| (i, (i + 1) % 3)).map(|(i, j)| {
-                (
-                    4.0 * share(i) * share(j),
-                    [0, 1].map(|k| 4.0 * (slopes[i][k] * share(j) + slopes[j][k] * share(i))),
-                )
-            });
-            corners
-                .chain(sides)
-                .map(|(value, [u, v])| [value * weight / 2.0, u, v])
-                .collect()
-        };
-        let (nodes, samples) = if load.quadratic_faces.is_empty() {
-            (
-                load.triangles.as_flattened(),
-                vec![slopes.map(|[u, v]| [1.0 / 6.0, u, v]).to_vec()],
-            )
-        } else {
-            (
-                load.quadratic_faces.as_flattened(),
-                (0..6)
-                    .map(|point| quadratic(RULE[point / 3], point % 3))
-                    .collect(),
-            )
-        };
-        Self {
+    /// With the model's vertices starting at `start`.
+    pub(crate) fn new(source: Source, load: &AppliedLoad, start: &[[f64; 3]]) -> Self {
+        let (nodes, samples) = quadrature(load);
+        let vertices: Vec<_> = load.weights.iter().map(|entry| entry.0).collect();
+        let place = |vertex: &u32| vertices.partition_point(|other| other < vertex) as u32;
+        let start: Vec<_> = vertices
+            .iter()
+            .map(|&vertex| start[vertex as usize])
+            .collect();
+        let mut pressure = Self {
             source,
+            kind: load.kind,
             faces: nodes.iter().map(place).collect(),
+            vertices,
+            cavity: None,
             samples,
+        };
+        pressure.cavity =
+            (load.cavity.as_ref()).map(|cavity| (cavity.clone(), pressure.volume(cavity, &start)));
+        pressure
+    }
+
+    /// Visits each point's parts of the vector area.
+    fn visit_areas(&self, positions: &[[f64; 3]], mut visit: impl FnMut(usize, DVec3)) {
+        for face in self.faces() {
+            let mut areas = [DVec3::ZERO; 6];
+            for sample in &self.samples {
+                let [u, v] = tangents(positions, face, sample);
+                let normal = u.cross(v);
+                areas
+                    .iter_mut()
+                    .zip(sample)
+                    .for_each(|(area, shape)| *area += normal * shape[0]);
+            }
+            face.iter()
+                .zip(areas)
+                .for_each(|(&node, area)| visit(node as usize, area));
+        }
+    }
+
+    fn volume(&self, cavity: &Cavity, positions: &[[f64; 3]]) -> f64 {
+        let mut areas = vec![DVec3::ZERO; positions.len()];
+        self.visit_areas(positions, |point, area| areas[point] += area);
+        let place = |vertex: u32| positions[self.vertices.partition_point(|&other| other < vertex)];
+        cavity.volume(
+            place,
+            self.vertices
+                .iter()
+                .copied()
+                .zip(areas.into_iter().map(Into::into)),
+        )
+    }
+
+    /// Against the normal, for one pascal inside.
+    fn sense(&self) -> f64 {
+        if self
+            .cavity
+            .as_ref()
+            .is_none_or(|cavity| cavity.0.faces_inwards)
+        {
+            1.0
+        } else {
+            -1.0
+        }
+    }
+
+    /// Against the normal.
+    fn pressure(&self, points: &FieldPoints, controls: &Controls) -> f64 {
+        if self.is_sealed() {
+            self.sense()
+        } else {
+            controls.value(self.source, points.time())[0]
         }
     }
 
@@ -72,8 +175,8 @@ impl Pressure {
 }
 
 /// `x_u` and `x_v` at a sample of a face.
-fn tangents(points: &FieldPoints, face: &[u32], sample: &[[f64; 3]]) -> [DVec3; 2] {
-    let position = |node: u32| DVec3::from(points.positions()[node as usize]);
+fn tangents(positions: &[[f64; 3]], face: &[u32], sample: &[[f64; 3]]) -> [DVec3; 2] {
+    let position = |node: u32| DVec3::from(positions[node as usize]);
     [1, 2].map(|k| {
         face.iter()
             .zip(sample)
@@ -89,17 +192,33 @@ impl Load for Pressure {
         controls: &Controls,
         response: &mut Response,
     ) -> Result<(), FieldError> {
-        let [pressure, ..] = controls.value(self.source, points.time());
-        for face in self.faces() {
-            for sample in &self.samples {
-                let [u, v] = tangents(points, face, sample);
-                let force = u.cross(v) * -pressure;
-                face.iter()
-                    .zip(sample)
-                    .for_each(|(&node, shape)| response.lagged[node as usize] += force * shape[0]);
-            }
-        }
+        let pressure = self.pressure(points, controls);
+        self.visit_areas(points.positions(), |point, area| {
+            response.lagged[point] -= area * pressure
+        });
         Ok(())
+    }
+
+    fn is_sealed(&self) -> bool {
+        !matches!(self.kind, LoadKind::Pressure(_))
+    }
+
+    fn chamber(&self, points: &FieldPoints, controls: &Controls) -> Option<Chamber> {
+        let ((cavity, start), [amount, ..]) = (
+            self.cavity.as_ref()?,
+            controls.value(self.source, points.time()),
+        );
+        let amount = if self.is_sealed() {
+            amount
+        } else {
+            amount * self.sense()
+        };
+        Some(Chamber::new(
+            self.kind,
+            amount,
+            self.volume(cavity, points.positions()),
+            *start,
+        ))
     }
 
     fn is_follower(&self) -> bool {
@@ -112,14 +231,14 @@ impl Load for Pressure {
         controls: &Controls,
         visit: &mut dyn FnMut([usize; 2], DMat3),
     ) {
-        let [pressure, ..] = controls.value(self.source, points.time());
+        let pressure = self.pressure(points, controls);
         let mut frames = Vec::new();
         for face in self.faces() {
             frames.clear();
             frames.extend(
                 self.samples
                     .iter()
-                    .map(|sample| tangents(points, face, sample)),
+                    .map(|sample| tangents(points.positions(), face, sample)),
             );
             for (i, j) in (0..face.len()).flat_map(|i| (i + 1..face.len()).map(move |j| (i, j))) {
                 // `−∂fᵢ/∂xⱼ` is a cross product, so its transpose is its negative.

@@ -44,6 +44,46 @@ const SPAN_RATIO: f64 = 0.02;
 /// `SLOPE q / (1 + SLOPE q)` on hanging sheets, bars and cantilevers.
 const SLOPE: f64 = 0.25;
 
+/// Explicit forces are stable up to `h² ω² = 4`. Substeps aim for the first value, which leaves room for
+/// contact and for strain within a step, and an element that passes the second is weakened.
+const AIMED_RATIO: f64 = 2.7;
+/// The most `h² ω²` of an explicit force.
+pub const STABLE_RATIO: f64 = 3.6;
+/// An element that is stiffer than this many times its stiffness at rest is crushed, and asks for no shorter substeps.
+pub(super) const MOST_STIFFENING: f64 = 100.0;
+/// Explicit forces get this share of the substep as further damping, or contact would heat their highest modes.
+const OWN_DAMPING: f64 = 0.1;
+/// Their strain rate is smoothed over this share of the damping time. That is its error, and
+/// bounds the cost of any damping at seven times the substeps.
+const SMOOTHING: f64 = 0.02;
+
+/// The damping of explicit forces: `γ (C − Ĉ)` is added to each strain `C`, and `Ĉ` lags behind it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Lag {
+    /// `h`, in seconds.
+    pub substep: f64,
+    /// `γ`.
+    pub gamma: f64,
+    /// The share of `C − Ĉ` that `Ĉ` gains in a substep.
+    pub catching_up: f64,
+    /// The share by which that stiffens the highest mode.
+    pub gain: f64,
+}
+
+impl Lag {
+    /// For the damping time `β`.
+    pub fn new(damping: f64, substep: f64) -> Self {
+        let (whole, delay) = (damping + OWN_DAMPING * substep, SMOOTHING * damping);
+        Self {
+            substep,
+            gamma: whole / (delay + substep),
+            catching_up: substep / (delay + substep),
+            gain: whole / (delay + substep / 2.0),
+        }
+    }
+}
+
 /// The stiffness of one family's blocks.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Spectrum {
@@ -53,6 +93,8 @@ pub struct Spectrum {
     /// soft are no reason to slow the rest.
     bulk: f64,
     damping: f64,
+    /// Whether the blocks are explicit forces. `bulk` is then the highest `ω²` at the present strain.
+    pub(crate) is_explicit: bool,
 }
 
 impl Spectrum {
@@ -67,7 +109,22 @@ impl Spectrum {
             largest: above.iter().fold(bulk, |a, &b| a.max(b)).into(),
             bulk: bulk.into(),
             damping,
+            is_explicit: false,
         }
+    }
+
+    pub(super) fn explicit(frequency_squared: f64, damping: f64) -> Self {
+        Self {
+            largest: frequency_squared,
+            bulk: frequency_squared,
+            damping,
+            is_explicit: true,
+        }
+    }
+
+    /// The `ω²` that explicit forces have in effect.
+    fn with_damping(&self, substep: f64) -> f64 {
+        self.bulk + self.largest * Lag::new(self.damping, substep).gain
     }
 
     /// For blocks whose shortfall is `factor` times that at rest.
@@ -94,12 +151,21 @@ impl Spectrum {
 
     /// The estimated fraction of the stated stiffness that `iterations` fail to reach.
     pub(crate) fn shortfall(&self, substep: f64, iterations: u32) -> f64 {
+        if self.is_explicit {
+            return (1.0 - STABLE_RATIO / (substep * substep * self.with_damping(substep)))
+                .max(0.0);
+        }
         let load = SLOPE * substep * (substep + self.damping) * self.bulk;
         (load / (1.0 + load)).powf(iterations.into())
     }
 
-    /// The longest substep whose shortfall is `allowed`.
+    /// The longest substep whose shortfall is `allowed`, or at which explicit forces are safe.
     pub(crate) fn longest_substep(&self, iterations: u32, allowed: f64) -> f64 {
+        if self.is_explicit && self.bulk > 0.0 {
+            return (0..20).fold(self.bulk.sqrt().recip(), |substep, _| {
+                (AIMED_RATIO / self.with_damping(substep)).sqrt()
+            });
+        }
         let per_iteration = allowed.powf(f64::from(iterations).recip());
         let product = per_iteration / (1.0 - per_iteration) / (SLOPE * self.bulk);
         if !product.is_finite() {

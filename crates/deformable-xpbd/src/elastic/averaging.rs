@@ -11,7 +11,7 @@ use super::element::Block;
 use super::elements::{deformation_gradient, nodal_forces};
 use super::family::{Family, Table, pull, skip_non_finite};
 use super::rotation::{cofactors_of, rotation};
-use super::{Blocks, Fields, Iteration, Kind, Pass, Scratch};
+use super::{Blocks, Fields, Iteration, Kind, Pass, Scratch, Spectrum};
 use crate::lanes::*;
 use crate::shared::Shared;
 
@@ -73,33 +73,9 @@ impl Averaging {
         }
     }
 
-    /// `θ` and the columns of `∂θ/∂F`.
     #[inline(always)]
     fn dilation<S: Simd>(&self, block: &Block<'_, S, 4, 10>) -> (F<S>, [V<S>; 3]) {
-        let f = deformation_gradient(block);
-        let cofactors = cofactors_of(f);
-        let volume = dot(f[0], cofactors[0]);
-        if self.law.dilation == Dilation::Volume {
-            return (volume - 1.0, cofactors);
-        }
-        let intact = volume.simd_gt(if self.law.dilation == Dilation::Logarithm {
-            CRUSHED
-        } else {
-            f64::INFINITY
-        });
-        let (mut change, mut gradient) = (volume, f);
-        if !intact.all_true() {
-            gradient = rotation(block.simd, f);
-            change = dot(gradient[0], f[0]) + dot(gradient[1], f[1]) + dot(gradient[2], f[2]) - 3.0;
-        }
-        if intact.any_true() {
-            change = intact.select(
-                F::load_array(block.simd, volume.to_array().map(f64::ln)),
-                change,
-            );
-            gradient = three!(|k| choose(intact, cofactors[k] * volume.recip(), gradient[k]));
-        }
-        (change, gradient)
+        dilation(block.simd, self.law.dilation, deformation_gradient(block))
     }
 
     /// Sums `V_T/4` times `θ`, `θⁿ` and `|∂θ/∂F|²/3` at each corner, or applies the mean pressure.
@@ -169,6 +145,31 @@ impl Averaging {
             self.law.damping / iteration.substep
         }
     }
+}
+
+/// `θ` and the columns of `∂θ/∂F`.
+#[inline(always)]
+pub(super) fn dilation<S: Simd>(simd: S, measure: Dilation, f: [V<S>; 3]) -> (F<S>, [V<S>; 3]) {
+    let cofactors = cofactors_of(f);
+    let volume = dot(f[0], cofactors[0]);
+    if measure == Dilation::Volume {
+        return (volume - 1.0, cofactors);
+    }
+    let intact = volume.simd_gt(if measure == Dilation::Logarithm {
+        CRUSHED
+    } else {
+        f64::INFINITY
+    });
+    let (mut change, mut gradient) = (volume, f);
+    if !intact.all_true() {
+        gradient = rotation(simd, f);
+        change = dot(gradient[0], f[0]) + dot(gradient[1], f[1]) + dot(gradient[2], f[2]) - 3.0;
+    }
+    if intact.any_true() {
+        change = intact.select(F::load_array(simd, volume.to_array().map(f64::ln)), change);
+        gradient = three!(|k| choose(intact, cofactors[k] * volume.recip(), gradient[k]));
+    }
+    (change, gradient)
 }
 
 /// Each row's `V` and diagonal: the bound that Cauchy's inequality gives, which has the right
@@ -292,10 +293,10 @@ impl Family for Averaging {
         energies.filter(|energy| energy.is_finite()).sum()
     }
 
-    fn frequencies_squared(&self, _: &[Node]) -> Vec<f32> {
+    fn spectrum(&self, _: &[Node]) -> Spectrum {
         let used = self.rows.iter().filter(|row| row[1] > 0.0);
-        used.map(|[volume, diagonal]| (self.law.lambda * volume * diagonal) as f32)
-            .collect()
+        let squares = used.map(|[volume, diagonal]| (self.law.lambda * volume * diagonal) as f32);
+        Spectrum::new(squares.collect(), self.law.damping)
     }
 
     fn damping(&self) -> f64 {

@@ -11,7 +11,7 @@ use super::custom::Custom;
 use super::element::Element;
 use super::elements::{HingeSpring, Membrane, PlateBending, RodBending, Solid, Spring, Weld};
 use super::family::{Batches, Family, Table};
-use super::{ConstraintCounts, Elastic};
+use super::{ConstraintCounts, Elastic, Quadratic};
 use crate::Bending;
 use crate::lanes::Node;
 use crate::layout::{Layout, Packing, Schedule, Stencils};
@@ -20,6 +20,7 @@ use crate::structure::{Section, Structure};
 /// A family whose constraints have yet to be put in order.
 struct Pending<'a> {
     arity: usize,
+    adds: bool,
     nodes: Vec<u32>,
     finish: Box<Finish<'a>>,
 }
@@ -84,6 +85,7 @@ impl Elastic {
             .map(|family| Stencils {
                 arity: family.arity,
                 nodes: &family.nodes,
+                adds: family.adds,
             })
             .collect();
         let (schedule, packings) = Schedule::new(&layout, &stencils);
@@ -189,6 +191,7 @@ impl<'a> Compiler<'a> {
         };
         self.pending.push(Pending {
             arity: N,
+            adds: false,
             nodes,
             finish: Box::new(finish),
         });
@@ -355,7 +358,43 @@ impl<'a> Compiler<'a> {
         );
     }
 
+    fn add_quadratic(&mut self, section: u32, material: Material) {
+        let (structure, layout) = (self.structure, self.layout);
+        let elements: Vec<_> = structure
+            .quadratic
+            .iter()
+            .copied()
+            .filter(|element| element.material == section)
+            .collect();
+        self.counts.tetrahedra += elements.len();
+        let nodes: Vec<_> = elements
+            .iter()
+            .flat_map(|element| layout.nodes(element.nodes))
+            .collect();
+        let finish = move |packing, nodes: Vec<u32>| -> Box<dyn Family> {
+            Box::new(Quadratic::new(
+                structure,
+                section,
+                &material,
+                &elements,
+                packing,
+                nodes.as_chunks().0,
+            ))
+        };
+        if !nodes.is_empty() {
+            self.pending.push(Pending {
+                arity: 10,
+                adds: true,
+                nodes,
+                finish: Box::new(finish),
+            });
+        }
+    }
+
     fn add_continuum(&mut self, index: u32, section: &Section, material: &Material) {
+        if !self.structure.quadratic.is_empty() {
+            return self.add_quadratic(index, *material);
+        }
         let (structure, layout, rigid) = (self.structure, self.layout, self.structure.pbd);
         if structure.tetrahedra.is_empty() {
             let (faces, thickness) = (
@@ -421,6 +460,7 @@ impl<'a> Compiler<'a> {
         };
         self.pending.push(Pending {
             arity: 4,
+            adds: false,
             nodes,
             finish: Box::new(finish),
         });
@@ -455,6 +495,7 @@ impl<'a> Compiler<'a> {
             };
             self.pending.push(Pending {
                 arity,
+                adds: false,
                 nodes,
                 finish: Box::new(finish),
             });

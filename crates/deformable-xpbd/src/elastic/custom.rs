@@ -7,7 +7,7 @@ use deformable_system::constraints::MOST_PARTICLES;
 use glam::DVec3;
 
 use super::family::Family;
-use super::{Fields, Iteration, Pass};
+use super::{Fields, Iteration, Pass, Spectrum};
 use crate::Constraints;
 use crate::lanes::{LANES, Node, Packed};
 use crate::layout::{Packing, Stencils};
@@ -40,6 +40,7 @@ impl Custom {
 
     fn nodes_of(&self, constraint: u32) -> &[u32] {
         Stencils {
+            adds: false,
             arity: self.arity,
             nodes: &self.nodes,
         }
@@ -180,7 +181,7 @@ impl Family for Custom {
         energies.filter(|energy| energy.is_finite()).sum()
     }
 
-    fn frequencies_squared(&self, rest: &[Node]) -> Vec<f32> {
+    fn spectrum(&self, rest: &[Node]) -> Spectrum {
         let mut frequencies = Vec::new();
         for batch in 0..self.packing.batches.len() {
             let found = self.evaluate(batch, |node| rest[node as usize].position);
@@ -192,7 +193,7 @@ impl Family for Custom {
                 frequencies.push((mobility / self.compliances[constraint as usize]) as f32);
             }
         }
-        frequencies
+        Spectrum::new(frequencies, self.damping)
     }
 
     fn damping(&self) -> f64 {

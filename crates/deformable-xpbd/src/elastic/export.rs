@@ -26,6 +26,12 @@ pub enum Kind {
         lateral: f64,
         law: Option<Hyperelastic>,
     },
+    /// Its moduli are `μ`, the `λ` at each point, and that on the mean.
+    Quadratic {
+        moduli: [f64; 3],
+        dilation: Dilation,
+        law: Option<Hyperelastic>,
+    },
     Volume {
         lambda: f64,
         dilation: Dilation,
@@ -77,6 +83,7 @@ impl Blocks {
         Stencils {
             arity: self.widths[0],
             nodes: &self.nodes,
+            adds: false,
         }
     }
 

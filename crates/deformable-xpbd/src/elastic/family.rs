@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use glam::DVec3;
 
 use super::element::{Block, Element};
-use super::{Blocks, Fields, Iteration, Pass, Scratch, analysis};
+use super::{Blocks, Fields, Iteration, Pass, Quadratic, Scratch, Spectrum, analysis};
 use crate::lanes::*;
 use crate::layout::Packing;
 use crate::shared::Shared;
@@ -30,8 +30,8 @@ pub(super) trait Family: Debug + Send + Sync {
     /// The elastic energy at `nodes`, in joules.
     fn energy(&self, nodes: &[Node], rest: &[Node]) -> f64;
 
-    /// For each block, the largest `ω²` of its own modes at rest, in 1/s².
-    fn frequencies_squared(&self, rest: &[Node]) -> Vec<f32>;
+    /// How stiff its blocks are at rest.
+    fn spectrum(&self, rest: &[Node]) -> Spectrum;
 
     /// The factor on the shortfall of stiffness, with the nodes at these positions.
     fn stiffening(&self, _position: &dyn Fn(u32) -> DVec3) -> f64 {
@@ -62,6 +62,11 @@ pub(super) trait Family: Debug + Send + Sync {
     /// Whether it runs after all others, in [`Pass::Dilate`] and [`Pass::Press`].
     fn is_averaging(&self) -> bool {
         false
+    }
+
+    /// Itself, if it is that.
+    fn as_quadratic(&self) -> Option<&Quadratic> {
+        None
     }
 
     /// Runs between [`Pass::Dilate`] and [`Pass::Press`].
@@ -391,18 +396,15 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Family
         energies.filter(|energy| energy.is_finite()).sum()
     }
 
-    fn frequencies_squared(&self, rest: &[Node]) -> Vec<f32> {
+    fn spectrum(&self, rest: &[Node]) -> Spectrum {
         let of_batch = |(block, live): (Block<'_, _, N, C>, std::ops::Range<usize>)| {
             analysis::frequency_squared(&self.element, &block)
                 .to_array()
                 .into_iter()
                 .take(live.end)
         };
-        self.table
-            .blocks(rest, rest)
-            .flat_map(of_batch)
-            .map(|value| value as f32)
-            .collect()
+        let squares = self.table.blocks(rest, rest).flat_map(of_batch);
+        Spectrum::new(squares.map(|value| value as f32).collect(), self.damping)
     }
 
     /// One projection sees its nodes displaced by its neighbours' forces, and so errs by up to

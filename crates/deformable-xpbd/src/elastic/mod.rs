@@ -9,6 +9,7 @@ mod elements;
 mod export;
 mod family;
 mod hyperelastic;
+mod quadratic;
 mod rotation;
 
 use std::ops::Range;
@@ -18,11 +19,13 @@ use std::sync::atomic::AtomicU32;
 use glam::DVec3;
 use rayon::prelude::*;
 
-pub use analysis::{LONGEST_SPAN, Spectrum};
+pub use analysis::{LONGEST_SPAN, Lag, STABLE_RATIO, Spectrum};
 use element::Factors;
 pub use export::{Blocks, Kind};
 use family::Family;
 pub use hyperelastic::{Equivalent, Hyperelastic, hardening};
+pub use quadratic::LAGGED;
+use quadratic::Quadratic;
 
 use crate::lanes::{Node, Packed};
 use crate::layout::{Layout, Schedule};
@@ -117,6 +120,8 @@ pub(crate) struct Iteration {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Pass {
+    /// Explicit forces act, before any iteration.
+    Exert,
     Project,
     /// Tetrahedra add their volume change to their corners' rows.
     Dilate,
@@ -151,7 +156,17 @@ impl Elastic {
             custom,
         } = self.counts;
         self.layout.patches.len() > 1
-            && springs + bends + triangles + 2 * tetrahedra + custom > PARALLEL_WORK
+            && springs
+                + bends
+                + triangles
+                + tetrahedra
+                    * if self.quadratics().next().is_some() {
+                        8
+                    } else {
+                        2
+                    }
+                + custom
+                > PARALLEL_WORK
     }
 
     pub(crate) fn prepare(&self, scratch: &mut Scratch) {
@@ -162,13 +177,81 @@ impl Elastic {
         scratch.history.resize(self.averaged_rows, [0.0; 2]);
     }
 
+    /// Each with its part of [`Scratch::rows`] and of the lagged strains.
+    fn quadratics(&self) -> impl Iterator<Item = (&Quadratic, Range<usize>, Range<usize>)> {
+        let mut end = 0;
+        self.families.iter().filter_map(move |(family, rows)| {
+            let (family, start) = (family.as_quadratic()?, end);
+            end += family.len;
+            Some((family, rows.clone(), start..end))
+        })
+    }
+
+    /// The lagged strains of quadratic elements that have been at rest in this shape.
+    pub(crate) fn lagged_at(&self, positions: &[[f64; 3]]) -> Vec<[f64; LAGGED]> {
+        let (position, mut lagged) = (
+            |node: u32| positions[self.layout.particle_of[node as usize] as usize].into(),
+            Vec::new(),
+        );
+        for (family, _, own) in self.quadratics() {
+            lagged.resize(own.end, [0.0; LAGGED]);
+            family.measure(&position, &mut lagged[own]);
+        }
+        lagged
+    }
+
+    pub(crate) fn load_lagged(&self, lagged: &[[f64; LAGGED]], scratch: &mut Scratch) {
+        self.quadratics()
+            .for_each(|(family, rows, own)| family.load(&lagged[own], &mut scratch.rows[rows]));
+    }
+
+    pub(crate) fn store_lagged(&self, scratch: &Scratch, lagged: &mut Vec<[f64; LAGGED]>) {
+        for (family, rows, own) in self.quadratics() {
+            lagged.resize(lagged.len().max(own.end), [0.0; LAGGED]);
+            family.store(&scratch.rows[rows], &mut lagged[own]);
+        }
+    }
+
+    /// The stiffening of each family: `at_end`, or for explicit forces the most in the step.
+    pub(crate) fn peaks(
+        &self,
+        at_end: &[f64],
+        scratch: &Scratch,
+    ) -> impl Iterator<Item = f64> + Clone {
+        self.families
+            .iter()
+            .zip(at_end)
+            .map(|((family, rows), &last)| {
+                family
+                    .as_quadratic()
+                    .map_or(last, |family| family.peak(&scratch.rows[rows.clone()]))
+            })
+    }
+
+    /// Adds the explicit forces at `nodes.previous`.
+    pub(crate) fn exert(
+        &self,
+        iteration: &Iteration,
+        nodes: &mut Nodes<'_>,
+        scratch: &mut Scratch,
+    ) {
+        if self.quadratics().next().is_some() {
+            self.run(Pass::Exert, iteration, nodes, scratch);
+        }
+    }
+
     pub(crate) fn project(
         &self,
         iteration: &Iteration,
         nodes: &mut Nodes<'_>,
         scratch: &mut Scratch,
     ) {
-        self.run(Pass::Project, iteration, nodes, scratch);
+        if self
+            .families()
+            .any(|family| family.as_quadratic().is_none())
+        {
+            self.run(Pass::Project, iteration, nodes, scratch);
+        }
         if self.averaged_rows > 0 {
             scratch.sums.fill(Node::default());
             self.run(Pass::Dilate, iteration, nodes, scratch);
@@ -269,10 +352,7 @@ impl Elastic {
         self.spectra.get_or_init(|| {
             let spectrum = |family: &dyn Family| match family.is_rigid() {
                 true => Spectrum::default(),
-                false => Spectrum::new(
-                    family.frequencies_squared(&self.rest_nodes),
-                    family.damping(),
-                ),
+                false => family.spectrum(&self.rest_nodes),
             };
             self.families().map(spectrum).collect()
         })

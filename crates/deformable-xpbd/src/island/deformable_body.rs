@@ -31,6 +31,8 @@ pub(super) struct DeformableBody {
     /// it.
     prescribed_particles: Vec<[DVec3; 2]>,
     applied: Vec<Wrench>,
+    /// For each load, the integral of its pressure over the step so far.
+    pressures: Vec<f64>,
     faulty_load: Option<usize>,
     /// Of each family, at the end of the step.
     stiffening: Vec<f64>,
@@ -81,6 +83,7 @@ impl DeformableBody {
             pins,
             prescribed_particles,
             applied,
+            pressures: Vec::new(),
             faulty_load: None,
             stiffening: Vec::new(),
         }
@@ -127,6 +130,7 @@ impl DeformableBody {
             },
         );
         elastic.prepare(&mut self.scratch);
+        elastic.load_lagged(&object.lagged(), &mut self.scratch);
         (self.drag_factor, self.faulty_load) = (factor, None);
         self.pins.clear();
         self.pins.extend(
@@ -150,6 +154,8 @@ impl DeformableBody {
         );
         self.applied.clear();
         self.applied.resize(object.loads.len(), Wrench::default());
+        self.pressures.clear();
+        self.pressures.resize(object.loads.len(), 0.0);
     }
 
     pub(super) fn predict(
@@ -205,6 +211,10 @@ impl DeformableBody {
                 *target = DVec3::from(pose.apply(start)) - arrays.origin;
             }
         }
+        let (iteration, mut nodes) = self.parts(arrays, (true, true, false));
+        self.compiled
+            .elastic
+            .exert(&iteration, &mut nodes, &mut self.scratch);
         self.follow_prescribed_motions(object, arrays);
         self.apply_loads(object, moment, arrays, probe);
     }
@@ -237,22 +247,31 @@ impl DeformableBody {
         for (index, applied) in object.loads.iter().enumerate() {
             let chosen = applied.vertices.as_deref();
             let particle = |point: usize| chosen.map_or(point as u32, |chosen| chosen[point]);
+            // The predicted surface is bent by the very forces that a pressure is to balance.
+            let seen = match applied.load.is_follower() {
+                true => &arrays.previous,
+                false => &arrays.nodes,
+            };
             let points = (0..chosen.map_or(object.positions.len(), <[_]>::len))
                 .map(particle)
                 .map(|particle| {
                     let node = self.node(particle);
                     let Node { position, weight } = arrays.nodes[node];
                     Point {
-                        position: position + arrays.origin,
+                        position: seen[node].position + arrays.origin,
                         velocity: (position - arrays.previous[node].position)
                             * arrays.substep.recip(),
-                        mass: object.structure.masses[particle as usize],
+                        mass: applied
+                            .masses
+                            .as_deref()
+                            .unwrap_or(&object.structure.masses)[particle as usize],
                         weight,
                     }
                 });
             if !probe.feel(&*applied.load, points, moment, arrays.substep) {
                 self.faulty_load = Some(index);
             }
+            self.pressures[index] += probe.pressure * arrays.substep;
             for (point, &force) in probe
                 .forces
                 .iter()
@@ -349,7 +368,11 @@ impl DeformableBody {
             .elastic
             .measure_stiffening(&position, &mut factors);
         self.stiffening = factors;
-        object.substeps_to_redo(&self.stiffening, step, arrays.substep)
+        object.substeps_to_redo(
+            self.compiled.elastic.peaks(&self.stiffening, &self.scratch),
+            step,
+            arrays.substep,
+        )
     }
 
     /// The farthest that a particle has gone in this step.
@@ -421,7 +444,14 @@ impl DeformableBody {
                 .for_each(|(&pin, ends)| object.positions[pin as usize] = ends[1].into());
         }
 
+        self.compiled
+            .elastic
+            .store_lagged(&self.scratch, &mut object.lagged);
         let outcome = &mut object.outcome;
+        outcome.pressures.clear();
+        outcome
+            .pressures
+            .extend(self.pressures.iter().map(|integral| integral / step));
         if outcome.touched || !arrays.impulses.is_empty() {
             let impulse = |particle| {
                 arrays

@@ -140,14 +140,14 @@ pub(crate) fn pack<S: Simd>(simd: S, vectors: [glam::DVec3; LANES]) -> V<S> {
     )))
 }
 
-/// `for k in 0..count`, for a constant count of at most nine. Left to itself the optimiser keeps
+/// `for k in 0..count`, for a constant count of at most ten. Left to itself the optimiser keeps
 /// long bodies in a loop, and with it their arrays in memory.
 macro_rules! unrolled {
     ($count:expr, |$k:ident| $body:expr) => {
-        unrolled!($count, $k, $body, 0 1 2 3 4 5 6 7 8)
+        unrolled!($count, $k, $body, 0 1 2 3 4 5 6 7 8 9)
     };
     ($count:expr, $k:ident, $body:expr, $($index:literal)*) => {{
-        const { assert!($count <= 9) };
+        const { assert!($count <= 10) };
         $(if const { $index < $count } {
             let $k = $crate::lanes::opaque($index);
             $body;

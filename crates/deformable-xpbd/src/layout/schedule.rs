@@ -18,6 +18,8 @@ const LOOKAHEAD: usize = 64;
 pub(crate) struct Stencils<'a> {
     pub(crate) arity: usize,
     pub(crate) nodes: &'a [u32],
+    /// Whether each only adds to its nodes, lane after lane, so that the lanes of a batch may share them.
+    pub(crate) adds: bool,
 }
 
 impl<'a> Stencils<'a> {
@@ -59,7 +61,9 @@ impl Packing {
             let first = next;
             stamps.current += 1;
             for place in first..queue.len().min(first + LOOKAHEAD) {
-                if next - first < LANES && stamps.claim(stencils.of(queue[place])) {
+                if next - first < LANES
+                    && (stencils.adds || stamps.claim(stencils.of(queue[place])))
+                {
                     queue[next..=place].rotate_right(1);
                     next += 1;
                 }
@@ -217,10 +221,12 @@ mod tests {
             Stencils {
                 arity: 3,
                 nodes: &grid,
+                adds: false,
             },
             Stencils {
                 arity: 2,
                 nodes: &tangle,
+                adds: false,
             },
         ];
         let (schedule, packings) = Schedule::new(&layout, &families);

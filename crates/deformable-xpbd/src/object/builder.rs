@@ -2,8 +2,10 @@
 
 use std::f64::consts::PI;
 
+use deformable_model::quadratic::QuadraticTetrahedron;
 use deformable_model::{
-    BodyKind, Filling, Interior, Material, Mesh, Problem, SolverMode, SurfaceFriction, XpbdMaterial,
+    Body, BodyKind, Filling, Interior, Material, Mesh, Pin, Problem, SolverMode, SurfaceFriction,
+    XpbdMaterial,
 };
 use glam::DVec3;
 
@@ -27,6 +29,7 @@ pub struct ObjectBuilder {
     pinned: Vec<u32>,
     springs: Vec<[u32; 2]>,
     bending: Bending,
+    is_quadratic: bool,
     half_thickness: Option<f64>,
     touch: Touch,
 }
@@ -43,6 +46,7 @@ impl ObjectBuilder {
             pinned: Vec::new(),
             springs: Vec::new(),
             bending: Bending::Plate,
+            is_quadratic: false,
             half_thickness: None,
             touch: Touch::default(),
         }
@@ -125,6 +129,16 @@ impl ObjectBuilder {
         }
     }
 
+    /// Makes a solid's tetrahedra quadratic, which bend far more truly. The particles on their edges
+    /// follow the others, and are pinned between pins on the surface. The material needs a modulus,
+    /// and the object takes at least the substeps that keep it stable.
+    pub fn quadratic(self) -> Self {
+        Self {
+            is_quadratic: true,
+            ..self
+        }
+    }
+
     /// Particles that stay where they are.
     pub fn pinned(self, particles: &[u32]) -> Self {
         Self {
@@ -187,10 +201,16 @@ impl ObjectBuilder {
     pub fn build(mut self) -> Result<Object, Error> {
         self.material.validate()?;
         let lattice_volumes = self.generate_particles()?;
-        let (material, count) = (self.material, self.mesh.positions.len());
         self.check()?;
-        let measures = lattice_volumes.map_or_else(|| self.measures(), Ok)?;
+        let mut measures = lattice_volumes.map_or_else(|| self.measures(), Ok)?;
+        let quadratic = if self.is_quadratic {
+            self.make_quadratic(&mut measures)?
+        } else {
+            Vec::new()
+        };
+        let (material, count) = (self.material, self.mesh.positions.len());
         let mut structure = Structure {
+            quadratic,
             triangles: self.mesh.boundary(),
             pinned: vec![false; count],
             bending: self.bending,
@@ -287,6 +307,38 @@ impl ObjectBuilder {
             }
         }
         Ok(Some(volumes))
+    }
+
+    /// Returns the elements, and puts each particle's part of their volume in `volumes`.
+    fn make_quadratic(
+        &mut self,
+        volumes: &mut Vec<f64>,
+    ) -> Result<Vec<QuadraticTetrahedron>, Error> {
+        let mesh = std::mem::take(&mut self.mesh);
+        let mut body = match self.constants {
+            Some(constants) => Body::new("", self.kind, mesh, constants),
+            None => Body::with_total_mass("", self.kind, mesh, self.material)?,
+        };
+        body.pins
+            .push(Pin::new("", std::mem::take(&mut self.pinned)));
+        body.make_quadratic()?;
+        let elements: Vec<_> = body
+            .quadratic_elements()
+            .iter()
+            .map(|&nodes| QuadraticTetrahedron::new(nodes, 0))
+            .collect();
+        (self.mesh, self.pinned) = (body.mesh, body.pins.remove(0).vertices);
+        *volumes = vec![0.0; self.mesh.positions.len()];
+        for element in &elements {
+            for (&node, volume) in element
+                .nodes
+                .iter()
+                .zip(element.nodal_volumes(&self.mesh.positions))
+            {
+                volumes[node as usize] += volume;
+            }
+        }
+        Ok(elements)
     }
 
     fn check(&self) -> Result<(), Error> {

@@ -31,6 +31,7 @@ impl Object {
         all_finite("position", positions)?;
         self.positions.copy_from_slice(positions);
         self.edge_rotations.clear();
+        self.lagged.clear();
         self.slow_steps = 0;
         Ok(())
     }

@@ -5,6 +5,7 @@ mod drive;
 mod edit;
 mod stiffness;
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use deformable_system::loads::Applied;
@@ -13,9 +14,9 @@ use glam::DVec3;
 pub use builder::ObjectBuilder;
 pub(crate) use drive::{Drive, PrescribedMotion};
 pub use stiffness::Stiffness;
-pub(crate) use stiffness::{NOTABLE_SHORTFALL, Stepping};
+pub(crate) use stiffness::{MOST_STABLE_SUBSTEPS, MOST_SUBSTEPS, NOTABLE_SHORTFALL, Stepping};
 
-use crate::elastic::{ConstraintCounts, Elastic, Scratch};
+use crate::elastic::{ConstraintCounts, Elastic, LAGGED, Scratch};
 use crate::error::{Error, has_length};
 use crate::structure::Structure;
 use crate::wrench::Wrench;
@@ -33,6 +34,8 @@ pub struct Object {
     pub(crate) velocities: Vec<[f64; 3]>,
     /// The angle and rate of each edge rotation, in the layout's order; empty until the first step.
     pub(crate) edge_rotations: Vec<[f64; 2]>,
+    /// Of each quadratic element; empty until the first step.
+    pub(crate) lagged: Vec<[f64; LAGGED]>,
     pub(crate) drive: Drive,
     pub(crate) loads: Vec<Applied>,
     /// The speed to stay under, and for how many steps, before falling asleep.
@@ -71,6 +74,8 @@ pub(crate) struct Outcome {
     pub(crate) pin_forces: Vec<(u32, [f64; 3])>,
     /// The impulse of each field, and then of each load.
     pub(crate) applied: Vec<Wrench>,
+    /// The mean pressure of each of those that is a sealed fluid.
+    pub(crate) pressures: Vec<f64>,
     pub(crate) multipliers: Scratch,
 }
 
@@ -123,6 +128,7 @@ impl Object {
             compiled: OnceLock::new(),
             stepping,
             edge_rotations: Vec::new(),
+            lagged: Vec::new(),
             drive: Drive::default(),
             loads: Vec::new(),
             sleep: None,
@@ -133,6 +139,13 @@ impl Object {
     pub(crate) fn compiled(&self) -> &Arc<Compiled> {
         self.compiled
             .get_or_init(|| Arc::new(Compiled::new(&self.structure)))
+    }
+
+    pub(crate) fn lagged(&self) -> Cow<'_, [[f64; LAGGED]]> {
+        match self.lagged.is_empty() {
+            true => self.compiled().elastic.lagged_at(&self.positions).into(),
+            false => self.lagged.as_slice().into(),
+        }
     }
 
     pub(crate) fn structure_mut(&mut self) -> &mut Structure {
@@ -161,7 +174,7 @@ impl Object {
         &self.structure.triangles
     }
 
-    /// Each with a positive rest volume.
+    /// Each with a positive rest volume. A quadratic one is eight of them.
     pub fn tetrahedra(&self) -> &[[u32; 4]] {
         &self.structure.tetrahedra
     }

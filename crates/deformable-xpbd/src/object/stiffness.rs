@@ -10,8 +10,10 @@ use crate::error::{Error, positive};
 const ALLOWED_SHORTFALL: f64 = 0.02;
 /// A step that ends with more is redone if its substeps are automatic, and else worth a warning.
 pub(crate) const NOTABLE_SHORTFALL: f64 = 0.05;
-/// The most substeps that are chosen automatically.
-const MOST_SUBSTEPS: f64 = 2000.0;
+/// The most substeps that are chosen automatically for projections,
+pub(crate) const MOST_SUBSTEPS: f64 = 2000.0;
+/// and for explicit forces, which take enough to be stable whatever was asked for.
+pub(crate) const MOST_STABLE_SUBSTEPS: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stepping {
@@ -37,7 +39,7 @@ impl Stepping {
 pub struct Stiffness {
     /// The substeps that the object takes when it touches no other.
     pub substeps: u32,
-    /// The fewest for a shortfall of 2%, but no more than 2000.
+    /// The fewest for a shortfall of 2%, but no more than 2000; for quadratic tetrahedra, to be stable.
     pub suggested_substeps: u32,
     /// An estimate of the fraction of the stiffness that is not reached, from 0 to 1.
     pub shortfall: f64,
@@ -58,7 +60,7 @@ impl Object {
         );
         Ok(Stiffness {
             substeps,
-            suggested_substeps: self.suggested_substeps(step),
+            suggested_substeps: self.chosen(self.present(), step).unwrap_or(1),
             shortfall: self.shortfall(substep),
             largest_ratio: spectra
                 .iter()
@@ -77,21 +79,35 @@ impl Object {
         self.outcome.stiffening = factors;
     }
 
-    /// The substeps for a step that has ended notably too soft, with this `stiffening`.
+    /// The substeps for a step that has been notably too soft, with this `stiffening`.
     pub(crate) fn substeps_to_redo(
         &self,
-        stiffening: &[f64],
+        stiffening: impl Iterator<Item = f64> + Clone,
         step: f64,
         substep: f64,
     ) -> Option<u32> {
-        (self.stepping.automatic && self.shortfall_with(stiffening, substep) > NOTABLE_SHORTFALL)
-            .then(|| self.needed_with(stiffening, step).min(MOST_SUBSTEPS) as u32)
+        let (spectra, iterations) = (self.spectra(stiffening), self.stepping.iterations);
+        let is_short = |spectrum: &Spectrum| match spectrum.is_explicit {
+            true => spectrum.shortfall(substep, iterations) > 0.0,
+            false => {
+                self.stepping.automatic
+                    && spectrum.shortfall(substep, iterations) > NOTABLE_SHORTFALL
+            }
+        };
+        self.chosen(spectra.filter(is_short), step)
     }
 
-    fn spectra(&self, stiffening: &[f64]) -> impl Iterator<Item = Spectrum> {
-        let factors = stiffening.iter().chain(std::iter::repeat(&1.0));
+    fn spectra(
+        &self,
+        stiffening: impl Iterator<Item = f64> + Clone,
+    ) -> impl Iterator<Item = Spectrum> + Clone {
+        let factors = stiffening.chain(std::iter::repeat(1.0));
         (self.compiled().elastic.spectra().iter().zip(factors))
-            .map(|(spectrum, &factor)| spectrum.stiffened(factor))
+            .map(|(spectrum, factor)| spectrum.stiffened(factor))
+    }
+
+    fn present(&self) -> impl Iterator<Item = Spectrum> + Clone {
+        self.spectra(self.outcome.stiffening.iter().copied())
     }
 
     pub(crate) fn substeps(&self, step: f64) -> u32 {
@@ -100,37 +116,57 @@ impl Object {
             automatic,
             ..
         } = self.stepping;
-        if automatic {
-            substeps.max(self.suggested_substeps(step))
-        } else {
-            substeps
+        if !automatic && self.structure.quadratic.is_empty() {
+            return substeps;
         }
+        let binding = self
+            .present()
+            .filter(|spectrum| automatic || spectrum.is_explicit);
+        substeps.max(self.chosen(binding, step).unwrap_or(1))
     }
 
     pub(crate) fn shortfall(&self, substep: f64) -> f64 {
-        self.shortfall_with(&self.outcome.stiffening, substep)
-    }
-
-    fn shortfall_with(&self, stiffening: &[f64], substep: f64) -> f64 {
-        self.spectra(stiffening)
-            .map(|s| s.shortfall(substep, self.stepping.iterations))
-            .fold(0.0, f64::max)
-    }
-
-    fn suggested_substeps(&self, step: f64) -> u32 {
-        self.needed_substeps(step).min(MOST_SUBSTEPS) as u32
+        (self
+            .present()
+            .map(|spectrum| spectrum.shortfall(substep, self.stepping.iterations)))
+        .fold(0.0, f64::max)
     }
 
     pub(crate) fn needed_substeps(&self, step: f64) -> f64 {
-        self.needed_with(&self.outcome.stiffening, step)
+        self.present()
+            .map(|spectrum| self.needed(&spectrum, step))
+            .fold(1.0, f64::max)
     }
 
-    fn needed_with(&self, stiffening: &[f64], step: f64) -> f64 {
-        let iterations = self.stepping.iterations.max(1);
-        let longest = self
-            .spectra(stiffening)
-            .map(|s| s.longest_substep(iterations, ALLOWED_SHORTFALL))
-            .fold(step, f64::min);
-        (step / longest).ceil()
+    /// Those that its explicit forces need.
+    pub(crate) fn stable_substeps(&self, step: f64) -> f64 {
+        if self.structure.quadratic.is_empty() {
+            return 1.0;
+        }
+        let explicit = self.present().filter(|spectrum| spectrum.is_explicit);
+        explicit
+            .map(|spectrum| self.needed(&spectrum, step))
+            .fold(1.0, f64::max)
+    }
+
+    fn chosen(&self, spectra: impl Iterator<Item = Spectrum>, step: f64) -> Option<u32> {
+        let most = |spectrum: &Spectrum| {
+            if spectrum.is_explicit {
+                MOST_STABLE_SUBSTEPS
+            } else {
+                MOST_SUBSTEPS
+            }
+        };
+        spectra
+            .map(|spectrum| self.needed(&spectrum, step).min(most(&spectrum)) as u32)
+            .max()
+    }
+
+    fn needed(&self, spectrum: &Spectrum, step: f64) -> f64 {
+        (step
+            / spectrum
+                .longest_substep(self.stepping.iterations.max(1), ALLOWED_SHORTFALL)
+                .min(step))
+        .ceil()
     }
 }

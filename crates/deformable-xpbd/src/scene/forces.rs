@@ -76,7 +76,18 @@ impl XpbdSolver {
                     match (&applied.vertices, self.model.rigid_body(body)) {
                         (Some(chosen), _) => chosen
                             .iter()
-                            .map(|&own| of_vertex(layout.vertices.start + own as usize))
+                            .map(|&own| {
+                                let (position, velocity, mass) =
+                                    of_vertex(layout.vertices.start + own as usize);
+                                (
+                                    position,
+                                    velocity,
+                                    applied
+                                        .masses
+                                        .as_ref()
+                                        .map_or(mass, |masses| masses[own as usize]),
+                                )
+                            })
                             .collect(),
                         (None, None) => layout.vertices.clone().map(of_vertex).collect(),
                         (None, Some(rigid)) => {

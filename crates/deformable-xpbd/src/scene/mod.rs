@@ -2,6 +2,7 @@
 
 mod bodies;
 mod forces;
+pub(crate) mod measure;
 mod objects;
 pub(crate) mod offload;
 mod pins;
@@ -15,11 +16,11 @@ use deformable_model::{
     BodyKind, Controls, Counters, Frame, Model, Pair, Setting, Solver, SolverError, Source, State,
     StepForces,
 };
-use deformable_system::System;
 use deformable_system::loads::Applied;
+use deformable_system::{Elasticity, System};
 
 use crate::body::Placement;
-use crate::object::NOTABLE_SHORTFALL;
+use crate::object::{MOST_STABLE_SUBSTEPS, MOST_SUBSTEPS, NOTABLE_SHORTFALL};
 use crate::{Body, Constraints, Error, Fault, Filtered, Object, Overlap, Party, World};
 
 /// How a scene is stepped. The defaults reach the stated stiffness.
@@ -27,7 +28,7 @@ use crate::{Body, Constraints, Error, Fault, Filtered, Object, Overlap, Party, W
 #[non_exhaustive]
 pub struct Settings {
     /// In each step. By default each body takes enough for its stiffness, and at least 10; one with
-    /// a total mass does as its material says.
+    /// a total mass does as its material says. A quadratic solid always takes enough to be stable.
     pub substeps: Option<u32>,
     /// Gauss-Seidel iterations in each substep. By default 1, or what a material with a total mass
     /// says.
@@ -55,6 +56,8 @@ pub struct XpbdSolver {
     before: Option<State>,
     /// By vertex; only those of obstacles mean anything.
     obstacle_velocities: Vec<[f64; 3]>,
+    /// For the stress in frames, from the first on.
+    elasticity: Option<Elasticity>,
     counters: Counters,
     most_substeps: u32,
     filtered: Filtered,
@@ -161,6 +164,7 @@ impl XpbdSolver {
             before,
             obstacle_velocities,
             counters,
+            elasticity: None,
             most_substeps: 0,
             filtered,
             warnings,
@@ -264,6 +268,35 @@ impl XpbdSolver {
         }
     }
 
+    /// Fails if some body cannot be kept stable in a step of `step` seconds, and warns if that takes more than expected.
+    fn check_substeps(&mut self, step: f64) -> Result<(), String> {
+        for body in 0..self.model.bodies().len() {
+            let needed = self
+                .object(body)
+                .map_or(0.0, |object| object.stable_substeps(step));
+            let needs = |solver: &Self| {
+                format!(
+                    "the quadratic {} needs {needed:.0} substeps in a step",
+                    solver.name(solver.parties[body])
+                )
+            };
+            if needed > MOST_STABLE_SUBSTEPS {
+                return Err(format!(
+                    "{}, and the limit is a million; use the implicit solver",
+                    needs(self)
+                ));
+            }
+            match self.settings.substeps {
+                Some(given) if needed > given.into() => self.warn("substeps", body, |solver| {
+                    format!("{} and takes them; for the {given} given and a softer body, set its `order` to 1", needs(solver))
+                }),
+                None if needed > MOST_SUBSTEPS => self.warn("substeps", body, |solver| format!("{}; the implicit solver is faster for what is so stiff", needs(solver))),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     fn review_step(&mut self, step: f64) {
         for body in 0..self.model.bodies().len() {
             let Some(object) = self.object(body) else {
@@ -317,6 +350,7 @@ impl Solver for XpbdSolver {
                 "a step must end after t = {now} s, got {time}"
             )));
         }
+        (self.check_substeps(step)).map_err(|reason| SolverError::Step { time: now, reason })?;
         let mut before = self.before.take().unwrap_or_default();
         self.write_state(&mut before);
         self.begin_step(time);
@@ -381,6 +415,7 @@ impl Solver for XpbdSolver {
             (frame.forces, frame.friction) = (forces.all, forces.friction);
             self.add_contact_forces(state.time - before.time, &mut frame);
         }
+        self.add_fields(&mut frame);
         frame
     }
 

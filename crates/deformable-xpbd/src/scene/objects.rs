@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use deformable_model::quadratic::QuadraticTetrahedron;
 use deformable_model::{BodyKind, Model, SolverMode, Source};
 
 use super::Settings;
@@ -88,6 +89,14 @@ fn structure(model: &Model, index: usize, settings: Settings) -> Structure {
                 .map(|cell| cell.vertices),
             range.start,
         ),
+        quadratic: (model.quadratic_tetrahedra()[layout.quadratic.clone()].iter())
+            .map(|element| {
+                QuadraticTetrahedron::new(
+                    element.nodes.map(|node| node - range.start as u32),
+                    element.material - layout.materials.start as u32,
+                )
+            })
+            .collect(),
         triangles: local(
             model.triangles()[layout.triangles.clone()].iter().copied(),
             range.start,

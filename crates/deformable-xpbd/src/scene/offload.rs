@@ -218,6 +218,12 @@ impl Offload {
             .enumerate()
         {
             for applied in solver.loads(body) {
+                if applied.load.is_sealed() {
+                    return refuse(format!(
+                        "load {:?} is a sealed fluid",
+                        model.source_name(applied.source)
+                    ));
+                }
                 if !known.iter().any(|own| is_same_load(own, applied)) {
                     let (name, body) = (applied.load.name(), solver.name(solver.parties[body]));
                     return refuse(format!("the load {name:?} on {body} has no shader"));
@@ -333,10 +339,15 @@ impl Offload {
 
     /// The most that any body takes in a step of `step` seconds. With a nonlinear law, that depends
     /// on the strain of the state that it holds.
-    pub fn substeps(&self, step: f64) -> u32 {
-        self.objects()
+    ///
+    /// # Errors
+    /// Names a body that would need too many.
+    pub fn substeps(&mut self, step: f64) -> Result<u32, String> {
+        self.solver.check_substeps(step)?;
+        Ok(self
+            .objects()
             .map(|object| object.substeps(step))
-            .fold(1, u32::max)
+            .fold(1, u32::max))
     }
 
     /// Counts a step, and warns of any stiffness that it fell short of.

@@ -1,6 +1,6 @@
 //! Between the world and a checkpoint.
 //!
-//! Beside positions and velocities, [`State::extra`] holds each plate's edge rotations, each rigid
+//! Beside positions and velocities, [`State::extra`] holds each plate's edge rotations, lagged strains, each rigid
 //! body's exact pose and momentum, the forces between resting bodies, and the running totals.
 
 use deformable_model::{BodyKind, SolverError, Source, State};
@@ -9,11 +9,14 @@ use glam::{DQuat, DVec3};
 use super::XpbdSolver;
 use crate::body::{Placement, Track};
 use crate::contact::Resting;
+use crate::elastic::LAGGED;
 use crate::wrench::Wrench;
 use crate::{Body, Filtered, Party};
 
 /// The key of the angle and the rate of each edge rotation, body by body.
 pub const EDGE_ROTATIONS: &str = "xpbd.tilts";
+/// The key of the lagged strains of each quadratic element, likewise.
+pub const LAGGED_STRAINS: &str = "xpbd.lagged_strains";
 const RIGID: &str = "xpbd.rigid_bodies";
 const RESTING: &str = "xpbd.resting";
 const TOTALS: &str = "xpbd.totals";
@@ -157,6 +160,10 @@ impl XpbdSolver {
             EDGE_ROTATIONS,
             bodies.clone().flat_map(edge_rotations),
         );
+        let lagged = state.extra.entry(LAGGED_STRAINS.into()).or_default();
+        lagged.clear();
+        (self.world.objects())
+            .for_each(|(_, object)| lagged.extend(object.lagged().as_flattened()));
         put(
             state,
             RIGID,
@@ -215,6 +222,11 @@ impl XpbdSolver {
             .map(|body| self.edge_rotation_count(body))
             .collect();
         let mut edge_rotations = rows::<2>(state, EDGE_ROTATIONS, Some(counts.iter().sum()))?;
+        let mut lagged = rows::<LAGGED>(
+            state,
+            LAGGED_STRAINS,
+            Some(model.quadratic_tetrahedra().len()),
+        )?;
         let mut exact = rows::<13>(state, RIGID, Some(model.rigid_bodies().len()))?.iter();
         let resting = rows::<8>(state, RESTING, None)?.iter().filter_map(|row| {
             let wrench = Wrench {
@@ -262,6 +274,10 @@ impl XpbdSolver {
                         .copy_from_slice(&state.velocities[layout.vertices.clone()]);
                     object.edge_rotations = edge_rotations
                         .split_off(..counts[index])
+                        .unwrap_or_default()
+                        .into();
+                    object.lagged = lagged
+                        .split_off(..layout.quadratic.len())
                         .unwrap_or_default()
                         .into();
                     object.measure_stiffening();

@@ -208,3 +208,24 @@ fn check_15_a_nearly_incompressible_cantilever_does_not_lock() {
     assert_near(sags[0], 0.79 * beam_theory, 0.1);
     assert!((0.85..1.05).contains(&(sags[1] / sags[0])), "{sags:?}");
 }
+
+#[test]
+fn a_coarse_quadratic_beam_sags_as_beam_theory_says() {
+    let (points, cells) = block([0.2, 0.02, 0.02], [5, 1, 1], 0.0);
+    let wall = (0..).zip(&points).filter(|(_, point)| point[0] == 0.0);
+    let wall: Vec<u32> = wall.map(|(k, _)| k).collect();
+    let material =
+        material!(total_mass: 0.08, youngs_modulus: 1e7, poisson_ratio: 0.0, air_drag: 100.0);
+    let builder = ObjectBuilder::volume(&points, &cells)
+        .pinned(&wall)
+        .quadratic();
+    let mut lone = Lone::new(builder, material, [0.0, -9.81, 0.0]);
+    lone.run(0.01, 0.3);
+    let tip = points.len() - 1;
+    // 3 ρ g L⁴ / (2 E h²)
+    assert_near(
+        points[tip][1] - lone.x(tip).y,
+        1.5 * 9810.0 * 0.2_f64.powi(4) / (1e7 * 4e-4),
+        0.03,
+    );
+}

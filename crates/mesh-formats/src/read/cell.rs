@@ -129,6 +129,7 @@ impl Builder {
             Cell::QuadraticTetrahedron => {
                 mesh.tetrahedra
                     .extend(QUADRATIC_TETRAHEDRON.map(|part| part.map(|i| nodes[i])));
+                mesh.second_order += 1;
                 self.count("second-order tetrahedra split into eight linear ones");
             }
         }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::registry::Shelf;
-use crate::registry::shape::Shape;
+use crate::registry::shape::{Form, Shape};
 use crate::values::{Fixed, Positive, Vector};
 
 /// Cells that grow geometrically away from a point.
@@ -25,8 +25,10 @@ struct Grade {
 pub(crate) struct Cuboid {
     /// The full lengths along x, y and z.
     size: Fixed<3, Positive>,
-    /// Along x, y and z. Each cell is six tetrahedra.
+    /// Along x, y and z. Each cell is six tetrahedra. By default, those of a solid with a `density` follow
+    /// its thickness, and its corners are its first eight vertices; any other body has one.
     #[serde(default = "single::<3>")]
+    #[schemars(transform = without_default)]
     cells: Fixed<3, NonZeroUsize>,
     /// Makes cells finer near a point.
     grade: Option<Grade>,
@@ -85,6 +87,10 @@ pub(crate) struct Round {
     length: Positive,
 }
 
+fn without_default(schema: &mut schemars::Schema) {
+    schema.remove("default");
+}
+
 fn single<const N: usize>() -> Fixed<N, NonZeroUsize> {
     Fixed([NonZeroUsize::MIN; N])
 }
@@ -104,9 +110,13 @@ fn grading(grade: Option<Grade>) -> ([f64; 3], f64) {
 pub(super) fn register(shapes: &mut Shelf<Shape>) {
     shapes.add("box", |Cuboid { size, cells, grade }| {
         let ((towards, ratio), size) = (grading(grade), lengths(size));
-        let mesh = Mesh::graded_cuboid(size, cells.0.map(usize::from), towards, ratio)?;
         Ok(Shape {
-            mesh,
+            form: Form::Grid {
+                size,
+                cells: cells.0.map(usize::from),
+                towards,
+                ratio,
+            },
             convex: Some(Arc::new(convex::Cuboid::new(size.map(|side| side / 2.0))?)),
         })
     });

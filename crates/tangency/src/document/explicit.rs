@@ -7,7 +7,7 @@ use toml::de::{DeTable, DeValue};
 use super::{Document, Key};
 
 /// A key that is set to what an earlier release did without it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Explicit {
     pub(crate) key: Key,
     /// As TOML.

@@ -42,11 +42,15 @@ pub(crate) struct Body {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) unite: Option<bool>,
     /// In metres: the element size when a closed surface is filled to make a solid, or the longest
-    /// edge of a shell. By default a fill follows the surface and a shell stays as it is.
+    /// edge of a shell. By default a fill follows the surface and the thickness of its walls, and a shell stays as it is.
     pub(crate) spacing: Option<Positive>,
-    /// Of a solid's tetrahedra: 1 for linear, or 2 for quadratic ones, which bend far more truly.
+    /// Of a solid's tetrahedra: 2 for quadratic, or 1 for linear ones, which are faster but far too
+    /// stiff in bending. By default 2, unless the material gives `average_volume` or `total_mass`.
     pub(crate) order: Option<u32>,
+    /// How often each of a solid's tetrahedra is cut into eight.
+    pub(crate) refine: Option<u32>,
     /// A file with the same vertices as `mesh`, in the pose to start from. `mesh` is the rest shape.
+    /// A solid's may also have the nodes that `order` and `refine` add, as the frame of a run does.
     pub(crate) start: Option<String>,
     /// At the start, in m/s.
     #[serde(default)]
@@ -78,6 +82,27 @@ pub(crate) struct Body {
     pub(crate) motion: Vec<MotionKey>,
     /// An obstacle's vertex motion, in place of `motion`.
     pub(crate) animation: Option<Animation>,
+}
+
+impl Body {
+    /// Whether it is a solid whose default mesh follows its thickness. Compliances belong to one mesh.
+    pub(crate) fn is_physical_solid(&self) -> bool {
+        self.kind == Kind::Solid
+            && !self
+                .material
+                .as_ref()
+                .is_some_and(|keys| keys.contains_key("total_mass"))
+    }
+
+    pub(crate) fn is_quadratic(&self) -> bool {
+        let materials = self
+            .material
+            .iter()
+            .chain(self.part.iter().map(|part| &part.material));
+        let usual = self.is_physical_solid()
+            && !{ materials }.any(|keys| keys.contains_key("average_volume"));
+        self.kind == Kind::Solid && self.order.map_or(usual, |order| order == 2)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -295,8 +320,35 @@ pub(crate) struct Load {
     pub(crate) force: Option<Vector>,
     /// In place of `force`: pascals, into the deformed surface.
     pub(crate) pressure: Option<f64>,
+    /// In place of `force`: the cubic metres of liquid that are pumped into a full cavity.
+    pub(crate) volume: Option<f64>,
+    /// In place of `force`: a gas sealed in a cavity.
+    pub(crate) gas: Option<Gas>,
     /// `[time, factor]` keys, linear between them and held outside.
     pub(crate) ramp: Option<Vec<Fixed<2>>>,
+}
+
+/// Its absolute pressure goes as its volume to the power −`exponent`.
+#[derive(Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Gas {
+    /// In pascals above `ambient`, at the starting volume. A `ramp` scales it.
+    pub(crate) pressure: f64,
+    /// The absolute pressure outside, in pascals.
+    pub(crate) ambient: NotNegative,
+    /// 1 at a constant temperature, and 1.4 for air that exchanges no heat.
+    pub(crate) exponent: Positive,
+}
+
+impl Default for Gas {
+    fn default() -> Self {
+        let usual = deformable_model::Gas::new(0.0);
+        Self {
+            pressure: usual.pressure,
+            ambient: NotNegative(usual.ambient),
+            exponent: Positive(usual.exponent),
+        }
+    }
 }
 
 #[derive(Debug, Deserialize, Serialize, JsonSchema)]

@@ -53,7 +53,7 @@ pub(crate) struct Material {
     /// Mass-proportional damping in 1/s; 0 by default.
     air_drag: Option<f64>,
     /// Whether a solid above a Poisson ratio of 0.3 averages its volume change around vertices, so
-    /// as not to lock; on by default.
+    /// as not to lock; on by default. Giving it makes the default `order` 1.
     average_volume: Option<bool>,
     /// On XPBD, the radius in metres of the spheres that keep a body from itself; by default 0.58
     /// of the mean edge length.

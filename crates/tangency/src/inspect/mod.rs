@@ -66,8 +66,10 @@ pub struct Sizes {
     pub edges: usize,
     /// Of the surface; with tetrahedra, of their boundary.
     pub triangles: usize,
-    /// Volume elements.
+    /// Volume elements, a quadratic one counting as its eight pieces.
     pub tetrahedra: usize,
+    /// Of a scene's solids.
+    pub quadratic_tetrahedra: usize,
     /// Of the surface.
     pub area: f64,
     /// Of the tetrahedra, or else of the solid that the surface stands for; 0 if that is open.
@@ -110,6 +112,7 @@ impl Sizes {
             edges: edges.len(),
             triangles: surface.len(),
             tetrahedra: mesh.tetrahedra.len(),
+            quadratic_tetrahedra: 0,
             area: areas.sum::<f64>() / 2.0 + 0.0,
             volume: volume + 0.0,
             min,
@@ -123,6 +126,7 @@ impl Sizes {
             edges: self.edges + other.edges,
             triangles: self.triangles + other.triangles,
             tetrahedra: self.tetrahedra + other.tetrahedra,
+            quadratic_tetrahedra: self.quadratic_tetrahedra + other.quadratic_tetrahedra,
             area: self.area + other.area,
             volume: self.volume + other.volume,
             min: DVec3::from(self.min).min(other.min.into()).into(),
@@ -162,7 +166,10 @@ impl Report {
                     name: body.name.clone(),
                     kind,
                     mass: layout.mass,
-                    sizes: Sizes::of(&body.mesh, enclosing, 0.0),
+                    sizes: Sizes {
+                        quadratic_tetrahedra: body.quadratic_elements().len(),
+                        ..Sizes::of(&body.mesh, enclosing, 0.0)
+                    },
                 }
             });
         let bodies: Vec<_> = bodies.collect();
@@ -242,9 +249,13 @@ impl fmt::Display for Sizes {
         let [x, y, z] = (DVec3::from(self.max) - DVec3::from(self.min))
             .as_vec3()
             .to_array();
+        let order = match self.quadratic_tetrahedra {
+            0 => String::new(),
+            count => format!(" (the pieces of {count} quadratic ones)"),
+        };
         writeln!(
             f,
-            "  {vertices} vertices, {edges} edges, {triangles} triangles, {tetrahedra} tetrahedra"
+            "  {vertices} vertices, {edges} edges, {triangles} triangles, {tetrahedra} tetrahedra{order}"
         )?;
         write!(
             f,

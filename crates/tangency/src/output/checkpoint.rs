@@ -8,6 +8,7 @@ use deformable_model::State;
 use serde::{Deserialize, Serialize};
 
 use super::identity::Identity;
+use super::mesh_errors::MeshErrors;
 use crate::error::{Error, Result};
 use crate::files::write_durably;
 
@@ -21,6 +22,8 @@ pub(super) struct Progress {
     pub(super) table_bytes: BTreeMap<String, u64>,
     pub(super) solve_seconds: f64,
     pub(super) warnings: Vec<String>,
+    #[serde(default)]
+    pub(super) mesh_errors: MeshErrors,
 }
 
 pub(super) struct Checkpoint {

@@ -7,6 +7,7 @@ mod folder;
 mod frames;
 mod identity;
 mod lock;
+mod mesh_errors;
 pub mod names;
 mod summary;
 mod tables;
@@ -123,6 +124,11 @@ impl Recorder {
         }
     }
 
+    /// Warnings of the solids whose meshes have been too coarse so far.
+    pub(crate) fn coarse_meshes(&self, scene: &Scene) -> Vec<String> {
+        self.last.progress.mesh_errors.warnings(scene)
+    }
+
     /// Keeps the forces and friction of the step that ended at `time` until its frame is written.
     pub(crate) fn add_step(&mut self, scene: &Scene, time: f64, forces: &StepForces) -> Result<()> {
         self.tables.add_step(scene, time, forces)
@@ -144,6 +150,7 @@ impl Recorder {
         )?;
         progress.table_bytes = self.tables.add_frame(scene, frame, &progress.table_bytes)?;
         progress.frame_times.push(frame.time);
+        progress.mesh_errors.add(&frame.mesh_errors);
         progress.solve_seconds += seconds;
         (self.last.state, self.summary.solver_settings) = (state, settings);
         let began = Instant::now();

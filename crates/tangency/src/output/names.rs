@@ -18,6 +18,8 @@ pub const MOTION: &str = "motion.csv";
 pub const ENERGY: &str = "energy.csv";
 /// The probes, for each frame.
 pub const PROBES: &str = "probes.csv";
+/// The pressure and the volume of each cavity, for each frame.
+pub const CAVITIES: &str = "cavities.csv";
 /// The animation that the command draws.
 pub const PREVIEW: &str = "preview.gif";
 /// The still that the command draws.
@@ -48,7 +50,7 @@ pub(super) fn frame_index(name: &str) -> Option<usize> {
 
 pub(super) fn is_ours(name: &str) -> bool {
     let fixed = [
-        CHECKPOINT, SUMMARY, FRAME_LIST, FORCES, FRICTION, MOTION, ENERGY, PROBES,
+        CHECKPOINT, SUMMARY, FRAME_LIST, FORCES, FRICTION, MOTION, ENERGY, PROBES, CAVITIES,
     ];
     fixed.contains(&name)
         || PICTURES.contains(&name)

@@ -32,7 +32,7 @@ impl Earlier {
 
 /// What the summary says beside the progress of the run.
 pub(super) struct Summary {
-    bodies: Value,
+    bodies: Vec<Value>,
     settings: Value,
     export_stems: Vec<String>,
     /// As of the last frame.
@@ -96,6 +96,12 @@ impl Summary {
             } => ("failed", Some(cause), counters, *seconds),
             Status::Interrupted => ("interrupted", None, &state.counters, 0.0),
         };
+        let mut bodies = self.bodies.clone();
+        for (index, body) in bodies.iter_mut().enumerate() {
+            if let Some((share, place)) = progress.mesh_errors.of(index) {
+                body["mesh_error"] = json!({ "share": share, "place": place });
+            }
+        }
         let summary = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "status": word,
@@ -107,7 +113,7 @@ impl Summary {
             "retries": counters.retries,
             "solve_seconds": progress.solve_seconds + further_seconds,
             "warnings": progress.warnings,
-            "bodies": self.bodies,
+            "bodies": bodies,
             "settings": settings,
             "identity": identity,
             "export_stems": self.export_stems,

@@ -28,7 +28,7 @@ enum Rows {
     EachFrame(fn(&Scene, &Frame) -> Vec<Row>),
 }
 
-const LAYOUTS: [Layout; 5] = [
+const LAYOUTS: [Layout; 6] = [
     (
         names::FORCES,
         FORCE_COLUMNS,
@@ -53,6 +53,11 @@ const LAYOUTS: [Layout; 5] = [
         names::PROBES,
         "time,probe,body,x,y,z,dx,dy,dz,vx,vy,vz,sxx,syy,szz,sxy,syz,sxz",
         Rows::EachFrame(probe_rows),
+    ),
+    (
+        names::CAVITIES,
+        "time,body,load,pressure,volume",
+        Rows::EachFrame(cavity_rows),
     ),
 ];
 
@@ -85,9 +90,11 @@ impl Tables {
             )
             .map_err(|cause| Error::unwritable(&folder.file(name), cause))
         };
-        let wanted = LAYOUTS
-            .into_iter()
-            .filter(|layout| layout.0 != names::PROBES || !scene.probes.is_empty());
+        let wanted = LAYOUTS.into_iter().filter(|layout| match layout.0 {
+            names::PROBES => !scene.probes.is_empty(),
+            names::CAVITIES => scene.model.loads().iter().any(|load| load.cavity.is_some()),
+            _ => true,
+        });
         wanted.map(open).collect::<Result<_>>().map(Self)
     }
 
@@ -255,6 +262,19 @@ fn energy_rows(_: &Scene, frame: &Frame) -> Vec<Row> {
             .chain([gap])
             .collect(),
     ]
+}
+
+fn cavity_rows(scene: &Scene, frame: &Frame) -> Vec<Row> {
+    let rows = frame.cavities.iter().map(|cavity| {
+        let load = &scene.model.loads()[cavity.load];
+        vec![
+            text(body_name(scene, load.body)),
+            text(&load.name),
+            number(cavity.pressure),
+            number(cavity.volume),
+        ]
+    });
+    rows.collect()
 }
 
 fn probe_rows(scene: &Scene, frame: &Frame) -> Vec<Row> {

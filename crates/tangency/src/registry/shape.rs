@@ -15,14 +15,33 @@ use crate::values::Positive;
 const RELATIVE_ERROR: f64 = 1e-3;
 
 pub(crate) struct Shape {
-    pub(crate) mesh: Mesh,
+    pub(crate) form: Form,
     /// The exact shape, if it is convex.
     pub(crate) convex: Option<Arc<dyn Support>>,
 }
 
+/// What its mesh is made from.
+pub(crate) enum Form {
+    Mesh(Mesh),
+    Grid {
+        size: [f64; 3],
+        cells: [usize; 3],
+        towards: [f64; 3],
+        ratio: f64,
+    },
+    /// Facets within `max_error` of the shape.
+    Facets {
+        shape: Arc<dyn Support>,
+        max_error: f64,
+    },
+}
+
 impl From<Mesh> for Shape {
     fn from(mesh: Mesh) -> Self {
-        Self { mesh, convex: None }
+        Self {
+            form: Form::Mesh(mesh),
+            convex: None,
+        }
     }
 }
 
@@ -41,18 +60,16 @@ impl Shelf<Shape> {
                 false => default_error(&shape),
             };
             document.record(&error_key, max_error);
-            let surface = shape
-                .mesh(max_error)
-                .map_err(|cause| document.error(&error_key, cause))?;
+            let shape: Arc<dyn Support> = Arc::new(shape);
             Ok(Shape {
-                mesh: Mesh::surface(surface.positions, surface.triangles),
-                convex: Some(Arc::new(shape)),
+                convex: Some(Arc::clone(&shape)),
+                form: Form::Facets { shape, max_error },
             })
         });
     }
 }
 
-fn default_error(shape: &impl Support) -> f64 {
+pub(crate) fn default_error(shape: &dyn Support) -> f64 {
     let widths = glam::DVec3::from(std::array::from_fn(|axis| {
         let reach =
             |sign| shape.support(std::array::from_fn(|k| if k == axis { sign } else { 0.0 }))[axis];

@@ -3,16 +3,16 @@
 use std::fmt::Display;
 
 use deformable_model::{
-    Body, Convex, Load, LoadKind, Material, Motion, MotionKey, Part, Pin, Ramp,
+    Body, Convex, Gas, Load, LoadKind, Material, Motion, MotionKey, Part, Pin, Ramp,
 };
 
 use super::geometry::Geometry;
 use super::placement::Placement;
+use super::region;
 use crate::document::{Document, Key};
 use crate::error::{Error, Result};
 use crate::format::body::{self as format, Kind};
 use crate::format::material;
-use crate::format::solver::SolverKind;
 use crate::provenance::Provenance;
 use crate::registry::Registry;
 
@@ -31,7 +31,7 @@ impl BodyReader<'_> {
     pub(super) fn read(&mut self) -> Result<(Body, Provenance)> {
         self.check_keys()?;
         let placement = Placement::new(self.document, &self.key, self.body)?;
-        let geometry = self.geometry(&placement)?;
+        let mut geometry = self.geometry(&placement)?;
         self.make_room_to_simulate(&geometry.mesh)?;
         let mut body = self.with_material(&geometry)?;
         body.parts = self.each("part", &self.body.part, |key, part| {
@@ -54,30 +54,36 @@ impl BodyReader<'_> {
             matches!(self.body.kind, Kind::Rigid | Kind::Obstacle) && geometry.animation.is_none();
         body.convex = geometry
             .convex
+            .as_ref()
             .filter(|_| keeps_shape)
             .zip(placement.pose())
-            .map(|(shape, pose)| Convex::new(shape, pose));
-        (body.start, body.animation) = (geometry.start, geometry.animation);
-        self.set_order(&mut body)?;
+            .map(|(exact, pose)| Convex::new(exact.shape.clone(), pose));
+        (body.start, body.animation) = (geometry.start.take(), geometry.animation.take());
+        self.set_order(&mut body, &geometry, &placement)?;
+        self.check_start(
+            geometry.start_of_nodes.as_deref(),
+            body.mesh.positions.len(),
+        )?;
+        body.start = geometry.start_of_nodes.or(body.start);
+        self.select_by_place(&mut body)?;
         Ok((body, geometry.provenance))
     }
 
-    fn set_order(&mut self, body: &mut Body) -> Result<()> {
-        if self.body.kind != Kind::Solid {
-            return self.refuse(&["order"], "this applies only to a solid");
+    /// Boxes and balls also hold the nodes that have been added within them.
+    fn select_by_place(&self, body: &mut Body) -> Result<()> {
+        let pins = (body.pins.iter_mut().zip(&self.body.pin).enumerate())
+            .map(|(index, (pin, given))| ("pin", index, &mut pin.vertices, &given.region));
+        let loads = (body.loads.iter_mut().zip(&self.body.load).enumerate())
+            .map(|(index, (load, given))| ("load", index, &mut load.vertices, &given.region));
+        for (list, index, vertices, region) in pins
+            .chain(loads)
+            .filter(|entry| region::is_by_place(entry.3))
+        {
+            let key = self.key.join(list).join(index).join("region");
+            *vertices = region::by_place(region, &body.mesh)
+                .map_err(|cause| self.document.error(&key, cause))?;
         }
-        match self.body.order {
-            None | Some(1) => Ok(()),
-            Some(2) => {
-                body.make_quadratic()
-                    .map_err(|cause| self.error("order", cause))?;
-                if self.file.solver.kind == SolverKind::Xpbd {
-                    self.note("XPBD runs each tetrahedron of `order` 2 as eight linear ones, which are stiffer");
-                }
-                self.make_room_to_simulate(&body.mesh)
-            }
-            Some(_) => Err(self.error("order", "give 1 or 2")),
-        }
+        Ok(())
     }
 
     pub(super) fn error(&self, key: &str, message: impl Display) -> Error {
@@ -247,12 +253,16 @@ impl BodyReader<'_> {
         ))
     }
 
+    /// None yet for a region that goes [by place](Self::select_by_place).
     fn vertices(
         &self,
         key: &Key,
         region: &format::Region,
         geometry: &Geometry,
     ) -> Result<Vec<u32>> {
+        if region::is_by_place(region) {
+            return Ok(Vec::new());
+        }
         geometry
             .vertices(region)
             .map_err(|cause| self.document.error(&key.join("region"), cause))
@@ -276,14 +286,21 @@ impl BodyReader<'_> {
     }
 
     fn load(&self, key: &Key, given: &format::Load, geometry: &Geometry) -> Result<Load> {
-        let kind = match (given.force, given.pressure) {
-            (Some(force), None) => LoadKind::Force(force.0),
-            (None, Some(pressure)) => LoadKind::Pressure(pressure),
-            _ => {
-                return Err(self
-                    .document
-                    .error(key, "give either `force` or `pressure`"));
-            }
+        let gas = given.gas.as_ref().map(|given| {
+            let mut gas = Gas::new(given.pressure);
+            (gas.ambient, gas.exponent) = (given.ambient.0, given.exponent.0);
+            LoadKind::Gas(gas)
+        });
+        let kinds = [
+            given.force.map(|force| LoadKind::Force(force.0)),
+            given.pressure.map(LoadKind::Pressure),
+            given.volume.map(LoadKind::Volume),
+            gas,
+        ];
+        let [kind] = Vec::from_iter(kinds.into_iter().flatten())[..] else {
+            return Err(self
+                .document
+                .error(key, "give one of `force`, `pressure`, `volume` and `gas`"));
         };
         let mut load = Load::new(
             &given.name,

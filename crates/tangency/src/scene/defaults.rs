@@ -3,10 +3,10 @@
 //! To change a default, add a variant to [`Defaults`], and give every older one the key that keeps
 //! its numbers.
 
-use deformable_model::Model;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Scene;
 use crate::document::{Document, Explicit, Key};
 use crate::format;
 use crate::format::body::{Kind, Weld};
@@ -20,18 +20,20 @@ pub(crate) enum Defaults {
     #[default]
     First,
     OwnFriction,
+    QuadraticSolids,
 }
 
 impl Defaults {
-    pub(crate) const PRESENT: Self = Self::OwnFriction;
+    pub(crate) const PRESENT: Self = Self::QuadraticSolids;
 
     /// The keys under which `file` means what it did then. `settings` are its present ones.
+    /// Some keys follow from meshes that others change, so `latest` is the scene under those found so far.
     pub(super) fn explicit_keys(
         self,
         document: &Document,
         file: &format::Scene,
         settings: &Value,
-        model: &Model,
+        latest: &Scene,
     ) -> Vec<Explicit> {
         let mut keys = Vec::new();
         let mut set = |key: Key, value: Value, recorded: Value| {
@@ -43,6 +45,40 @@ impl Defaults {
             });
         };
         if self == Self::PRESENT {
+            return keys;
+        }
+        // Solids were linear, and their meshes ignored their thickness.
+        for (index, body) in file
+            .body
+            .iter()
+            .enumerate()
+            .filter(|(_, body)| body.kind == Kind::Solid)
+        {
+            let (key, used) = (
+                Key::new("body").join(index),
+                &latest.settings["body"][index],
+            );
+            set(
+                key.join("order"),
+                json!(body.order.unwrap_or(1)),
+                json!(body.order),
+            );
+            let cuboid = key.join("shape").join("box");
+            if document.has(&cuboid) && !document.has(&cuboid.join("cells")) {
+                set(cuboid.join("cells"), json!([1, 1, 1]), json!([1, 1, 1]));
+            }
+            if body.spacing.is_none()
+                && used["spacing"].is_number()
+                && used["order"] == body.order.unwrap_or(1)
+            {
+                set(
+                    key.join("spacing"),
+                    used["spacing"].clone(),
+                    used["spacing"].clone(),
+                );
+            }
+        }
+        if self == Self::OwnFriction {
             return keys;
         }
         for (key, value) in [
@@ -59,7 +95,7 @@ impl Defaults {
         if file.contact.range.is_none() && file.solver.kind == SolverKind::Implicit {
             set(
                 Key::new("contact.range"),
-                json!(deformable_implicit::default_range(model)),
+                json!(deformable_implicit::default_range(&latest.model)),
                 Value::Null,
             );
         }

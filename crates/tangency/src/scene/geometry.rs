@@ -1,11 +1,9 @@
 //! From a file or a shape to the mesh that is simulated.
 
-use std::sync::Arc;
-
-use convex_support::Support;
 use deformable_model::{Animation, Mesh};
 
 use super::placement::Placement;
+use super::shape::Exact;
 use super::{BodyReader, animation};
 use crate::document::wording::{listed, unknown};
 use crate::error::Result;
@@ -17,8 +15,10 @@ use crate::values::NotNegative;
 pub(super) struct Geometry {
     pub(super) mesh: Mesh,
     pub(super) provenance: Provenance,
-    pub(super) convex: Option<Arc<dyn Support>>,
+    pub(super) convex: Option<Exact>,
     pub(super) start: Option<Vec<[f64; 3]>>,
+    /// A solid's start that has more vertices than its file, as the frame of a run has.
+    pub(super) start_of_nodes: Option<Vec<[f64; 3]>>,
     pub(super) animation: Option<Animation>,
 }
 
@@ -65,7 +65,7 @@ impl Provenance {
 
 impl BodyReader<'_> {
     pub(super) fn geometry(&mut self, placement: &Placement) -> Result<Geometry> {
-        let (mut given, convex) = self.given()?;
+        let (mut given, convex) = self.given(placement)?;
         let saved = repair::rounding_step(&given.positions) * placement.stretch();
         placement
             .apply(&mut given.positions)
@@ -74,10 +74,15 @@ impl BodyReader<'_> {
         let largest =
             (given.positions.as_flattened().iter()).fold(0.0, |most, x| x.abs().max(most));
         let step = saved.max(16.0 * f64::EPSILON * largest);
+        let keeps_order = self.body.is_quadratic() && super::order::is_second_order(&given);
         std::mem::take(&mut given.notes)
             .into_iter()
+            .filter(|note| !(keeps_order && note.starts_with("second-order")))
             .for_each(|note| self.note(note));
-        let mut start = self.start(placement, given.positions.len())?;
+        let (count, mut start) = (given.positions.len(), self.start(placement)?);
+        let start_of_nodes =
+            start.take_if(|pose| self.body.kind == Kind::Solid && pose.len() > count);
+        self.check_start(start.as_deref(), count)?;
         let frames = self.frames(placement, given.positions.len())?;
         let is_volume = convex.is_some() || !given.tetrahedra.is_empty();
         let mut provenance = Provenance {
@@ -97,6 +102,7 @@ impl BodyReader<'_> {
         let mut checksum = crc32fast::Hasher::new();
         poses[1..]
             .iter()
+            .chain(&start_of_nodes.as_deref())
             .for_each(|pose| checksum.update(bytemuck::cast_slice(pose)));
         provenance.poses_checksum = checksum.finalize();
         provenance.representatives = self.weld(&poses, step, &mut cells);
@@ -117,11 +123,12 @@ impl BodyReader<'_> {
             provenance,
             convex,
             start,
+            start_of_nodes,
             animation,
         })
     }
 
-    fn given(&self) -> Result<(mesh_formats::Mesh, Option<Arc<dyn Support>>)> {
+    fn given(&self, placement: &Placement) -> Result<(mesh_formats::Mesh, Option<Exact>)> {
         let animated = self
             .body
             .animation
@@ -132,7 +139,7 @@ impl BodyReader<'_> {
                 return Err(self.error("shape", "give `mesh` or `shape`, not both"));
             }
             (Some(mesh), None, _) => self.document.resolve(mesh),
-            (None, Some(shape), _) => return self.shape(shape.keys().collect()),
+            (None, Some(shape), _) => return self.shape(shape.keys().collect(), placement),
             (None, None, Some(path)) if !animation::is_cache(&path) => {
                 animation::Sequence::find(&path)
                     .map_err(|cause| self.error("animation", cause))?
@@ -147,50 +154,22 @@ impl BodyReader<'_> {
         ))
     }
 
-    fn shape(&self, names: Vec<&String>) -> Result<(mesh_formats::Mesh, Option<Arc<dyn Support>>)> {
-        self.refuse(
-            &["unit", "up", "groups"],
-            "this applies to mesh files only; shapes are in metres",
-        )?;
-        let [name] = names[..] else {
-            return Err(self.error(
-                "shape",
-                "give one shape, such as { sphere = { radius = 1 } }",
-            ));
-        };
-        let key = self.key.join("shape");
-        let shape =
-            self.registry
-                .shapes
-                .build(self.document, (name, &key), &key.join(name), &[])?;
-        let mut given = mesh_formats::Mesh::default();
-        let Mesh {
-            positions,
-            tetrahedra,
-            triangles,
-            segments,
-            ..
-        } = shape.mesh;
-        (given.positions, given.tetrahedra) = (positions, tetrahedra);
-        (given.triangles, given.segments) = (triangles, segments);
-        Ok((given, shape.convex))
+    pub(super) fn check_start(&self, pose: Option<&[[f64; 3]]>, vertices: usize) -> Result<()> {
+        match pose.map_or(vertices, <[_]>::len) {
+            found if found == vertices => Ok(()),
+            found => Err(self.error(
+                "start",
+                format!("it has {found} vertices, but the mesh has {vertices}"),
+            )),
+        }
     }
 
-    fn start(&self, placement: &Placement, vertices: usize) -> Result<Option<Vec<[f64; 3]>>> {
+    fn start(&self, placement: &Placement) -> Result<Option<Vec<[f64; 3]>>> {
         let Some(file) = &self.body.start else {
             return Ok(None);
         };
         let pose = mesh_formats::read(self.document.resolve(file));
         let mut pose = pose.map_err(|cause| self.error("start", cause))?.positions;
-        if pose.len() != vertices {
-            return Err(self.error(
-                "start",
-                format!(
-                    "it has {} vertices, but the mesh has {vertices}",
-                    pose.len()
-                ),
-            ));
-        }
         placement
             .apply(&mut pose)
             .map_err(|cause| self.error("start", cause))?;

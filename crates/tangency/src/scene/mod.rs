@@ -6,11 +6,13 @@ pub(crate) mod buried;
 mod contact;
 mod defaults;
 pub(crate) mod geometry;
+mod order;
 mod pairs;
 mod placement;
 mod probe;
 mod region;
 mod remesh;
+mod shape;
 mod size;
 mod timeline;
 mod unused;
@@ -87,15 +89,21 @@ impl Scene {
     pub(crate) fn under(&self, defaults: Defaults) -> Result<Self> {
         let document = Document::new(&self.source)?;
         let file = document.read(&Key::default())?;
-        let explicit = defaults.explicit_keys(&document, &file, &self.settings, &self.model);
-        let given = explicit
-            .iter()
+        let keys = |latest: &Self| defaults.explicit_keys(&document, &file, &self.settings, latest);
+        let mut scene = Self::read(Arc::clone(&self.source), &self.registry, keys(self))?;
+        // The order settles the spacing, and that the contact range.
+        for _ in 0..2 {
+            let explicit = keys(&scene);
+            if explicit != scene.explicit {
+                scene = Self::read(Arc::clone(&self.source), &self.registry, explicit)?;
+            }
+        }
+        let given = (scene.explicit.iter())
             .map(|given| format!("{} = {}", document.name(&given.key), given.value));
         let notice = format!(
             "the run goes on under the defaults that it was started with: {}",
-            listed(given, 12)
+            listed(given, 20)
         );
-        let mut scene = Self::read(Arc::clone(&self.source), &self.registry, explicit)?;
         (scene.defaults, scene.device) = (defaults, self.device);
         scene.warnings.push(notice);
         Ok(scene)

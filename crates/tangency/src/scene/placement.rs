@@ -1,5 +1,5 @@
 use convex_support::Pose;
-use glam::{DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 
 use crate::document::{Document, Key};
 use crate::error::Result;
@@ -59,6 +59,18 @@ impl Placement {
     /// The most that a length can grow by.
     pub(super) fn stretch(&self) -> f64 {
         self.convert.x_axis.length() * self.scale.abs().max_element()
+    }
+
+    /// What becomes of a shape's lengths along its axes.
+    pub(super) fn scaled(&self, size: DVec3) -> DVec3 {
+        (size * self.scale.abs()).min(DVec3::splat(limits::COORDINATE))
+    }
+
+    pub(super) fn map(&self) -> DAffine3 {
+        DAffine3::from_mat3_translation(
+            self.rotation * DMat3::from_diagonal(self.scale) * self.convert,
+            self.translation,
+        )
     }
 
     pub(super) fn mirrors(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Material points. Each keeps its coordinates along the axes that one cell carries.
+//! Material points. Each keeps its coordinates in one cell.
 
 use deformable_model::{BodyKind, Model};
 use glam::{DMat3, DQuat, DVec3};
@@ -19,9 +19,15 @@ pub(crate) struct Probe {
     pub(crate) body: usize,
     /// The nearest point of the mesh: the corners of its cell in the model's numbering, and their weights.
     weights: Vec<(u32, f64)>,
-    carrier: Carrier,
-    /// From the carrier's first corner, along its axes.
-    coordinates: DVec3,
+    anchor: Anchor,
+}
+
+#[derive(Clone, Debug)]
+enum Anchor {
+    /// With the coordinates from its first corner, along its axes.
+    Carried(Carrier, DVec3),
+    /// The nodes of a quadratic element, and their shape functions.
+    Quadratic([u32; 10], [f64; 10]),
 }
 
 /// One to four vertices. Its axes are its sides, completed by unit normals.
@@ -64,6 +70,19 @@ impl Probe {
         if distance > layout.half_thickness + REACH * layout.size && !is_within {
             return Err(format!("the point lies {distance:.3e} m outside the body"));
         }
+        let elements = model.quadratic_tetrahedra()[layout.quadratic.clone()].iter();
+        let curved = elements
+            .filter(|element| {
+                weights
+                    .iter()
+                    .all(|(vertex, _)| element.nodes.contains(vertex))
+            })
+            .find_map(|element| {
+                Some(Anchor::Quadratic(
+                    element.nodes,
+                    element.weights(rest, point.into())?,
+                ))
+            });
         let vertices = match is_rigid {
             true => spanning(model, body, weights[0].0),
             false => weights.iter().map(|&(vertex, _)| vertex).collect(),
@@ -77,18 +96,34 @@ impl Probe {
             name: name.to_owned(),
             body,
             weights,
-            carrier,
-            coordinates,
+            anchor: curved.unwrap_or(Anchor::Carried(carrier, coordinates)),
         })
     }
 
     pub(crate) fn position(&self, positions: &[[f64; 3]]) -> DVec3 {
-        self.carrier.first(positions) + self.carrier.axes(positions) * self.coordinates
+        match &self.anchor {
+            Anchor::Carried(carrier, coordinates) => {
+                carrier.first(positions) + carrier.axes(positions) * *coordinates
+            }
+            Anchor::Quadratic(nodes, shapes) => {
+                let values = corners(positions, *nodes);
+                values[0]
+                    + values
+                        .iter()
+                        .zip(shapes)
+                        .map(|(value, shape)| (value - values[0]) * shape)
+                        .sum::<DVec3>()
+            }
+        }
     }
 
     pub(crate) fn velocity(&self, positions: &[[f64; 3]], velocities: &[[f64; 3]]) -> DVec3 {
-        let rates = self.carrier.rates(positions, velocities);
-        self.carrier.first(velocities) + rates * self.coordinates
+        match &self.anchor {
+            Anchor::Carried(carrier, coordinates) => {
+                carrier.first(velocities) + carrier.rates(positions, velocities) * *coordinates
+            }
+            Anchor::Quadratic(..) => self.position(velocities),
+        }
     }
 
     /// The value of a field with `N` numbers at each vertex, at the nearest point of the mesh.

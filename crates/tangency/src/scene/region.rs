@@ -53,7 +53,7 @@ impl Geometry {
                 .map_err(|cause| cause.to_string())?,
             _ => points_in(region, &self.mesh),
         };
-        self.unless_empty(vertices, "vertex")
+        unless_empty(&self.mesh, vertices, "vertex")
     }
 
     /// The vertex itself or, if it is buried, the nearest one that is simulated.
@@ -111,7 +111,7 @@ impl Geometry {
             }
             _ => self.vertices(region)?,
         };
-        self.unless_empty(elements, "element")
+        unless_empty(&self.mesh, elements, "element")
     }
 
     fn cells_in<const N: usize>(
@@ -148,17 +148,24 @@ impl Geometry {
             }
         }
     }
+}
 
-    fn unless_empty(&self, selected: Vec<u32>, what: &str) -> Result<Vec<u32>, String> {
-        if !selected.is_empty() {
-            return Ok(selected);
-        }
-        let [low, high] =
-            crate::locate::bounds(&self.mesh.positions).map(|corner| corner.as_vec3());
-        Err(format!(
-            "this selects no {what}; the placed body reaches from {low} to {high}"
-        ))
+pub(super) fn is_by_place(region: &Region) -> bool {
+    matches!(region, Region::Box { .. } | Region::Sphere { .. })
+}
+
+pub(super) fn by_place(region: &Region, mesh: &Mesh) -> Result<Vec<u32>, String> {
+    unless_empty(mesh, points_in(region, mesh), "vertex")
+}
+
+fn unless_empty(mesh: &Mesh, selected: Vec<u32>, what: &str) -> Result<Vec<u32>, String> {
+    if !selected.is_empty() {
+        return Ok(selected);
     }
+    let [low, high] = crate::locate::bounds(&mesh.positions).map(|corner| corner.as_vec3());
+    Err(format!(
+        "this selects no {what}; the placed body reaches from {low} to {high}"
+    ))
 }
 
 fn points_in(region: &Region, mesh: &Mesh) -> Vec<u32> {

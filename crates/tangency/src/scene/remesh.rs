@@ -9,6 +9,9 @@ use crate::format::body::Kind;
 use crate::locate::corners;
 use crate::provenance::Provenance;
 
+/// By default, the longest edge of a linear and of a quadratic element over the thickness of its wall.
+const SLENDERNESS: [f64; 2] = [1.5, 3.0];
+
 impl BodyReader<'_> {
     /// Generated vertices follow the given ones, in `start` too. Parts within `gap` are flush.
     pub(super) fn remesh(
@@ -82,9 +85,12 @@ impl BodyReader<'_> {
             &["start"],
             "a surface does not say where the inside starts; give both files as volume meshes",
         )?;
-        let filling = spacing.map_or(Filling::default(), |spacing| {
-            Filling::default().with_spacing(spacing)
-        });
+        let filling = match spacing {
+            Some(spacing) => Filling::default().with_spacing(spacing),
+            None if self.body.is_physical_solid() => Filling::default()
+                .with_slenderness(SLENDERNESS[usize::from(self.body.is_quadratic())]),
+            None => Filling::default(),
+        };
         let key = if spacing.is_some() { "spacing" } else { "mesh" };
         let filled = (surface.filled(filling.with_rounding(gap)))
             .map_err(|cause| self.error(key, format!("the surface cannot be filled: {cause}")))?;

@@ -212,7 +212,7 @@ fn file_length(path: &Path) -> f64 {
 impl BodyReader<'_> {
     fn enter(&mut self, size: Size, key: &str) -> Result<()> {
         let entered = self.budget.enter(self.index, size.cost(self.body));
-        entered.map_err(|cause| self.error(key, cause))
+        entered.map_err(|cause| self.too_large(key, cause))
     }
 
     /// Before a placed mesh is repaired or refined, and before its animation is read.
@@ -267,6 +267,26 @@ impl BodyReader<'_> {
         }
     }
 
+    /// Before a solid's tetrahedra are made quadratic, and cut into eight so many times.
+    pub(super) fn make_room_to_cut(
+        &mut self,
+        mesh: &Mesh,
+        adds_nodes: bool,
+        levels: u32,
+    ) -> Result<()> {
+        let cuts = f64::from(levels) + f64::from(adds_nodes);
+        if cuts == 0.0 {
+            return Ok(());
+        }
+        let tetrahedra = mesh.tetrahedra.len() as f64 * 8_f64.powf(cuts.min(100.0));
+        let size = Size {
+            vertices: tetrahedra / TETRAHEDRA_PER_VERTEX,
+            tetrahedra,
+            ..Size::default()
+        };
+        self.enter(size, if levels > 0 { "refine" } else { "order" })
+    }
+
     /// Before the finished mesh is handed to the model.
     pub(super) fn make_room_to_simulate(&mut self, mesh: &Mesh) -> Result<()> {
         let mut used = vec![self.body.kind == Kind::Particles; mesh.positions.len()];
@@ -291,7 +311,16 @@ impl BodyReader<'_> {
             ..size.cost(self.body)
         };
         let entered = self.budget.enter(self.index, cost);
-        entered.map_err(|cause| self.error("mesh", cause))
+        entered.map_err(|cause| self.too_large("mesh", cause))
+    }
+
+    fn too_large(&self, key: &str, cause: String) -> crate::error::Error {
+        let hint = if self.body.is_quadratic() {
+            ". With `order = 1` a solid has an eighth of the vertices"
+        } else {
+            ""
+        };
+        self.error(key, format!("{cause}{hint}"))
     }
 
     fn pose_bytes(&self, vertices: usize) -> f64 {

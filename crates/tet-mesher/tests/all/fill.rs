@@ -313,3 +313,17 @@ fn the_spacing_that_a_refusal_names_keeps_to_the_limit() {
     assert_close(least, 1.1 / 300_f64.cbrt(), 0.03);
     check_fill(&cube, few.with_spacing(least), 1.0);
 }
+
+#[test]
+fn slenderness_bounds_the_edges_of_a_wall_by_its_thickness() {
+    let (given, thickness) = (block([0.15, 0.001, 0.015]), 0.002);
+    let filling = Filling::default().with_spacing(0.05);
+    let longest = |filling| {
+        let mesh = filled(&given, filling).unwrap().mesh;
+        let cells = mesh.tetrahedra.iter().map(|&cell| corners(&mesh, cell));
+        let edges = cells.flat_map(|points| points.map(|a| points.map(|b| a.distance(b))));
+        edges.flatten().fold(0.0, f64::max)
+    };
+    assert!(longest(filling) > 15.0 * thickness);
+    assert!(longest(filling.with_slenderness(5.0)) < 7.0 * thickness);
+}

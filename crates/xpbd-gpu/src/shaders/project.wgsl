@@ -4,7 +4,6 @@
 // `impulses` (Jᵀ λ). Products of entries of the system would overflow an f32, so each `solve`
 // works with their ratios. It gives zero for a system that is singular.
 
-alias Rows = mat2x3f;
 alias RowList = array<f32, 6>;
 
 // λ, and then Cⁿ, if a substep has several iterations.

@@ -14,6 +14,7 @@ struct Law {
 }
 
 alias Points = array<vec3f, N>;
+alias Rows = mat2x3f;
 
 @group(1) @binding(0) var<uniform> law: Law;
 @group(1) @binding(1) var<storage, read> table: array<u32>;

@@ -4,12 +4,6 @@
 
 const C = 10u;
 
-// θ is ln J, J − 1, or else tr S − 3.
-const LOGARITHM = 1u;
-const VOLUME = 2u;
-// Below this J, ln J gives way to the trace, which lets an inverted element recover.
-const CRUSHED = 0.05;
-
 struct Row {
     node: u32,
     // Into `incident`.
@@ -31,25 +25,6 @@ struct Row {
 // −Δλ / V, by node.
 @group(1) @binding(5) var<storage, read_write> pressures: array<f32>;
 
-struct Dilation {
-    change: f32,
-    gradient: mat3x3f,
-}
-
-fn dilation(x: Points) -> Dilation {
-    let f = deformation_gradient(x);
-    let cofactors = cofactors_of(f);
-    let volume = dot(f[0], cofactors[0]);
-    if law.variant == VOLUME {
-        return Dilation(volume - 1, cofactors);
-    }
-    if law.variant == LOGARITHM && volume > CRUSHED {
-        return Dilation(log(volume), cofactors * (1 / volume));
-    }
-    let r = rotation_of(f);
-    return Dilation(contraction(r, f) - 3, r);
-}
-
 fn tetrahedron_count() -> u32 {
     return arrayLength(&contributions) / 5;
 }
@@ -61,10 +36,10 @@ fn dilate(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     load_block(block);
-    let now = dilation(points(false));
+    let now = dilation(deformation_gradient(points(false)));
     var start = 0.0;
     if tick.first != 0 && law.gamma > 0.0 {
-        start = dilation(points(true)).change;
+        start = dilation(deformation_gradient(points(true))).change;
     }
     let terms = vec3f(now.change, start, contraction(now.gradient, now.gradient) / 3);
     contributions[block] = vec4f(terms * c[9], 0);

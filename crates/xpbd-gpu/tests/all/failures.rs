@@ -1,6 +1,7 @@
 //! What the device refuses, and what is left when it fails.
 
 use contact_math::{FieldError, FieldPoints};
+use convex_support::{Sphere, Support};
 use deformable_model::{Body, BodyKind, Controls, LoadKind, Material, Mesh, Scene, Solver};
 use deformable_system::constraints::{Block, ConstraintSet, Row, Rows};
 use deformable_system::loads::Response;
@@ -64,6 +65,25 @@ fn what_needs_the_cpu_is_named() {
     let mut guarded = Settings::default();
     guarded.intersection_free = true;
     assert!(refusal(scene(vec![sheet()], G), guarded).contains("`intersection_free`"));
+}
+
+#[test]
+fn a_sealed_cavity_needs_the_cpu() {
+    let surface = Sphere::new(0.1).unwrap().mesh(1e-2).unwrap();
+    let mesh = Mesh::surface(surface.positions, surface.triangles);
+    let mut balloon = body!(Shell, mesh, youngs_modulus: 1e5);
+    let all = select(&balloon.mesh, |_| true);
+    (balloon.loads).push(deformable_model::Load::new(
+        "air",
+        all,
+        LoadKind::Volume(1e-4),
+    ));
+    let error = GpuSolver::new(model(&scene(vec![balloon], 0.0)), Settings::default());
+    let text = error.unwrap_err().to_string();
+    assert!(
+        text.contains(r#""air""#) && text.ends_with("needs the CPU"),
+        "{text}"
+    );
 }
 
 #[derive(Debug)]

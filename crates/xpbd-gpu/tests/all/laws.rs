@@ -107,3 +107,32 @@ fn substeps_follow_the_strain_whoever_looks_and_after_a_resume() {
     assert_eq!(unseen.state(), watched.state());
     assert!(counts[12] - counts[11] > counts[1], "{counts:?}");
 }
+
+fn quadratic(mut scene: Scene) -> Scene {
+    scene.bodies[0].make_quadratic().unwrap();
+    scene
+}
+
+#[test]
+fn quadratic_solids_at_twice_their_length_pull_as_their_law_says() {
+    for (material, stress) in rubbers() {
+        let scene = quadratic(pulled(BodyKind::Solid, material, 1.0));
+        let [found, on_cpu] = [pull(&mut gpu(&scene)), pull(&mut cpu(&scene))];
+        assert_near(found, stress * 0.01, 0.01);
+        assert_near(found, on_cpu, 2e-3);
+    }
+}
+
+#[test]
+fn a_damped_quadratic_solid_resumes_to_the_bit() {
+    let mut material = rubbers()[0].0;
+    material.damping = 1e-3;
+    let scene = quadratic(pulled(BodyKind::Solid, material, 0.3));
+    let [mut whole, mut resumed] = [(); 2].map(|()| gpu(&scene));
+    run(&mut whole, 0.01, 0.03);
+    resumed.restore(&whole.checkpoint()).unwrap();
+    for solver in [&mut whole, &mut resumed] {
+        run(solver, 0.01, 0.05);
+    }
+    assert_eq!(resumed.state(), whole.state());
+}

@@ -76,10 +76,19 @@ pub(crate) fn block(model: ElasticModel) -> Body {
     block
 }
 
+/// With linear and with quadratic tetrahedra.
+fn orders(body: Body) -> [Body; 2] {
+    let mut quadratic = body.clone();
+    quadratic.make_quadratic().unwrap();
+    [body, quadratic]
+}
+
 #[test]
 fn a_soft_block_settles_on_the_floor() {
     for model in [ElasticModel::Corotated, ElasticModel::NeoHookean] {
-        assert_agree(&on_floor(vec![block(model)]), 0.5, 0.03);
+        for block in orders(block(model)) {
+            assert_agree(&on_floor(vec![block]), 0.5, 0.03);
+        }
     }
 }
 
@@ -90,8 +99,10 @@ fn a_block_is_twisted_and_stretched_by_its_pins() {
     let key = MotionKey::at(0.2).rotated([1.0, 0.0, 0.0], 40.0, [0.0, 0.051, 0.0]);
     pin(&mut block, |point| point.x > 0.049).motion =
         Motion::new(&[key.translated([0.02, 0.0, 0.0])]).unwrap();
-    for time in [0.1, 0.4] {
-        assert_agree(&scene(vec![block.clone()], G), time, 0.01);
+    for block in orders(block) {
+        for time in [0.1, 0.4] {
+            assert_agree(&scene(vec![block.clone()], G), time, 0.01);
+        }
     }
 }
 
@@ -103,7 +114,9 @@ fn a_block_on_rollers_takes_a_rising_pressure() {
     let mut load = Load::new("press", top, LoadKind::Pressure(1500.0));
     load.ramp = Ramp::new(&[[0.0, 0.0], [0.4, 1.0]]).unwrap();
     block.loads.push(load);
-    assert_agree(&scene(vec![block], 0.0), 0.3, 0.02);
+    for block in orders(block) {
+        assert_agree(&scene(vec![block], 0.0), 0.3, 0.02);
+    }
 }
 
 #[test]

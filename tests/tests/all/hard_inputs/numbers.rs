@@ -80,7 +80,7 @@ fn more_xpbd_work_approaches_the_stated_stiffness() {
                 format!("solver.xpbd.substeps={substeps}"),
                 format!("solver.xpbd.iterations={iterations}"),
             ];
-            (stretch(solver, &[&settings[0], &settings[1]]) / 2e-3 - 1.0).abs()
+            (stretch(solver, &[&settings[0], &settings[1], "body.bar.order=1"]) / 2e-3 - 1.0).abs()
         };
         assert!(error(1, 1) > error(8, 1) && error(100, 1) < 0.01 && error(8, 100) < 0.01);
     }

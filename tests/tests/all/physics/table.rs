@@ -170,11 +170,12 @@ pub(super) fn features() -> Vec<Feature> {
     );
     let modulus = 1e5 / 2.98 * (2.0 + 1.5 + 47.5 / 2.0);
     add(
-        "Solids that average their volume",
-        &[&halves],
+        "Linear solids that average their volume",
+        &[&halves, "body.it.order=1"],
         PULL,
         2.0 * modulus * 0.1 * 0.01,
     );
+    add("Linear solids", &[&block, "body.it.order=1"], PULL, 1e3);
     let area = std::f64::consts::PI * 1e-6;
     add(
         "Rods",

@@ -86,7 +86,11 @@ pub fn fastest<T>(runs: usize, budget_s: f64, mut work: impl FnMut() -> T) -> (f
 
 /// The most memory this process has held, in bytes; known on Linux only.
 pub fn peak_memory() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    peak_memory_of(std::process::id())
+}
+
+fn peak_memory_of(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status
         .lines()
         .find_map(|line| line.strip_prefix("VmHWM:"))?;

@@ -1,13 +1,14 @@
 //! Release builds of the `tangency` command, of this tree or of any revision.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{fmt, fs};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{fmt, fs, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::{root, run};
+use crate::{peak_memory_of, root, run};
 
 /// A built command.
 #[derive(Clone, Debug)]
@@ -22,6 +23,8 @@ pub struct Run {
     pub folder: PathBuf,
     /// Its `summary.json`.
     pub summary: Value,
+    /// The most memory that it was seen to hold; known on Linux only.
+    pub peak_bytes: Option<f64>,
 }
 
 impl fmt::Display for Run {
@@ -94,7 +97,12 @@ impl Program {
                 .chain(&["output.pictures=false"])
                 .flat_map(|key| ["--set", key]),
         );
-        run(&mut command)?;
+        let (mut child, mut peak) = (command.stdout(Stdio::null()).spawn()?, None);
+        while child.try_wait()?.is_none() {
+            peak = peak.max(peak_memory_of(child.id()));
+            thread::sleep(Duration::from_millis(20));
+        }
+        ensure!(child.wait()?.success(), "{command:?} failed");
         let summary: Value = serde_json::from_slice(&fs::read(folder.join("summary.json"))?)?;
         let seconds = summary["solve_seconds"]
             .as_f64()
@@ -103,6 +111,7 @@ impl Program {
             seconds,
             folder,
             summary,
+            peak_bytes: peak.map(|bytes| bytes as f64),
         })
     }
 }

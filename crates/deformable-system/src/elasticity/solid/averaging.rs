@@ -56,7 +56,7 @@ impl Averaging {
         let (mut numbers, mut members) = (BTreeMap::new(), Vec::new());
         for point in points {
             let material = &materials[point.material as usize];
-            let (lambda, damping) = (material.split_lambda().1, material.damping);
+            let (lambda, damping) = (Point::<N>::split_lambda(material).1, material.damping);
             let row_of = |pool| {
                 let row = *numbers.entry((pool, point.material)).or_insert_with(|| {
                     averaging.rows.push(Row {

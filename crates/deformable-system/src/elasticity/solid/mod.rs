@@ -5,8 +5,9 @@ mod batch;
 mod inversion;
 mod patch;
 mod point;
+mod recovery;
 
-use deformable_model::{Material, Model};
+use deformable_model::{Material, MeshError, Model};
 use fearless_simd::{Level, dispatch};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -16,6 +17,7 @@ use crate::hessian::Hessian;
 use averaging::Averaging;
 use patch::Patch;
 use point::Point;
+use recovery::{Recovery, Sample};
 
 /// Points in a patch: a multiple of the lane count.
 const PATCH_SIZE: usize = 512;
@@ -25,28 +27,55 @@ pub(super) struct Solids<const N: usize> {
     /// The linear tetrahedra that must not be crushed.
     cells: Vec<[u32; 4]>,
     patches: Vec<Patch<N>>,
-    /// For each point, the nodes whose stress it gives.
-    nearest: Vec<[u32; 4]>,
+    /// The [`Point::number`] of each lane.
+    numbers: Vec<u32>,
+    recovery: Recovery<N>,
     averaging: Option<Averaging>,
     level: Level,
 }
 
 impl Solids<4> {
     pub(super) fn linear(model: &Model) -> Option<Self> {
-        Self::new(model, point::of_linear(model))
+        let elements = point::linear_cells(model).map(|cell| (cell.vertices, cell.material));
+        Self::new(
+            model,
+            point::of_linear(model),
+            Recovery::new(elements.collect()),
+        )
     }
 }
 
 impl Solids<10> {
     pub(super) fn quadratic(model: &Model) -> Option<Self> {
-        Self::new(model, point::of_quadratic(model))
+        let elements = model
+            .quadratic_tetrahedra()
+            .iter()
+            .map(|element| (element.nodes, element.material));
+        Self::new(
+            model,
+            point::of_quadratic(model),
+            Recovery::new(elements.collect()),
+        )
     }
 }
 
 impl<const N: usize> Solids<N> {
     const IS_LINEAR: bool = N == 4;
 
-    fn new(model: &Model, mut points: Vec<Point<N>>) -> Option<Self> {
+    fn samples(&self) -> Vec<Sample> {
+        let mut samples = vec![Sample::default(); self.numbers.len()];
+        for ((batch, lane), &number) in self
+            .patches
+            .iter()
+            .flat_map(Patch::lanes)
+            .zip(&self.numbers)
+        {
+            samples[number as usize] = (batch.volume.0[lane], batch.stress_and_strain(lane));
+        }
+        samples
+    }
+
+    fn new(model: &Model, mut points: Vec<Point<N>>, recovery: Recovery<N>) -> Option<Self> {
         let bodies = model.scene().bodies.iter().zip(model.bodies());
         let own =
             bodies.filter(|(body, _)| body.quadratic_elements().is_empty() == Self::IS_LINEAR);
@@ -70,7 +99,8 @@ impl<const N: usize> Solids<N> {
         let parts: Vec<_> = alike.flat_map(|alike| alike.chunks(PATCH_SIZE)).collect();
         (!points.is_empty()).then(|| Self {
             cells: cells.map(|cell| cell.vertices).collect(),
-            nearest: points.iter().map(|point| point.nearest).collect(),
+            numbers: points.iter().map(|point| point.number).collect(),
+            recovery,
             patches: parts
                 .par_iter()
                 .map(|part| Patch::new(part, materials))
@@ -104,6 +134,7 @@ fn gather_neighbours<const N: usize>(points: &mut [Point<N>], rest: &[[f64; 3]])
 
 impl<const N: usize> Elements for Solids<N> {
     fn pairs(&mut self, _inertia: f64, pairs: &mut Vec<[u32; 2]>) {
+        self.patches.par_iter_mut().for_each(Patch::list_pairs);
         pairs.extend(self.patches.iter().flat_map(|patch| &patch.pairs));
     }
 
@@ -185,20 +216,11 @@ impl<const N: usize> Elements for Solids<N> {
     }
 
     fn visit_stresses(&self, visit: &mut dyn FnMut(Stressed<'_>)) {
-        for ((batch, lane), vertices) in self
-            .patches
-            .iter()
-            .flat_map(Patch::lanes)
-            .zip(&self.nearest)
-        {
-            let [stress, strain] = batch.stress_and_strain(lane);
-            visit(Stressed {
-                vertices,
-                volume: batch.volume.0[lane],
-                stress,
-                strain,
-            });
-        }
+        self.recovery.visit(&self.samples(), visit);
+    }
+
+    fn mesh_errors(&self, model: &Model) -> Vec<MeshError> {
+        self.recovery.errors(model, &self.samples())
     }
 
     fn max_step(&self, positions: &[DVec3], direction: &[DVec3]) -> f64 {

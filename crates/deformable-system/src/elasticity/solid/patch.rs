@@ -59,11 +59,8 @@ impl<const N: usize> Patch<N> {
 
     pub(super) fn new(points: &[Point<N>], materials: &[Material]) -> Self {
         let cells: Vec<_> = points.iter().map(Point::vertices).collect();
-        let upper = cells
-            .iter()
-            .flat_map(|cell| (0..N).flat_map(move |a| (a..N).map(move |b| [cell[a], cell[b]])));
         let (vertices, corners) = numbered(cells.as_flattened());
-        let (pairs, corner_pairs) = numbered(&upper.collect::<Vec<_>>());
+
         let (batches, nodes): (Vec<_>, _) = points
             .chunks(LANES)
             .map(|lanes| pack(lanes, materials))
@@ -73,15 +70,29 @@ impl<const N: usize> Patch<N> {
             law: materials[points[0].material as usize].model,
             anchors: vec![Anchor::default(); if damped { batches.len() } else { 0 }],
             gradient: vec![DVec3::ZERO; vertices.len()],
-            blocks: vec![DMat3::ZERO; pairs.len()],
+            blocks: Vec::new(),
             slots: Vec::new(),
             batches,
             nodes,
             vertices,
-            pairs,
+            pairs: Vec::new(),
             corners,
-            corner_pairs,
+            corner_pairs: Vec::new(),
         }
+    }
+
+    /// Makes room for the Hessian.
+    pub(super) fn list_pairs(&mut self) {
+        let cells = self
+            .corners
+            .as_chunks::<N>()
+            .0
+            .iter()
+            .map(|cell| cell.map(|corner| self.vertices[corner as usize]));
+        let upper = cells
+            .flat_map(|cell| (0..N).flat_map(move |a| (a..N).map(move |b| [cell[a], cell[b]])));
+        (self.pairs, self.corner_pairs) = numbered(&upper.collect::<Vec<_>>());
+        self.blocks = vec![DMat3::ZERO; self.pairs.len()];
     }
 
     /// Each point's batch and lane.
@@ -185,7 +196,7 @@ fn pack<const N: usize>(points: &[Point<N>], materials: &[Material]) -> (Batch, 
             0.0
         };
         batch.mu.0[lane] = material.lame().0;
-        batch.lambda.0[lane] = material.split_lambda().0;
+        batch.lambda.0[lane] = Point::<N>::split_lambda(material).0;
         batch.damping.0[lane] = material.damping;
     }
     (batch, nodes)

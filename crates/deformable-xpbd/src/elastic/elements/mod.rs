@@ -11,7 +11,7 @@ pub(super) use hinge::HingeSpring;
 pub(super) use membrane::Membrane;
 pub(super) use plate::PlateBending;
 pub(super) use rod::RodBending;
-pub(super) use solid::{Solid, deformation_gradient, nodal_forces};
+pub(super) use solid::{Solid, deformation_gradient, nodal_forces, strains};
 pub(super) use spring::{Spring, Weld};
 
 use crate::lanes::*;

@@ -6,7 +6,7 @@ use glam::{DMat3, DVec3};
 
 use super::{Hooke, mobilities};
 use crate::elastic::Kind;
-use crate::elastic::element::{Block, Element, Factors, quadratic_energy};
+use crate::elastic::element::{Block, Element, Factors};
 use crate::elastic::hyperelastic::{Equivalent, Hyperelastic, LEAST_STRETCH, hardening};
 use crate::elastic::rotation::{rotation, symmetric_eigen};
 use crate::lanes::*;
@@ -19,9 +19,9 @@ use crate::lanes::*;
 #[derive(Clone, Debug)]
 pub(crate) struct Solid {
     hooke: Hooke,
-    mu: f64,
-    lambda: f64,
-    law: Option<Hyperelastic>,
+    pub(in crate::elastic) mu: f64,
+    pub(in crate::elastic) lambda: f64,
+    pub(in crate::elastic) law: Option<Hyperelastic>,
 }
 
 pub(crate) struct Frame<S: Simd> {
@@ -60,6 +60,33 @@ impl Solid {
         coefficients[..9].copy_from_slice(&(axes.transpose() * gradients).to_cols_array());
         coefficients[9..12].copy_from_slice(&mobilities(eigenvalues.to_array(), rigid));
         coefficients
+    }
+
+    /// Replaces the strains by their equivalents under the law, and returns its excess.
+    #[inline(always)]
+    pub(in crate::elastic) fn make_equivalent<S: Simd>(&self, strains: &mut [F<S>; 6]) -> F<S> {
+        let Some(law) = &self.law else {
+            return F::splat(strains[0].token(), 0.0);
+        };
+        let tuned = match law.model() {
+            ElasticModel::NeoHookean => self.apply_neo_hooke(strains),
+            _ => None,
+        };
+        match tuned {
+            Some(excess) => excess,
+            None => apply_law(law, strains).excess,
+        }
+    }
+
+    /// Per rest volume.
+    pub(in crate::elastic) fn energy_density<S: Simd>(&self, mut strains: [F<S>; 6]) -> F<S> {
+        if let Some(law) = &self.law {
+            return apply_law(law, &mut strains).energy * self.mu;
+        }
+        let [normal, shear] = [0, 3].map(|first| vector(three!(|k| strains[first + k])));
+        let trace = normal.x + normal.y + normal.z;
+        (dot(normal, normal) + dot(shear, shear) * 0.5) * self.mu
+            + trace * trace * (self.lambda / 2.0)
     }
 
     /// Replaces the strains by those of the Biot stress `μ (S − S⁻¹) + λ ln J · S⁻¹`, and returns the
@@ -104,11 +131,10 @@ impl Solid {
     }
 }
 
-/// The rows of a block, and the columns of `R`.
+/// The rows for the columns `f` of `F`, and the columns of `R`.
 #[inline(always)]
-fn strains<S: Simd>(block: &Block<'_, S, 4, 13>) -> ([F<S>; 6], [V<S>; 3]) {
-    let f = deformation_gradient(block);
-    let r = rotation(block.simd, f);
+pub(in crate::elastic) fn strains<S: Simd>(simd: S, f: [V<S>; 3]) -> ([F<S>; 6], [V<S>; 3]) {
+    let r = rotation(simd, f);
     let [xx, yy, zz] = three!(|k| dot(r[k], f[k]) - 1.0);
     let [yz, zx, xy] = three!(|k| dot(r[(k + 1) % 3], f[(k + 2) % 3]) * 2.0);
     ([xx, yy, zz, yz, zx, xy], r)
@@ -167,17 +193,8 @@ impl Element<4, 6, 13> for Solid {
 
     #[inline(always)]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> ([F<S>; 6], Frame<S>) {
-        let ((mut strains, rotation), mut excess) = (strains(block), block.splat(0.0));
-        if let Some(law) = &self.law {
-            let tuned = match law.model() {
-                ElasticModel::NeoHookean => self.apply_neo_hooke(&mut strains),
-                _ => None,
-            };
-            excess = match tuned {
-                Some(excess) => excess,
-                None => apply_law(law, &mut strains).excess,
-            };
-        }
+        let (mut strains, rotation) = strains(block.simd, deformation_gradient(block));
+        let excess = self.make_equivalent(&mut strains);
         (strains, Frame { rotation, excess })
     }
 
@@ -244,12 +261,8 @@ impl Element<4, 6, 13> for Solid {
     }
 
     fn energy<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> F<S> {
-        match &self.law {
-            Some(law) => {
-                apply_law(law, &mut strains(block).0).energy * self.mu / block.coefficient(12)
-            }
-            None => quadratic_energy(self, block),
-        }
+        self.energy_density(strains(block.simd, deformation_gradient(block)).0)
+            / block.coefficient(12)
     }
 
     fn is_nonlinear(&self) -> bool {
@@ -257,8 +270,10 @@ impl Element<4, 6, 13> for Solid {
     }
 
     fn nonlinearity<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> F<S> {
-        let measure =
-            |law| apply_law(law, &mut strains(block).0).excess / law.largest_modulus::<3>();
+        let measure = |law| {
+            apply_law(law, &mut strains(block.simd, deformation_gradient(block)).0).excess
+                / law.largest_modulus::<3>()
+        };
         self.law.as_ref().map_or(block.splat(0.0), measure)
     }
 }
