@@ -77,6 +77,12 @@ pub trait ForceField: Debug + Send + Sync {
     fn as_any(&self) -> Option<&dyn std::any::Any> {
         None
     }
+
+    /// Whether its constants are for each vertex of a mesh, whatever the mass there. It then passes over the
+    /// nodes that were added to make a solid quadratic, so that they keep their meaning.
+    fn is_per_vertex(&self) -> bool {
+        false
+    }
 }
 
 /// The points of one body at one instant.

@@ -112,6 +112,10 @@ impl ForceField for PlaneForceField<3> {
         "plane"
     }
 
+    fn is_per_vertex(&self) -> bool {
+        true
+    }
+
     fn as_any(&self) -> Option<&dyn std::any::Any> {
         Some(self)
     }

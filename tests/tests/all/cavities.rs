@@ -188,3 +188,13 @@ fn a_balloon_inflates_in_a_few_iterations_a_step() {
         out.summary()["iterations"]
     );
 }
+
+#[test]
+fn a_cavity_cannot_be_more_than_emptied() {
+    assert_mentions(&balloon("volume = -1").refusal(&[]), &["draws off more"]);
+    let doubled = ["body.it.load.fluid.ramp=[[0, 0], [1, 2]]"];
+    assert_mentions(
+        &balloon("gas.pressure = -6e4").refusal(&doubled),
+        &["absolute pressure"],
+    );
+}

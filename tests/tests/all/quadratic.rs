@@ -311,3 +311,26 @@ fn a_crushed_corner_stays_upright() {
         assert!((b - a).cross(c - a).dot(d - a) > 0.0);
     }
 }
+
+const CUBE: &str = "gravity = [0, 0, 0]\ntime.duration = 0.04\n[[body]]\nname = 'cube'\nkind = 'solid'\n\
+    shape.box.size = [0.1, 0.1, 0.1]\nmaterial = { density = 1000, young = 1e6 }";
+
+#[test]
+fn a_pressure_acts_on_the_part_of_a_face_that_its_region_holds() {
+    let half = "body.cube.load=[{ name = 'press', pressure = 10, region.box = { min = [-1e-9, 0.049, -1], max = [1, 1, 1] } }]";
+    for solver in ["implicit", "xpbd"] {
+        let out = Case::new(CUBE).run(solver, &[half]);
+        assert_near(out.force("cube", "press").y, -0.05, 1e-3, solver);
+    }
+}
+
+#[test]
+fn a_solid_starts_from_a_frame_of_its_own_run() {
+    let first = Case::new(CUBE).run("implicit", &["body.cube.spin=[0, 5, 0]"]);
+    let start = format!(
+        "body.cube.start='{}'",
+        first.path().join("frame_00001.vtu").display()
+    );
+    let second = Case::new(CUBE).run("implicit", &[&start, "time.duration=0"]);
+    assert_eq!(second.last_frame().positions, first.last_frame().positions);
+}

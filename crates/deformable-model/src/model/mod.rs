@@ -134,8 +134,8 @@ impl Model {
         &self.quadratic_faces
     }
 
-    /// If force fields act on only the first vertices of `body`, the mass that each stands for. They
-    /// pass over the nodes that made it quadratic, so that a stiffness per vertex keeps its meaning.
+    /// If `body` was made quadratic, the mass that each of its earlier vertices stands for. A field whose
+    /// constants are per vertex acts on those alone.
     pub fn field_masses(&self, body: usize) -> Option<Vec<f64>> {
         let (layout, added) = (&self.bodies[body], self.scene.bodies[body].edge_nodes);
         (added > 0).then(|| {

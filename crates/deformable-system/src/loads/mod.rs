@@ -147,13 +147,14 @@ impl Applied {
 
     /// The model's force field number `index`, on one of its bodies.
     pub(crate) fn field_on(model: &Model, index: usize, body: usize) -> Self {
-        let masses = model.field_masses(body);
+        let field = &model.scene().fields[index].force;
+        let masses = model.field_masses(body).filter(|_| field.is_per_vertex());
         Self {
             vertices: masses
                 .as_ref()
                 .map(|masses| (0..masses.len() as u32).collect()),
             masses: masses.map(Into::into),
-            ..Self::field(index, Arc::clone(&model.scene().fields[index].force))
+            ..Self::field(index, Arc::clone(field))
         }
     }
 

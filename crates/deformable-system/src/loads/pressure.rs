@@ -22,14 +22,49 @@ pub(crate) struct Pressure {
     vertices: Vec<u32>,
     /// With its volume at the start.
     cavity: Option<(Cavity, f64)>,
-    /// The nodes of one face after another, as places among the load's points.
-    faces: Vec<u32>,
-    /// At each quadrature point, for each node of a face: `weight × N`, `∂N/∂u` and `∂N/∂v`.
-    samples: Vec<Vec<[f64; 3]>>,
+    /// Their nodes are places among the load's points.
+    faces: [Faces; 2],
 }
 
-/// The nodes of one face of `load` after another, and [`Pressure::samples`].
-fn quadrature(load: &AppliedLoad) -> (&[u32], Vec<Vec<[f64; 3]>>) {
+/// At a quadrature point, for each node of a face: `weight × N`, `∂N/∂u` and `∂N/∂v`.
+type Sample = Vec<[f64; 3]>;
+
+/// Faces of one order.
+#[derive(Debug)]
+struct Faces {
+    nodes: Vec<u32>,
+    samples: Vec<Sample>,
+}
+
+impl Faces {
+    fn each(&self) -> impl Iterator<Item = (&[u32], &[Sample])> {
+        let faces = self.nodes.chunks(self.samples[0].len());
+        faces.map(|face| (face, self.samples.as_slice()))
+    }
+
+    /// See [`area_terms`].
+    fn area_terms(&self) -> Vec<([u32; 3], f64)> {
+        let count = self.samples[0].len();
+        let pairs = (0..count).flat_map(|b| (b + 1..count).map(move |c| [b, c]));
+        let places = pairs.flat_map(|[b, c]| {
+            let others = (0..count).filter(move |&a| a != b && a != c);
+            others.map(move |a| [a, b, c])
+        });
+        let weight = |[a, b, c]: [usize; 3]| {
+            let part = |at: &Sample| at[a][0] * (at[b][1] * at[c][2] - at[c][1] * at[b][2]);
+            self.samples.iter().map(part).sum()
+        };
+        let terms: Vec<(_, f64)> = places.map(|places| (places, weight(places))).collect();
+        let of_face = |face: &[u32]| {
+            let named = |(places, weight): &([usize; 3], f64)| (places.map(|k| face[k]), *weight);
+            Vec::from_iter(terms.iter().map(named))
+        };
+        self.nodes.chunks(count).flat_map(of_face).collect()
+    }
+}
+
+/// The linear faces of `load` and the quadratic ones, with each vertex `renamed`.
+fn quadrature(load: &AppliedLoad, renamed: impl Fn(&u32) -> u32) -> [Faces; 2] {
     let slopes = [[-1.0, -1.0], [1.0, 0.0], [0.0, 1.0]];
     let quadratic = |(a, weight): (f64, f64), apart: usize| {
         let share = |corner: usize| if corner == apart { 1.0 - 2.0 * a } else { a };
@@ -50,53 +85,30 @@ fn quadrature(load: &AppliedLoad) -> (&[u32], Vec<Vec<[f64; 3]>>) {
             .map(|(value, [u, v])| [value * weight / 2.0, u, v])
             .collect()
     };
-    if load.quadratic_faces.is_empty() {
-        (
+    let faces = |nodes: &[u32], samples| Faces {
+        nodes: nodes.iter().map(&renamed).collect(),
+        samples,
+    };
+    let points = (0..6).map(|point| quadratic(RULE[point / 3], point % 3));
+    [
+        faces(
             load.triangles.as_flattened(),
             vec![slopes.map(|[u, v]| [1.0 / 6.0, u, v]).to_vec()],
-        )
-    } else {
-        (
-            load.quadratic_faces.as_flattened(),
-            (0..6)
-                .map(|point| quadratic(RULE[point / 3], point % 3))
-                .collect(),
-        )
-    }
+        ),
+        faces(load.quadratic_faces.as_flattened(), points.collect()),
+    ]
 }
 
 /// The vector area of each vertex of a pressure, as a sum of terms `([a, b, c], w)` that each add
 /// `w (b − a) × (c − a)` to that of `a`.
 pub fn area_terms(load: &AppliedLoad) -> Vec<([u32; 3], f64)> {
-    let (nodes, samples) = quadrature(load);
-    let count = samples[0].len();
-    let pairs = (0..count).flat_map(|b| (b + 1..count).map(move |c| [b, c]));
-    let places = pairs.flat_map(|[b, c]| {
-        (0..count)
-            .filter(move |&a| a != b && a != c)
-            .map(move |a| [a, b, c])
-    });
-    let weight = |[a, b, c]: [usize; 3]| {
-        samples
-            .iter()
-            .map(|at| at[a][0] * (at[b][1] * at[c][2] - at[c][1] * at[b][2]))
-            .sum()
-    };
-    let terms: Vec<(_, f64)> = places.map(|places| (places, weight(places))).collect();
-    let of_face = |face: &[u32]| {
-        Vec::from_iter(
-            terms
-                .iter()
-                .map(|(places, weight)| (places.map(|place| face[place]), *weight)),
-        )
-    };
-    nodes.chunks(count).flat_map(of_face).collect()
+    let faces = quadrature(load, |&vertex| vertex);
+    faces.iter().flat_map(Faces::area_terms).collect()
 }
 
 impl Pressure {
     /// With the model's vertices starting at `start`.
     pub(crate) fn new(source: Source, load: &AppliedLoad, start: &[[f64; 3]]) -> Self {
-        let (nodes, samples) = quadrature(load);
         let vertices: Vec<_> = load.weights.iter().map(|entry| entry.0).collect();
         let place = |vertex: &u32| vertices.partition_point(|other| other < vertex) as u32;
         let start: Vec<_> = vertices
@@ -106,10 +118,9 @@ impl Pressure {
         let mut pressure = Self {
             source,
             kind: load.kind,
-            faces: nodes.iter().map(place).collect(),
+            faces: quadrature(load, place),
             vertices,
             cavity: None,
-            samples,
         };
         pressure.cavity =
             (load.cavity.as_ref()).map(|cavity| (cavity.clone(), pressure.volume(cavity, &start)));
@@ -118,9 +129,9 @@ impl Pressure {
 
     /// Visits each point's parts of the vector area.
     fn visit_areas(&self, positions: &[[f64; 3]], mut visit: impl FnMut(usize, DVec3)) {
-        for face in self.faces() {
+        for (face, samples) in self.faces() {
             let mut areas = [DVec3::ZERO; 6];
-            for sample in &self.samples {
+            for sample in samples {
                 let [u, v] = tangents(positions, face, sample);
                 let normal = u.cross(v);
                 areas
@@ -169,8 +180,8 @@ impl Pressure {
         }
     }
 
-    fn faces(&self) -> impl Iterator<Item = &[u32]> {
-        self.faces.chunks(self.samples[0].len())
+    fn faces(&self) -> impl Iterator<Item = (&[u32], &[Sample])> {
+        self.faces.iter().flat_map(Faces::each)
     }
 }
 
@@ -233,10 +244,10 @@ impl Load for Pressure {
     ) {
         let pressure = self.pressure(points, controls);
         let mut frames = Vec::new();
-        for face in self.faces() {
+        for (face, samples) in self.faces() {
             frames.clear();
             frames.extend(
-                self.samples
+                samples
                     .iter()
                     .map(|sample| tangents(points.positions(), face, sample)),
             );
@@ -244,7 +255,7 @@ impl Load for Pressure {
                 // `−∂fᵢ/∂xⱼ` is a cross product, so its transpose is its negative.
                 let axis =
                     |a: &[f64; 3], b: &[f64; 3], [u, v]: [DVec3; 2]| (u * b[2] - v * b[1]) * a[0];
-                let parts = self.samples.iter().zip(&frames).map(|(sample, &frame)| {
+                let parts = samples.iter().zip(&frames).map(|(sample, &frame)| {
                     axis(&sample[i], &sample[j], frame) - axis(&sample[j], &sample[i], frame)
                 });
                 visit(

@@ -61,7 +61,10 @@ impl Defaults {
             set(
                 key.join("order"),
                 json!(body.order.unwrap_or(1)),
-                json!(body.order),
+                json!(
+                    body.order
+                        .filter(|&order| self != Self::First || order != 1)
+                ),
             );
             let cuboid = key.join("shape").join("box");
             if document.has(&cuboid) && !document.has(&cuboid.join("cells")) {

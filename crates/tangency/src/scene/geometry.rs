@@ -164,7 +164,7 @@ impl BodyReader<'_> {
         }
     }
 
-    fn start(&self, placement: &Placement) -> Result<Option<Vec<[f64; 3]>>> {
+    pub(super) fn start(&self, placement: &Placement) -> Result<Option<Vec<[f64; 3]>>> {
         let Some(file) = &self.body.start else {
             return Ok(None);
         };

@@ -29,6 +29,10 @@ impl BodyReader<'_> {
             self.refuse(&["unite"], "this applies only to a rigid body")?;
         }
         match (self.body.kind, spacing) {
+            (Kind::Solid, _) if !mesh.triangles.is_empty() && start.is_some() => Err(self.error(
+                "start",
+                "a surface does not say where the inside starts; give both files as volume meshes",
+            )),
             (Kind::Solid, _) if !mesh.triangles.is_empty() => {
                 let solid = self.fill(mesh, spacing, gap)?;
                 self.replace(mesh, solid, provenance);
@@ -81,10 +85,6 @@ impl BodyReader<'_> {
     }
 
     fn fill(&mut self, surface: &Mesh, spacing: Option<f64>, gap: f64) -> Result<Mesh> {
-        self.refuse(
-            &["start"],
-            "a surface does not say where the inside starts; give both files as volume meshes",
-        )?;
         let filling = match spacing {
             Some(spacing) => Filling::default().with_spacing(spacing),
             None if self.body.is_physical_solid() => Filling::default()

@@ -98,10 +98,10 @@ impl BodyReader<'_> {
                 towards,
                 ratio,
             } => {
-                // A `start` has the vertices of one mesh.
+                // A `start` that places the corners alone is for one cell.
                 let is_chosen = self.body.is_physical_solid()
                     && !document.has(&key.join("cells"))
-                    && self.body.start.is_none();
+                    && self.start(placement)?.is_none_or(|pose| pose.len() != 8);
                 if is_chosen {
                     let halving = if self.body.is_quadratic() { 1.0 } else { 2.0 };
                     cells = (cells_of(placement.scaled(size.into())) * halving)

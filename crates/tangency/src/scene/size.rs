@@ -316,7 +316,7 @@ impl BodyReader<'_> {
 
     fn too_large(&self, key: &str, cause: String) -> crate::error::Error {
         let hint = if self.body.is_quadratic() {
-            ". With `order = 1` a solid has an eighth of the vertices"
+            ". With `order = 1` the same tetrahedra have an eighth of the vertices"
         } else {
             ""
         };
