@@ -88,7 +88,7 @@ impl Material {
     /// `λ` as `(kept at each point of a quadratic tetrahedron, on its mean)`. Keeping less makes a beam of
     /// one element across too soft, and keeping more makes it too stiff.
     pub fn split_quadratic_lambda(&self) -> (f64, f64) {
-        self.lambda_beyond(2.2)
+        self.lambda_beyond(2.0)
     }
 
     fn lambda_beyond(&self, ratio: f64) -> (f64, f64) {

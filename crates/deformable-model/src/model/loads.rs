@@ -77,6 +77,7 @@ impl Model {
                         "the gas's absolute pressure",
                         gas.ambient + factor * gas.pressure,
                     )
+                    .map(drop)
                 })?;
             }
         }
