@@ -2,6 +2,7 @@
 
 mod aabb;
 mod build;
+mod cast;
 mod cells;
 mod error;
 mod fit;

@@ -31,6 +31,7 @@ pub use point_distance::PointDistance;
 pub use pose::Pose;
 pub use set::{SetDirection, SetOptions, SupportSet};
 pub use shapes::{Capsule, Cone, Cuboid, Cylinder, Ellipsoid, Rounded, Triangle};
+pub use support::cast::Hit;
 pub use support::distance::{Contact, DistanceOptions, DistanceSolver, Status, WarmStart};
 pub use support::placed::Placed;
 pub use support::sphere::Sphere;

@@ -1,5 +1,6 @@
 //! Every query against a test of all boxes.
 
+mod casts;
 mod errors;
 mod layouts;
 mod queries;

@@ -3,6 +3,7 @@
 //! Each is defined by the other: GJK asks for support points, and the default distance to a point
 //! is that to a sphere of no radius.
 
+pub(crate) mod cast;
 pub(crate) mod distance;
 pub(crate) mod placed;
 mod probe;

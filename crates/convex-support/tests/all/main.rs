@@ -1,5 +1,6 @@
 //! Tests through the public API.
 
+mod casts;
 mod common;
 mod defects;
 mod distance;
