@@ -102,7 +102,7 @@ fn rollers_close_a_cavity_on_planes_of_symmetry() {
     assert_near(rows[1][0], 1e3, 0.03, "the pressure");
     assert_mentions(
         &case.refusal(&["body.wall.pin=[]"]),
-        &["\"gas\"", "open near", "leak"],
+        &["load.gas", "open near", "leak"],
     );
 }
 

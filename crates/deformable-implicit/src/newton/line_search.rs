@@ -184,7 +184,8 @@ impl Newton<'_> {
             .find(falls)
         {
             Some(body) => Err(Failure::Fatal(format!(
-                "nothing holds body {:?}, so it has no static equilibrium; pin or support it, or use another integrator",
+                "nothing holds body {:?}, so it has no static equilibrium; pin or support it, or use another integrator. \
+                If a pressure has burst it, drive its cavity by `volume`",
                 self.name(body)
             ))),
             None => Ok(()),

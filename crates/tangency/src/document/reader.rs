@@ -209,7 +209,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             self.0.get_ref(),
             table.and_then(|table| table.iter().next()),
         ) {
-            (DeValue::String(word), _) => visitor.visit_enum(word.as_ref().into_deserializer()),
+            (DeValue::String(word), _) => (visitor.visit_enum(word.as_ref().into_deserializer()))
+                .map_err(|fault| match known.contains(&word.as_ref()) {
+                    true => self.mismatch(&format!("`{{ {word} = … }}`")),
+                    false => fault,
+                }),
             (_, Some((key, value))) => visitor.visit_enum(Choice(key, Reader(value))),
             _ => Err(self.mismatch(&format!("exactly one of `{}`", known.join("`, `")))),
         }

@@ -222,11 +222,23 @@ impl fmt::Debug for Scene {
 }
 
 fn build(document: &Document, scene: deformable_model::Scene) -> Result<Model> {
+    let loads = |body: &deformable_model::Body| {
+        Vec::from_iter(body.loads.iter().map(|load| load.name.clone()))
+    };
+    let names: Vec<_> = scene.bodies.iter().map(loads).collect();
     Model::new(scene).map_err(|fault| {
         let key = fault
             .body
             .map_or(Key::default(), |body| Key::new("body").join(body));
-        document.error_near(&key, fault)
+        let load = names
+            .get(fault.body.unwrap_or(usize::MAX))
+            .and_then(|loads| {
+                (loads.iter()).position(|name| fault.place.ends_with(&format!(", load {name:?}")))
+            });
+        match load {
+            Some(load) => document.error(&key.join("load").join(load), fault.problem),
+            None => document.error_near(&key, fault),
+        }
     })
 }
 

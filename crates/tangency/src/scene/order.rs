@@ -14,6 +14,34 @@ pub(super) fn is_second_order(given: &mesh_formats::Mesh) -> bool {
     given.second_order > 0 && PIECES * given.second_order == given.tetrahedra.len()
 }
 
+/// Quadratic elements lock in bending beyond this, and their stress has no jumps that would show it.
+const MOST_SLENDERNESS: f64 = 20.0;
+
+/// The longest edge of an element over its least height: the median by volume.
+fn slenderness(body: &Body) -> Option<f64> {
+    let measure = |nodes: &[u32; 10]| {
+        let [a, b, c, d] =
+            [0, 1, 2, 3].map(|k| DVec3::from(body.mesh.positions[nodes[k] as usize]));
+        let volume = (b - a).cross(c - a).dot(d - a).abs();
+        let edges = [b - a, c - a, d - a, c - b, d - b, d - c];
+        let faces =
+            [[0, 1], [0, 2], [1, 2], [3, 4]].map(|[u, v]| edges[u].cross(edges[v]).length());
+        let largest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
+        (
+            largest(&edges.map(DVec3::length)) * largest(&faces) / volume,
+            volume,
+        )
+    };
+    let mut all: Vec<_> = body.quadratic_elements().iter().map(measure).collect();
+    all.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let mut left = all.iter().map(|own| own.1).sum::<f64>() / 2.0;
+    let median = all.iter().find(|own| {
+        left -= own.1;
+        left <= 0.0
+    });
+    median.map(|own| own.0)
+}
+
 impl Geometry {
     /// The file's own second-order elements, if they are all that there is.
     fn second_order_elements(&self) -> Option<Vec<[u32; 10]>> {
@@ -95,6 +123,12 @@ impl BodyReader<'_> {
                     point
                 }
             });
+        }
+        if let Some(ratio) = slenderness(body).filter(|&ratio| ratio > MOST_SLENDERNESS) {
+            self.note(format!(
+                "its elements are {ratio:.0} times as wide as thick, and so too stiff in bending; give a smaller \
+                `spacing` or more `cells`, or make it a shell"
+            ));
         }
         if is_quadratic || levels > 0 {
             self.make_room_to_simulate(&body.mesh)?;

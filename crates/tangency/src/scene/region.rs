@@ -47,10 +47,11 @@ impl Geometry {
                 vertices.extend(self.generated_on(group));
                 vertices
             }
-            Region::Cavity(point) => self
-                .mesh
-                .cavity_wall(point.0)
-                .map_err(|cause| cause.to_string())?,
+            Region::Cavity(point) => self.mesh.cavity_wall(point.0).map_err(|cause| {
+                format!(
+                    "{cause}; give a point in a hollow of the body, in metres and as it is placed"
+                )
+            })?,
             _ => points_in(region, &self.mesh),
         };
         unless_empty(&self.mesh, vertices, "vertex")
