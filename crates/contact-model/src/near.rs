@@ -168,14 +168,9 @@ fn off_segment<S: Simd>(point: Points<S>, edge: Points<S>) -> Points<S> {
     point - edge * unit_ratio(point.dot(edge), edge.length_squared())
 }
 
-/// The triangle has the corners 0, `u` and `v`.
+/// From the closest point of the sides of the triangle with the corners 0, `u` and `v`, to `point`.
 #[inline(always)]
-fn far_from_triangle<S: Simd>(
-    point: Points<S>,
-    u: Points<S>,
-    v: Points<S>,
-    reach: f64x8<S>,
-) -> mask64x8<S> {
+fn off_sides<S: Simd>(point: Points<S>, u: Points<S>, v: Points<S>) -> Points<S> {
     let mut direction = off_segment(point, u);
     for other in [off_segment(point, v), off_segment(point - u, v - u)] {
         direction = choose(
@@ -184,6 +179,37 @@ fn far_from_triangle<S: Simd>(
             direction,
         );
     }
+    direction
+}
+
+/// A direction that parts `point` from the triangle with the corners 0, `u` and `v` about as well as any.
+#[inline(always)]
+pub fn triangle_to_point<S: Simd>(point: Points<S>, u: Points<S>, v: Points<S>) -> Points<S> {
+    let (direction, normal) = (off_sides(point, u, v), u.cross(v));
+    let zero = f64x8::splat(point.x.token(), 0.0);
+    let beside = direction.dot(point) - direction.dot(u).max(direction.dot(v)).max(zero);
+    let is_over = beside.simd_lt(direction.length_squared() * 0.999);
+    choose(is_over, normal * normal.dot(point), direction)
+}
+
+/// Likewise for a segment, from another that runs from the origin to `u`.
+#[inline(always)]
+pub fn segment_to_segment<S: Simd>([start, end]: [Points<S>; 2], u: Points<S>) -> Points<S> {
+    let v = end - start;
+    let normal = u.cross(v);
+    let on_u = u * unit_ratio(normal.dot(start.cross(v)), normal.length_squared());
+    off_segment(on_u - off_segment(on_u - start, v), u)
+}
+
+/// Where `point` is provably beyond `reach` of the triangle with the corners 0, `u` and `v`.
+#[inline(always)]
+pub fn far_from_triangle<S: Simd>(
+    point: Points<S>,
+    u: Points<S>,
+    v: Points<S>,
+    reach: f64x8<S>,
+) -> mask64x8<S> {
+    let direction = off_sides(point, u, v);
     let zero = f64x8::splat(reach.token(), 0.0);
     let beside = direction.dot(point) - direction.dot(u).max(direction.dot(v)).max(zero);
     let normal = u.cross(v);
@@ -191,17 +217,14 @@ fn far_from_triangle<S: Simd>(
     exceeds(beside, direction, reach) | exceeds(above, normal, reach)
 }
 
-/// The second segment runs from the origin to `u`.
+/// Likewise for a segment, and another that runs from the origin to `u`.
 #[inline(always)]
-fn far_from_segment<S: Simd>(
+pub fn far_from_segment<S: Simd>(
     [start, end]: [Points<S>; 2],
     u: Points<S>,
     reach: f64x8<S>,
 ) -> mask64x8<S> {
-    let v = end - start;
-    let normal = u.cross(v);
-    let on_u = u * unit_ratio(normal.dot(start.cross(v)), normal.length_squared());
-    let direction = off_segment(on_u - off_segment(on_u - start, v), u);
+    let direction = segment_to_segment([start, end], u);
     let zero = f64x8::splat(reach.token(), 0.0);
     exceeds(
         direction.dot(start).min(direction.dot(end)) - direction.dot(u).max(zero),

@@ -64,6 +64,11 @@ fn refusal(failure: Failure) -> SolverError {
 }
 
 impl ImplicitSolver {
+    /// Adds to what [`Solver::take_warnings`] will give.
+    pub fn add_warning(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
     /// A solver at time 0. `contact` acts between surfaces, and its range is also that of the planes:
     /// see [`default_range`](crate::default_range).
     ///

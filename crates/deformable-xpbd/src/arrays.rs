@@ -19,19 +19,32 @@ pub(crate) struct Arrays {
     pub(crate) impulses: Vec<DVec3>,
     pub(crate) rigid_bodies: Vec<RigidBody>,
     pub(crate) has_free_body: bool,
+    /// Whether a budget has made the substeps too long.
+    pub(crate) is_rationed: bool,
     /// What all positions are measured from, so that a distant island keeps its digits.
     pub(crate) origin: DVec3,
     /// `h`, in seconds.
     pub(crate) substep: f64,
-    /// `|g| h²`.
-    pub(crate) fall: f64,
+    /// How many true substeps that stands for.
+    pub(crate) span: f64,
+    /// `g h²`.
+    pub(crate) fall: DVec3,
 }
 
 impl Arrays {
+    /// The part of a body's predicted motion that gravity has added in this substep.
+    pub(crate) fn fall_of(&self, body: &RigidBody) -> DVec3 {
+        if body.is_free() {
+            self.fall
+        } else {
+            DVec3::ZERO
+        }
+    }
+
     /// Notes `h²` times a force on a node, in case it is pinned.
     pub(crate) fn react_at(&mut self, node: usize, push: DVec3) {
         if let Some(reaction) = self.reactions.get_mut(node) {
-            reaction.position -= push;
+            reaction.position -= push / self.span;
         }
     }
 

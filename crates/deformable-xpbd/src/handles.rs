@@ -1,6 +1,7 @@
 //! Names for the things in a world.
 
-/// An object in a [`World`](crate::World). It is never given to another.
+/// An object in a [`World`](crate::World). It is given to no other, unless the world
+/// [goes back](crate::World::restore) to before it was added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId(pub(crate) u64);
 

@@ -36,10 +36,10 @@ pub use elastic::ConstraintCounts;
 pub use error::{Error, Fault};
 pub use handles::{AttachmentId, BodyId, ObjectId, Party};
 pub use object::{Object, ObjectBuilder, Stiffness};
-pub use report::Report;
-pub use scene::{Settings, XpbdSolver};
+pub use report::{ContactEvent, Phase, Report, Work};
+pub use scene::{Settings, XpbdSolver, covering_radius};
 pub use structure::Bending;
-pub use world::{Snapshot, World};
+pub use world::{Caster, Saved, Snapshot, World};
 
 pub use contact_math::{FieldError, FieldPoints, ForceField, check_force_field};
 /// The shapes and poses of bodies.

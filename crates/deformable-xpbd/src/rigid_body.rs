@@ -18,6 +18,8 @@ pub(crate) struct RigidBody {
     pub(crate) nodes: Range<usize>,
     vertices: Option<Arc<[[f64; 3]]>>,
     pub(crate) moves: bool,
+    /// By drag.
+    is_slowed: bool,
     /// At the start of the substep.
     pub(crate) start: Placement,
     /// Without `nudge`.
@@ -47,6 +49,7 @@ impl RigidBody {
             nodes,
             vertices: None,
             moves: false,
+            is_slowed: false,
             start: Placement::default(),
             now: Placement::default(),
             pivot: DVec3::ZERO,
@@ -76,6 +79,7 @@ impl RigidBody {
             || !matches!(body.track, Track::Still);
         self.applied.clear();
         if let Some(dynamics) = &body.dynamics {
+            self.is_slowed = dynamics.drag > 0.0;
             self.weight = drag_factor(dynamics.drag, substep) / dynamics.mass;
             (self.velocity, self.angular_momentum) = (dynamics.velocity, dynamics.angular_momentum);
             self.applied.resize(dynamics.loads.len(), Wrench::default());
@@ -193,6 +197,13 @@ impl RigidBody {
         );
     }
 
+    /// From its centre to a point in its frame, at the start of the substep. A constraint that acts there
+    /// keeps the energy of a swing, which one at the predicted point would damp.
+    #[inline]
+    pub(crate) fn arm(&self, local: DVec3) -> DVec3 {
+        self.start.rotation * (local - self.pivot)
+    }
+
     /// How the body moves for `h²` times a force at `arm`.
     #[inline]
     pub(crate) fn response(&self, arm: DVec3, push: DVec3) -> Twist {
@@ -200,6 +211,39 @@ impl RigidBody {
             linear: push * self.weight,
             angular: self.mobility * arm.cross(push),
         }
+    }
+
+    /// The trace of how the point at `arm` moves for a push there.
+    #[inline]
+    pub(crate) fn total_mobility(&self, arm: DVec3) -> f64 {
+        3.0 * self.weight + self.mobility.diagonal().element_sum() * arm.length_squared()
+            - arm.dot(self.mobility * arm)
+    }
+
+    /// Applies `h²` times a force at `arm`.
+    #[inline]
+    pub(crate) fn push(&mut self, arm: DVec3, push: DVec3) {
+        let response = self.response(arm, push);
+        self.nudge += response;
+    }
+
+    /// Moves it as [`push`](Self::push) does, but gives it no velocity.
+    pub(crate) fn displace(&mut self, arm: DVec3, push: DVec3) {
+        let response = self.response(arm, push);
+        self.nudge += response;
+        self.shift += response;
+    }
+
+    /// Its momentum, and that about the island's origin.
+    pub(crate) fn momentum(&self) -> Wrench {
+        let mut momentum = Wrench::at(self.centre, self.velocity / self.weight);
+        momentum.torque += self.angular_momentum;
+        momentum
+    }
+
+    /// How far its velocity takes it in a substep.
+    pub(crate) fn stride(&self, substep: f64) -> DVec3 {
+        self.velocity * substep
     }
 
     pub(crate) fn settle(&mut self, substep: f64, nodes: &mut [Node]) {
@@ -218,6 +262,15 @@ impl RigidBody {
         }
     }
 
+    /// Puts a body that nothing has pushed in this substep on its parabola. The prediction, which suits
+    /// one that is held, has moved it with the velocity at the end.
+    pub(crate) fn fly(&mut self, fall: DVec3, nodes: &mut [Node]) {
+        if self.nudge.linear == DVec3::ZERO && self.applied.is_empty() && !self.is_slowed {
+            self.now = self.now.shifted(fall * -0.5);
+            self.place_nodes(nodes);
+        }
+    }
+
     pub(crate) fn slide(&mut self, displacement: DVec3, substep: f64) {
         (self.now, self.velocity, self.angular_momentum) = (
             self.start.shifted(displacement),
@@ -229,15 +282,6 @@ impl RigidBody {
 
     /// The most that any point of its shape has moved since the start of the substep.
     pub(crate) fn surface_motion_bound(&self) -> f64 {
-        if self.start == self.now {
-            return 0.0;
-        }
-        let Twist { linear, angular } = self.start.twist_to(self.now, self.geometry.centre);
-        linear.length()
-            + if angular == DVec3::ZERO {
-                0.0
-            } else {
-                angular.length() * self.geometry.radius
-            }
+        self.geometry.motion_bound(self.start, self.now)
     }
 }

@@ -27,6 +27,17 @@ impl<'a, T: Copy> Shared<'a, T> {
         }
     }
 
+    /// # Safety
+    /// Nothing may be written through the result.
+    #[inline(always)]
+    pub(crate) unsafe fn reading(slice: &'a [T]) -> Self {
+        Self {
+            start: slice.as_ptr().cast_mut(),
+            len: slice.len(),
+            borrow: PhantomData,
+        }
+    }
+
     pub(crate) fn slice(self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len);
         Self {

@@ -110,6 +110,10 @@ pub(crate) struct State {
     pub(crate) exchanges: Vec<Exchange>,
     pub(crate) last_step: f64,
     pub(crate) controls: Controls,
+    /// In operations for each step.
+    pub(crate) budget: Option<u64>,
+    /// For all islands in the next step.
+    pub(crate) least_substeps: u32,
     /// Vertices that ignore each other.
     pub(crate) exempt_pairs: Arc<[[(Party, u32); 2]]>,
     /// Coefficients of friction that are set outright, each pair both ways round; sorted.

@@ -136,6 +136,8 @@ pub(crate) struct Structure {
     pub(crate) element_sections: Vec<u32>,
     pub(crate) bending: Bending,
     pub(crate) pbd: bool,
+    /// Whether membranes, plates and rods are explicit forces.
+    pub(crate) explicit: bool,
 
     /// Each particle's radius or half thickness; negative if it takes no part in contact.
     pub(crate) radii: Vec<f64>,
@@ -147,9 +149,32 @@ pub(crate) struct Structure {
 
 /// A surface is never thinner than this fraction of its mean edge, so that it has two sides.
 const LEAST_THICKNESS: f64 = 2.5e-3;
+/// A solid's skin adds to the strain between two platens. So a stiff one has only the share by which an
+/// element sinks under its own weight on Earth, and at least this.
+const SOLID_THICKNESS: f64 = 4e-5;
+const STANDARD_GRAVITY: f64 = 9.81;
 /// Spheres of this fraction of the edge length leave no hole in an equilateral mesh.
 /// It is the circumradius, `1/√3`, rounded up.
 pub(crate) const COVERING_RADIUS: f64 = 0.58;
+
+fn side_lengths(
+    points: &[[f64; 3]],
+    triangles: &[[u32; 3]],
+    segments: &[[u32; 2]],
+) -> impl Iterator<Item = f64> + Clone {
+    let sides = triangles
+        .iter()
+        .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+    let length =
+        |[a, b]: [u32; 2]| DVec3::from(points[a as usize]).distance(points[b as usize].into());
+    sides.chain(segments.iter().copied()).map(length)
+}
+
+/// Zero without triangles or segments.
+pub(crate) fn mean_edge(points: &[[f64; 3]], triangles: &[[u32; 3]], segments: &[[u32; 2]]) -> f64 {
+    side_lengths(points, triangles, segments).sum::<f64>()
+        / (3 * triangles.len() + segments.len()).max(1) as f64
+}
 
 impl Structure {
     pub(crate) fn section_of(&self, element: usize) -> u32 {
@@ -183,20 +208,11 @@ impl Structure {
 
     /// The lengths of the sides of all triangles and segments, at rest.
     pub(crate) fn side_lengths(&self) -> impl Iterator<Item = f64> + Clone {
-        let sides = self
-            .triangles
-            .iter()
-            .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-        sides
-            .chain(self.segments.iter().copied())
-            .map(|side| self.corners(side))
-            .map(|[a, b]| a.distance(b))
+        side_lengths(&self.rest, &self.triangles, &self.segments)
     }
 
-    /// Zero without triangles or segments.
     pub(crate) fn mean_edge(&self) -> f64 {
-        self.side_lengths().sum::<f64>()
-            / (3 * self.triangles.len() + self.segments.len()).max(1) as f64
+        mean_edge(&self.rest, &self.triangles, &self.segments)
     }
 
     pub(crate) fn has_surface(&self) -> bool {
@@ -205,7 +221,19 @@ impl Structure {
 
     /// Makes the object touch others by its cells, with `radii` as half thickness.
     pub(crate) fn use_surface(&mut self) {
-        self.skin = LEAST_THICKNESS * self.mean_edge();
+        let edge = self.mean_edge();
+        let sinking = |section: &Section| match section.continuum {
+            Some(own) if own.density > 0.0 && !self.tetrahedra.is_empty() => {
+                own.density * STANDARD_GRAVITY * edge / own.young
+            }
+            _ => LEAST_THICKNESS,
+        };
+        let share = self
+            .sections
+            .iter()
+            .map(sinking)
+            .fold(SOLID_THICKNESS, f64::max);
+        self.skin = share.min(LEAST_THICKNESS) * edge;
         if self.has_surface() {
             let mut radii = vec![-1.0; self.rest.len()];
             for &particle in self

@@ -14,6 +14,9 @@ use crate::format::solver::{Integrator, SolverKind};
 use crate::overlaps::Overlaps;
 use crate::scene::Scene;
 
+/// An implicit step costs about as much as 600 substeps.
+const MOST_SUBSTEPS: f64 = 1000.0;
+
 impl Scene {
     /// Makes [`solver`](Self::solver) and [`run`](crate::run) use `device`. A run on one device can
     /// be resumed on the other.
@@ -35,12 +38,32 @@ impl Scene {
     pub(crate) fn solver_of_kind(&self, kind: SolverKind) -> Result<Box<dyn Solver>> {
         match (kind, self.device) {
             (SolverKind::Implicit, Device::Cpu) => Ok(Box::new(self.implicit()?)),
-            (SolverKind::Xpbd, Device::Cpu) => Ok(Box::new(self.xpbd()?)),
+            (SolverKind::Xpbd, Device::Cpu) => self.real_time(),
             (SolverKind::Xpbd, Device::Gpu) => self.xpbd_on_gpu(),
             (SolverKind::Implicit, Device::Gpu) => Err(Error::input(
                 "the implicit solver needs the CPU; for the GPU, choose the solver `xpbd`",
             )),
         }
+    }
+
+    /// XPBD, unless the scene is too stiff to substep and Newton's method can run it.
+    fn real_time(&self) -> Result<Box<dyn Solver>> {
+        let (xpbd, bodies) = (self.xpbd()?, &self.model.scene().bodies);
+        let stiffest = xpbd
+            .stiffest(self.timeline.steps_after(0.0).next().unwrap_or(0.0))
+            .filter(|(_, substeps)| *substeps > MOST_SUBSTEPS);
+        let is_physical = bodies.iter().all(|body| body.xpbd_material.is_none());
+        if let Some((body, substeps)) = stiffest.filter(|_| is_physical)
+            && let Ok(mut implicit) = self.implicit()
+        {
+            implicit.add_warning(format!(
+                "body {:?} would need {substeps:.0} substeps in a step, so the scene is solved implicitly, which is faster; \
+                `solver.xpbd.substeps` keeps it on XPBD",
+                bodies[body].name
+            ));
+            return Ok(Box::new(implicit));
+        }
+        Ok(Box::new(xpbd))
     }
 
     #[cfg(feature = "gpu")]

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use deformable_model::laws::Dilation;
-use deformable_xpbd::backend::{Blocks, Kind, Lag, Spectrum};
+use deformable_xpbd::backend::{Blocks, Kind, LONGEST_SPAN, Lag, Spectrum};
 use wgpu::Buffer;
 
 use crate::device::{Device, Result, saturate};
@@ -15,8 +15,8 @@ use crate::shaders::{self, Shader};
 
 /// Reading a node, and writing its offset back.
 const NODE_BYTES: usize = 48;
-/// See `edge_rotation_index` in `plate.wgsl`.
-const EDGE_ROTATION_MARK: u32 = 1 << 30;
+/// Set in an index that is stored among floats, so that no device flushes it as a tiny one.
+const INDEX_MARK: u32 = 1 << 30;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -50,7 +50,9 @@ pub(crate) struct Family {
     pub(crate) is_nonlinear: bool,
     launches: Vec<Launch>,
     /// Explicit forces, which act before any iteration.
-    pub(crate) forces: Vec<Launch>,
+    forces: Vec<Launch>,
+    /// Their damping over each span of substeps, unless they are quadratic tetrahedra.
+    lags: Option<Buffer>,
     /// What damps rigid blocks.
     pub(crate) rate_removal: Vec<Launch>,
 }
@@ -105,7 +107,7 @@ fn words(object: &Object, blocks: &Blocks, block: u32, words: &mut Vec<u32>) {
     words.extend(
         edge_rotations
             .iter()
-            .map(|edge_rotation| edge_rotation.saturating_sub(count) | EDGE_ROTATION_MARK),
+            .map(|edge_rotation| edge_rotation.saturating_sub(count) | INDEX_MARK),
     );
 }
 
@@ -148,6 +150,9 @@ impl Family {
                 ),
             launches: Vec::new(),
             forces: Vec::new(),
+            lags: (!blocks.frequencies.is_empty())
+                .then(|| device.uniform(&[[0.0_f32; 4]; LONGEST_SPAN as usize]))
+                .transpose()?,
             rate_removal: Vec::new(),
         };
         if let Kind::Quadratic { .. } = blocks.kind {
@@ -173,27 +178,40 @@ impl Family {
             let (table, count) = (table(object, blocks, &colour), colour.len());
             let particles = blocks.stencil(colour[0]).len().min(6);
             let work = [count, 4 * table.len() / count + NODE_BYTES * particles];
-            let (table, memory) = (
-                device.array(&table)?,
-                device.zeros::<f32>(kept_rows * count)?,
-            );
+            let memory = if family.lags.is_some() {
+                let frequency =
+                    |&block: &u32| saturate(blocks.frequencies[block as usize]).to_bits();
+                let first = |&block: &u32| (lagged.1 + rows * block as usize) as u32 | INDEX_MARK;
+                let words = colour.iter().map(frequency).chain(colour.iter().map(first));
+                device.array(&Vec::from_iter(words))?
+            } else {
+                device.zeros::<f32>(kept_rows * count)?
+            };
+            let table = device.array(&table)?;
             let mut bindings = vec![
                 Uniform(0, &family.law.1),
                 Read(1, &table),
                 Write(2, &memory),
             ];
-            let mut entry = "iterate";
+            let mut entries = ["iterate", "exert_forces"];
             if matches!(blocks.kind, Kind::Plate) {
                 bindings.push(Write(3, edge_rotations));
-                entry = "iterate_with_edge_rotations";
+                entries = ["iterate_with_edge_rotations", "exert_with_edge_rotations"];
+            }
+            if let Some(lags) = &family.lags {
+                bindings.extend([Write(4, lagged.0), Uniform(5, lags)]);
             }
             let mut launch =
                 |entry| kernels.launch(device, (shader.clone(), entry), &bindings, work);
-            family.launches.push(launch(entry));
+            match family.lags {
+                Some(_) => family.forces.push(launch(entries[1])),
+                None => family.launches.push(launch(entries[0])),
+            }
             if blocks.rigid && blocks.damping > 0.0 {
                 family.rate_removal.push(launch("remove_rates"));
             }
         }
+        lagged.1 += rows * blocks.frequencies.len();
         Ok(family)
     }
 
@@ -274,7 +292,13 @@ impl Family {
     }
 
     pub(crate) fn retime(&self, device: &Device, substep: f64, drag_factor: f64) {
-        if let Some(damping) = self.damping.filter(|_| !self.forces.is_empty()) {
+        if let Some((lags, damping)) = self.lags.as_ref().zip(self.damping) {
+            let of_span = |span: u32| {
+                let lag = Lag::new(damping, f64::from(span) * substep);
+                [lag.gamma, lag.catching_up, lag.gain, 0.0].map(saturate)
+            };
+            device.write(lags, &Vec::from_iter((1..=LONGEST_SPAN).map(of_span)));
+        } else if let Some(damping) = self.damping.filter(|_| !self.forces.is_empty()) {
             let (lag, mut law) = (Lag::new(damping, substep), self.law.0);
             [law.gamma, law.compliant, law.drag, law.constants[3]] =
                 [lag.gamma, substep * substep, lag.catching_up, lag.gain].map(saturate);
@@ -289,17 +313,20 @@ impl Family {
         device.write(&self.law.1, &[law]);
     }
 
-    /// `pace` is the substep's number from 0, and how many the step has.
-    pub(crate) fn project(
+    /// Its explicit forces, or else one iteration. `pace` is the substep's number from 0, and how many the step has.
+    pub(crate) fn run(
         &self,
         pass: &mut Pass<'_, '_>,
-        tick: Tick,
+        (tick, exerts): (Tick, bool),
         substep: f64,
         pace: [u32; 2],
     ) {
         let span = self.pacing.map_or(1, |pacing| pacing.span(substep, pace));
         if span > 0 {
-            pass.run(Tick { span, ..tick }, &self.launches);
+            pass.run(
+                Tick { span, ..tick },
+                if exerts { &self.forces } else { &self.launches },
+            );
         }
     }
 }

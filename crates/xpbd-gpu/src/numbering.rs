@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use deformable_model::Model;
-use deformable_xpbd::backend::{Deformable, LAGGED, drag_factor};
+use deformable_xpbd::backend::{Deformable, drag_factor};
 
 /// A deformable body among the nodes.
 pub(crate) struct Object {
@@ -44,10 +44,10 @@ impl Numbering {
             .zip(&vertex_of)
             .for_each(|(node, &vertex)| node_of[vertex] = node);
         Self {
+            lagged: objects.iter().map(|object| object.source.lagged).sum(),
             objects,
             vertex_of,
             node_of,
-            lagged: LAGGED * model.quadratic_tetrahedra().len(),
         }
     }
 

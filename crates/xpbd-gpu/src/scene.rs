@@ -328,19 +328,11 @@ impl DeviceScene {
         pace: [u32; 2],
     ) {
         let prescribed = motions.iter().map(|motion| &motion.launch);
-        let explicit = self
-            .objects
-            .iter()
-            .flat_map(|object| &object.1)
-            .flat_map(|family| &family.forces);
-        pass.run(
-            tick,
-            self.prediction
-                .iter()
-                .chain(explicit)
-                .chain(prescribed)
-                .chain(&self.forces),
-        );
+        pass.run(tick, &self.prediction);
+        for family in self.objects.iter().flat_map(|object| &object.1) {
+            family.run(pass, (tick, true), self.scales.1, pace);
+        }
+        pass.run(tick, prescribed.chain(&self.forces));
         let objects = || {
             let counts = (self.numbering.objects.iter()).map(|object| object.source.iterations);
             counts.zip(self.objects.iter().map(|object| &object.1))
@@ -357,7 +349,7 @@ impl DeviceScene {
                 };
                 families
                     .iter()
-                    .for_each(|family| family.project(pass, tick, self.scales.1, pace));
+                    .for_each(|family| family.run(pass, (tick, false), self.scales.1, pace));
             }
             // Obstacles come after spheres, so that nothing ends up inside them.
             let spheres = self.spheres.iter().flat_map(|spheres| &spheres.launches);

@@ -1,6 +1,6 @@
 //! The shaders, each made of some files of `shaders/`.
 
-use deformable_xpbd::backend::STABLE_RATIO;
+use deformable_xpbd::backend::{LONGEST_SPAN, STABLE_RATIO};
 
 /// Threads in a workgroup.
 pub(crate) const GROUP: usize = 128;
@@ -41,10 +41,10 @@ shaders! {
     PRESCRIBED: "prescribed";
     LOAD: "load";
     FIELD: "field";
-    SPRING: "table", "project", "spring";
-    ROD: "table", "project", "angle", "rod";
-    MEMBRANE: "table", "project", "hooke", "membrane";
-    PLATE: "table", "project", "angle", "plate";
+    SPRING: "table", "project", "exert", "spring";
+    ROD: "table", "project", "angle", "exert", "rod";
+    MEMBRANE: "table", "project", "hooke", "exert", "membrane";
+    PLATE: "table", "project", "angle", "exert", "plate";
     SOLID: "table", "project", "hooke", "rotation", "tetrahedron", "solid";
     QUADRATIC: "table", "hooke", "rotation", "dilation", "quadratic";
     VOLUME: "table", "rotation", "dilation", "tetrahedron", "volume";
@@ -57,7 +57,7 @@ shaders! {
 
 // These are whole only with a recorded law.
 shaders! {
-    HYPERELASTIC_MEMBRANE: "table", "project", "real", "hyperelastic", "mohr", "membrane";
+    HYPERELASTIC_MEMBRANE: "table", "project", "real", "hyperelastic", "mohr", "exert", "membrane";
     HYPERELASTIC_SOLID: "table", "project", "real", "hyperelastic", "jacobi", "rotation", "tetrahedron", "solid";
     HYPERELASTIC_QUADRATIC: "table", "real", "hyperelastic", "jacobi", "rotation", "dilation", "quadratic";
 }
@@ -74,7 +74,7 @@ impl Shader {
 
     fn source(&self) -> String {
         format!(
-            "const GROUP = {GROUP}u; const ROW = {}u; const CHUNK = {CHUNK}u; const MOST_VISITS = {MOST_VISITS}u; const STABLE_RATIO = {STABLE_RATIO};\n{}{}{}",
+            "const GROUP = {GROUP}u; const ROW = {}u; const CHUNK = {CHUNK}u; const MOST_VISITS = {MOST_VISITS}u; const STABLE_RATIO = {STABLE_RATIO}; const LONGEST_SPAN = {LONGEST_SPAN}u;\n{}{}{}",
             GROUP * GROUPS_IN_ROW,
             include_str!("shaders/common.wgsl"),
             self.text,

@@ -14,6 +14,7 @@ mod physics;
 mod plane_force;
 mod plugins;
 mod quadratic;
+mod real_time;
 mod scene_file;
 mod stored;
 mod system;

@@ -207,7 +207,7 @@ fn too_few_substeps_are_raised_and_far_too_many_refused() {
         &Output::default(),
         tangency::Existing::Refuse,
         "xpbd",
-        &["body.block.material.young=1e20"],
+        &["body.block.material.young=1e20", "solver.xpbd.iterations=1"],
     );
     assert_mentions(
         &failure.unwrap_err().to_string(),
@@ -333,4 +333,19 @@ fn a_solid_starts_from_a_frame_of_its_own_run() {
     );
     let second = Case::new(CUBE).run("implicit", &[&start, "time.duration=0"]);
     assert_eq!(second.last_frame().positions, first.last_frame().positions);
+}
+
+#[test]
+fn elements_too_flat_to_bend_get_a_warning() {
+    let warnings = |size: &str| {
+        let shape = format!("body.cube.shape.box={{ size = {size}, cells = [2, 1, 2] }}");
+        Case::new(CUBE)
+            .run("implicit", &[&shape, "time.duration=0"])
+            .warnings()
+    };
+    assert_mentions(
+        &warnings("[0.1, 0.001, 0.1]"),
+        &["times as wide as thick", "shell"],
+    );
+    assert_eq!(warnings("[0.1, 0.01, 0.1]"), "");
 }

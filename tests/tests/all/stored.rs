@@ -61,8 +61,14 @@ fn a_run_goes_on_under_the_defaults_that_it_was_started_with() {
             distances.fold(0.0, f64::max)
         };
         for body in ["crate", "flag", "pad", "cork", "band", "bob"] {
+            // XPBD damped a pendulum then.
+            let allowed = if (solver, body) == ("xpbd", "bob") {
+                4e-3
+            } else {
+                3e-4
+            };
             assert!(
-                error(&out, body) < 3e-4,
+                error(&out, body) < allowed,
                 "{solver} {body}: {}",
                 error(&out, body)
             );

@@ -100,14 +100,13 @@ fn many_bodies_share_one_warning_with_a_count() {
             &[]
         };
         let warnings = case.run(solver, settings).warnings();
-        assert_eq!(warnings.lines().count(), 3, "{warnings}");
-        assert_mentions(
-            &warnings,
-            &[
-                "40 bodies (\"cube 0\"",
-                "young and 39 more",
-                "bodies were moved",
-            ],
+        // Convex bodies need no gap on XPBD, and so are not moved.
+        assert_eq!(
+            warnings.lines().count(),
+            2 + usize::from(solver == "implicit"),
+            "{warnings}"
         );
+        assert_eq!(warnings.contains("bodies were moved"), solver == "implicit");
+        assert_mentions(&warnings, &["40 bodies (\"cube 0\"", "young and 39 more"]);
     }
 }

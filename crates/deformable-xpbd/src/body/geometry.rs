@@ -6,6 +6,8 @@ use convex_support::{ConvexHull, HalfSpace, Placed, Pose, Support};
 use deformable_model::rest::distinct_edges;
 use glam::DVec3;
 
+use super::Placement;
+
 /// How far the mesh that stands in for a convex shape may lie inside it, relative to its radius.
 pub(crate) const MESH_ERROR: f64 = 2e-3;
 /// Bodies keep this fraction of their radius between them.
@@ -41,6 +43,29 @@ impl Solid {
     }
 }
 
+/// A sphere, a capsule or a cuboid too.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RoundedBox {
+    /// The low corner of its core, and the high one.
+    pub(crate) bounds: [DVec3; 2],
+    pub(crate) rounding: f64,
+}
+
+impl RoundedBox {
+    pub(crate) fn of(shape: &dyn Support) -> Option<Self> {
+        let (core, rounding) = (shape.core_bounds(), shape.rounding());
+        let bounds @ [low, high] = [core.min, core.max].map(DVec3::from);
+        let reaches_corner = |corner: u32| {
+            let side = [1, 2, 4].map(|bit| corner & bit != 0).into();
+            let found = shape.support(DVec3::select(side, DVec3::ONE, DVec3::NEG_ONE).into());
+            DVec3::select(side, high, low).distance(found.into()) <= 1e-9 * low.distance(high)
+        };
+        (0..8)
+            .all(reaches_corner)
+            .then_some(Self { bounds, rounding })
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Surface {
     pub(crate) vertices: Vec<[f64; 3]>,
@@ -51,6 +76,8 @@ pub(crate) struct Surface {
 #[derive(Debug)]
 pub(crate) struct Geometry {
     pub(crate) solid: Option<Solid>,
+    /// If that is what `solid` is.
+    pub(crate) rounded_box: Option<RoundedBox>,
     /// Given, or else made from `solid` when a surface first meets it.
     surface: OnceLock<Surface>,
     /// What meets half-spaces if there is no `solid`.
@@ -72,6 +99,10 @@ impl Geometry {
             _ => (DVec3::ZERO, f64::INFINITY),
         };
         Self {
+            rounded_box: match &solid {
+                Some(Solid::Convex(shape)) => RoundedBox::of(shape.as_ref()),
+                _ => None,
+            },
             solid,
             surface: surface.map_or_else(OnceLock::new, OnceLock::from),
             hull: OnceLock::new(),
@@ -108,6 +139,15 @@ impl Geometry {
         self.solid
             .as_ref()
             .or_else(|| self.hull.get_or_init(of_surface).as_ref())
+    }
+
+    /// The most that any of its points moves between two placements.
+    pub(crate) fn motion_bound(&self, from: Placement, to: Placement) -> f64 {
+        if from.rotation == to.rotation {
+            return from.translation.distance(to.translation);
+        }
+        let sine = (to.rotation * from.rotation.inverse()).xyz().length();
+        from.apply(self.centre).distance(to.apply(self.centre)) + 2.0 * sine * self.radius
     }
 
     /// Half the gap that it keeps to other bodies.

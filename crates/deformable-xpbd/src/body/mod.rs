@@ -10,7 +10,7 @@ use deformable_model::{Path, SurfaceFriction};
 use deformable_system::loads::Applied;
 use glam::{DMat3, DVec3};
 
-pub(crate) use geometry::{Geometry, MESH_ERROR, Solid, Surface, ball_around};
+pub(crate) use geometry::{Geometry, MESH_ERROR, RoundedBox, Solid, Surface, ball_around};
 pub(crate) use placement::{Placement, Twist};
 
 use crate::error::{
@@ -37,6 +37,9 @@ pub struct Body {
     pub(crate) touch: Touch,
     /// Whether it has been put somewhere since the last step.
     pub(crate) disturbed: bool,
+    /// The speed to stay under, and for how many steps, before falling asleep.
+    sleep: Option<(f64, u32)>,
+    pub(crate) slow_steps: u32,
     /// About the world's origin.
     pub(crate) received: Wrench,
     /// The impulse of each field, and then of each load.
@@ -73,6 +76,8 @@ pub(crate) struct Dynamics {
 
 /// The substeps of a free body that touches nothing with more.
 pub(crate) const BODY_SUBSTEPS: u32 = 10;
+/// It takes more to turn by about this in each, in radians.
+const LARGEST_TURN: f64 = 0.08;
 
 impl Body {
     pub(crate) fn new(geometry: Geometry) -> Self {
@@ -85,6 +90,8 @@ impl Body {
             dynamics: None,
             touch: Touch::default(),
             disturbed: true,
+            sleep: None,
+            slow_steps: 0,
             received: Wrench::default(),
             applied: Vec::new(),
             vertex_impulses: Vec::new(),
@@ -278,7 +285,39 @@ impl Body {
             return invalid("an obstacle has no velocity of its own; move it to a pose");
         }
         self.store_velocity(finite("velocity", velocity)?, finite("spin", spin)?);
+        self.slow_steps = 0;
         Ok(())
+    }
+
+    /// Lets a free body fall asleep, as [`Object::set_sleep`](crate::Object::set_sleep) does. The speed is
+    /// that of its farthest point.
+    ///
+    /// # Errors
+    /// Fails unless `speed` is finite and not negative, and `steps` is positive.
+    pub fn set_sleep(&mut self, speed: f64, steps: u32) -> Result<(), Error> {
+        positive("steps", steps.into())?;
+        self.sleep = (not_negative("speed", speed)? > 0.0).then_some((speed, steps));
+        self.slow_steps = 0;
+        Ok(())
+    }
+
+    /// Whether steps leave it alone, while all that it may touch is asleep too.
+    pub fn is_asleep(&self) -> bool {
+        self.sleep
+            .is_some_and(|(_, steps)| self.slow_steps >= steps)
+    }
+
+    pub(crate) fn count_slow_step(&mut self) {
+        if let Some((limit, _)) = self.sleep {
+            let (velocity, spin) = self.velocity();
+            let speed =
+                DVec3::from(velocity).length() + DVec3::from(spin).length() * self.geometry.radius;
+            self.slow_steps = if speed < limit {
+                self.slow_steps.saturating_add(1)
+            } else {
+                0
+            };
+        }
     }
 
     /// What contacts and attachments gave the body over the last step: the impulse in N·s, and the
@@ -299,6 +338,17 @@ impl Body {
         self.vertices
             .as_deref()
             .unwrap_or_else(|| &self.geometry.surface().vertices)
+    }
+
+    /// Those that a free body needs in a step. Contact takes its turn in one as straight.
+    pub(crate) fn substeps(&self, step: f64, may_touch: bool) -> Option<u32> {
+        let least = self.dynamics.as_ref()?.substeps;
+        let turn = if may_touch {
+            DVec3::from(self.velocity().1).length() * step
+        } else {
+            0.0
+        };
+        Some(least.max(((turn / LARGEST_TURN) as u32).min(10 * least)))
     }
 
     /// The point about which it turns, in its own frame.

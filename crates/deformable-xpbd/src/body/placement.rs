@@ -16,7 +16,15 @@ pub(crate) struct Twist {
     pub(crate) angular: DVec3,
 }
 
+impl std::ops::AddAssign for Twist {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        (self.linear, self.angular) = (self.linear + other.linear, self.angular + other.angular);
+    }
+}
+
 impl Twist {
+    #[inline]
     pub(crate) fn at(self, arm: DVec3) -> DVec3 {
         self.linear + self.angular.cross(arm)
     }

@@ -5,6 +5,7 @@ use glam::DVec3;
 
 use super::Participant;
 use super::closest::Kind;
+use crate::Party;
 use crate::structure::Structure;
 use crate::touch::SelfContact;
 
@@ -36,6 +37,8 @@ pub(crate) struct Cells {
     pub(super) nodes: Vec<NodeFacts>,
     pub(super) points: Vec<[u32; 1]>,
     pub(super) spheres: Vec<[u32; 1]>,
+    /// The spheres that belong to no surface.
+    pub(super) loose: Vec<[u32; 1]>,
     pub(super) edges: Vec<[u32; 2]>,
     /// The edges of no triangle.
     pub(super) wires: Vec<[u32; 2]>,
@@ -85,6 +88,7 @@ impl Cells {
         );
         self.points.clear();
         self.spheres.clear();
+        self.loose.clear();
         self.edges.clear();
         self.wires.clear();
         self.triangles.clear();
@@ -132,6 +136,8 @@ impl Cells {
                 .filter(|&node| self.nodes[node].radius >= 0.0)
                 .map(|node| [node as u32]);
             self.points.extend(points.clone());
+            self.loose
+                .extend(points.clone().filter(|_| !structure.has_surface()));
             if !structure.has_surface()
                 || matches!(structure.self_contact, SelfContact::Spheres { .. })
             {
@@ -201,6 +207,10 @@ impl Cells {
         &self.participants[self.nodes[node as usize].owner as usize]
     }
 
+    pub(super) fn parties(&self, ends: [u32; 2]) -> [Party; 2] {
+        ends.map(|end| self.participants[end as usize].party)
+    }
+
     /// The owners of a pair's two cells.
     #[inline]
     pub(super) fn ends(&self, nodes: [u32; 4]) -> [u32; 2] {
@@ -236,11 +246,16 @@ impl Cells {
             return None;
         }
         if ends[0] == ends[1] {
-            let (apart, thickness) = (
-                kind.closest(nodes.map(|node| self.nodes[node as usize].rest))
-                    .distance,
-                radii[0] + radii[1],
-            );
+            let (thickness, rest) = (radii[0] + radii[1], |k: usize| {
+                self.nodes[nodes[k] as usize].rest
+            });
+            let rest = [rest(0), rest(1), rest(2), rest(3)];
+            // The line between their ends settles most.
+            let (axis, length) = (rest[0] - rest[3]).normalize_and_length();
+            let apart = match kind.separation(axis, rest) {
+                width if width > 2.0 * thickness => length,
+                _ => kind.closest(rest).distance,
+            };
             let thickness = match a.self_contact {
                 SelfContact::Spheres { exempt, .. } if apart >= exempt * thickness => thickness,
                 SelfContact::Cells => thickness.min(NEIGHBOUR_THICKNESS * apart),

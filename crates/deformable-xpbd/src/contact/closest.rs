@@ -46,19 +46,6 @@ impl Kind {
         }
     }
 
-    /// Whether the cells are nearer than `range`. The line between their centres settles most.
-    #[inline(always)]
-    pub(super) fn is_within(self, x @ [a, b, c, d]: [DVec3; 4], range: f64) -> bool {
-        let axis = if self == Self::PointTriangle {
-            a * 3.0 - (b + c + d)
-        } else {
-            (a + b) - (c + d)
-        };
-        let width = self.separation(axis, x);
-        (width <= 0.0 || width * width < range * range * axis.length_squared())
-            && (self == Self::Points || self.closest(x).distance < range)
-    }
-
     /// The width of the slab across `normal` that parts the cells: never more than their distance,
     /// and concave along a straight path.
     #[inline(always)]

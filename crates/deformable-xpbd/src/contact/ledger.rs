@@ -1,7 +1,10 @@
 //! The impulses that contacts have passed on during a step.
 
+use glam::DVec3;
+
 use super::cells::Cells;
 use super::link::Contact;
+use super::settling::Unilateral;
 use crate::Party;
 use crate::arrays::Arrays;
 use crate::wrench::Wrench;
@@ -43,16 +46,9 @@ impl Ledger {
         let rate = arrays.substep.recip();
         for run in contacts.chunk_by(|a, b| a.ends == b.ends) {
             let (mut total, mut friction) = (Wrench::default(), Wrench::default());
-            let parties = run[0]
-                .ends
-                .map(|end| cells.participants[end as usize].party);
-            if let (None, Some(contact)) =
-                (self.overlap, run.iter().find(|contact| contact.alarmed))
-            {
-                self.overlap = Some(Overlap {
-                    parties,
-                    place: (contact.point + arrays.origin).into(),
-                });
+            let parties = cells.parties(run[0].ends);
+            if let Some(contact) = run.iter().find(|contact| contact.alarmed) {
+                self.note_overlap(parties, contact.point + arrays.origin);
             }
             let within_one = run[0].ends[0] == run[0].ends[1];
             for contact in run.iter().filter(|contact| contact.normal_multiplier > 0.0) {
@@ -68,24 +64,39 @@ impl Ledger {
                     arrays.impulses[node] += force * (weight * rate);
                 }
             }
-            if !within_one && total != Wrench::default() {
-                let place = self
-                    .exchanges
-                    .binary_search_by_key(&parties, |exchange| exchange.parties)
-                    .unwrap_or_else(|place| {
-                        self.exchanges.insert(
-                            place,
-                            Exchange {
-                                parties,
-                                total: Wrench::default(),
-                                friction: Wrench::default(),
-                            },
-                        );
-                        place
-                    });
-                self.exchanges[place].total += total * rate;
-                self.exchanges[place].friction += friction * rate;
-            }
+            self.add(parties, total * rate, friction * rate);
         }
+    }
+
+    /// Impulses on the first party from the second. Those within one party are left out.
+    pub(super) fn add(&mut self, parties: [Party; 2], total: Wrench, friction: Wrench) {
+        if parties[0] == parties[1] || total == Wrench::default() {
+            return;
+        }
+        let place = match self.exchanges.last() {
+            Some(last) if last.parties < parties => Err(self.exchanges.len()),
+            _ => self
+                .exchanges
+                .binary_search_by_key(&parties, |exchange| exchange.parties),
+        };
+        match place {
+            Ok(place) => {
+                self.exchanges[place].total += total;
+                self.exchanges[place].friction += friction;
+            }
+            Err(place) => self.exchanges.insert(
+                place,
+                Exchange {
+                    parties,
+                    total,
+                    friction,
+                },
+            ),
+        }
+    }
+
+    pub(super) fn note_overlap(&mut self, parties: [Party; 2], place: DVec3) {
+        let place = place.into();
+        self.overlap.get_or_insert(Overlap { parties, place });
     }
 }

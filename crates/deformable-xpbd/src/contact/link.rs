@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::settling::Unilateral;
 use crate::arrays::Arrays;
 
 /// Stands for no free body.
@@ -121,24 +122,19 @@ impl Link {
             node.position += push * (weight * node.weight);
         }
         for (rigid_body, arm, sign) in self.free_ends() {
-            let rigid_body = &mut arrays.rigid_bodies[rigid_body];
-            let response = rigid_body.response(arm, push * sign);
-            rigid_body.nudge.linear += response.linear;
-            rigid_body.nudge.angular += response.angular;
+            arrays.rigid_bodies[rigid_body].push(arm, push * sign);
         }
     }
 
     /// Moves the ends as [`push`](Self::push) does, but gives them no velocity.
     fn shift(&self, push: DVec3, arrays: &mut Arrays) {
-        self.push(push, arrays);
         for (node, weight) in self.terms() {
-            arrays.previous[node].position += push * (weight * arrays.nodes[node].weight);
+            let moved = push * (weight * arrays.nodes[node].weight);
+            arrays.nodes[node].position += moved;
+            arrays.previous[node].position += moved;
         }
         for (rigid_body, arm, sign) in self.free_ends() {
-            let rigid_body = &mut arrays.rigid_bodies[rigid_body];
-            let response = rigid_body.response(arm, push * sign);
-            rigid_body.shift.linear += response.linear;
-            rigid_body.shift.angular += response.angular;
+            arrays.rigid_bodies[rigid_body].displace(arm, push * sign);
         }
     }
 }
@@ -172,8 +168,17 @@ pub(super) struct Contact {
 }
 
 impl Contact {
+    /// How much deeper it would end than it starts, or than it should if it starts apart.
     #[inline]
-    pub(super) fn solve(&mut self, arrays: &mut Arrays) {
+    pub(super) fn shortfall(&self, arrays: &Arrays) -> f64 {
+        let [before, now] = self.link.vectors(arrays);
+        self.normal.dot(before + self.offsets[0]).min(0.0) - self.normal.dot(now + self.offsets[1])
+    }
+}
+
+impl Unilateral for Contact {
+    #[inline]
+    fn solve(&mut self, arrays: &mut Arrays) {
         let (link, normal) = (&self.link, self.normal);
         let mobility = link.mobility(normal, arrays);
         let gaps = |arrays: &Arrays| {
@@ -223,8 +228,7 @@ impl Contact {
         link.push(push, arrays);
     }
 
-    /// Adds as much of `h²` times a force as is admissible, and returns that.
-    pub(super) fn add_force(&mut self, more: DVec3, arrays: &mut Arrays) -> DVec3 {
+    fn add_force(&mut self, more: DVec3, arrays: &mut Arrays) -> DVec3 {
         let (before, wanted) = (self.force(), self.force() + more);
         self.normal_multiplier = wanted.dot(self.normal).max(0.0);
         self.friction_multiplier = (wanted.reject_from_normalized(self.normal))
@@ -233,8 +237,7 @@ impl Contact {
         self.force() - before
     }
 
-    /// `h²` times the force on the first end.
-    pub(super) fn force(&self) -> DVec3 {
+    fn force(&self) -> DVec3 {
         self.normal * self.normal_multiplier + self.friction_multiplier
     }
 }

@@ -1,16 +1,22 @@
 //! Contact within one island.
 //!
-//! Cells meet cells in [`pairs`], particles meet solid shapes in [`shapes`], and solid shapes meet
+//! Cells meet cells in [`pairs`], particles meet solid shapes in [`obstacles`] and [`shapes`], and solid shapes meet
 //! each other in [`patches`]. With all that solved, [`response`] can rule out any crossing.
 
+mod boxes;
 mod cells;
 mod closest;
+mod corner;
 mod ledger;
 mod link;
+mod list;
 mod motion_bound;
+mod neighbours;
+mod obstacles;
 mod pairs;
 mod patches;
 mod response;
+mod round;
 mod search;
 mod settling;
 mod shapes;
@@ -30,14 +36,17 @@ use crate::arrays::Arrays;
 use crate::touch::{SelfContact, Touch};
 use crate::{Error, Party};
 
-/// For the contacts between bodies. A resting stack needs one or two iterations.
+/// For the contacts between bodies. A resting stack needs one or two iterations, a heavy body that lands on a
+/// light one hundreds, and a large pile goes on from substep to substep.
 const BETWEEN_BODIES: Effort = Effort {
-    iterations: 40,
+    iterations: [2, 400],
+    work: 3000,
     tolerance: 1e-5,
 };
 /// For those between a free body and an object.
 const CARRYING: Effort = Effort {
-    iterations: 8,
+    iterations: [8, 40],
+    work: 400,
     tolerance: 1e-3,
 };
 
@@ -92,12 +101,13 @@ pub(crate) struct Contacts {
     pub(crate) patches: patches::Patches,
     pub(crate) ledger: ledger::Ledger,
     pub(crate) response: response::CollisionResponse,
+    /// For shapes, from the start of the substep.
     tracker: motion_bound::MotionTracker,
+    round: round::Round,
     pairs: pairs::Pairs,
     shapes: shapes::Shapes,
+    obstacles: obstacles::Obstacles,
     settling: Settling,
-    /// Whether any node can touch anything.
-    watchful: bool,
     /// Whether the nodes are known to be free of intersections.
     verified: bool,
 }
@@ -106,41 +116,40 @@ impl Contacts {
     /// Drops all that is known of what is near what, after [`Self::cells`] has changed.
     pub(crate) fn reset(&mut self, arrays: &mut Arrays) {
         self.shapes.reset(&self.cells, arrays);
-        self.watchful = self.cells.have_pairs || self.shapes.any();
+        self.obstacles.reset(&self.cells);
         self.verified = false;
-        if self.watchful {
-            self.forget(arrays);
-        }
+        self.forget(arrays);
     }
 
-    fn forget(&mut self, arrays: &mut Arrays) {
-        self.tracker.reset(arrays);
+    fn meets_shapes(&self) -> bool {
+        self.shapes.any() || self.obstacles.any()
+    }
+
+    fn forget(&mut self, arrays: &Arrays) {
+        if self.meets_shapes() {
+            self.tracker.reset(arrays);
+        }
+        if self.cells.have_pairs {
+            self.round.tracker.reset(arrays);
+        }
         self.pairs.search.forget();
         self.shapes.forget();
+        self.obstacles.forget();
     }
 
     /// Starts a step, whose nodes the user may have put anywhere.
-    pub(crate) fn begin_step(&mut self, arrays: &mut Arrays) -> Result<(), Error> {
+    pub(crate) fn begin_step(&mut self, substeps: u32, arrays: &mut Arrays) -> Result<(), Error> {
+        self.patches.begin_step(substeps);
         self.ledger.clear();
-        self.response.total = Filtered::default();
-        if !self.cells.have_pairs {
-            self.verified = true;
-        }
-        if self.watchful {
-            self.cells
-                .participants
-                .iter_mut()
-                .for_each(|participant| participant.moves = true);
-            self.tracker.measure(&self.cells.participants, arrays);
-            self.verified &= self.tracker.stride.between_nodes <= 1e-9 * self.cells.skin;
-        }
+        (self.response.total, self.round.ends) = (Filtered::default(), true);
+        (self.cells.participants.iter_mut()).for_each(|participant| participant.moves = true);
         self.begin_substep(arrays);
         for participant in &mut self.cells.participants {
-            participant.moves = participant
-                .rigid_body
+            participant.moves = (participant.rigid_body)
                 .is_none_or(|rigid_body| arrays.rigid_bodies[rigid_body].moves);
         }
-        if self.cells.guarded && !self.verified {
+        self.verified &= self.round.tracker.stride.between_nodes <= 1e-9 * self.cells.skin;
+        if self.cells.guarded && self.cells.have_pairs && !self.verified {
             self.pairs.search.check_apart(&self.cells, arrays)?;
             self.verified = true;
         }
@@ -148,100 +157,131 @@ impl Contacts {
     }
 
     pub(crate) fn begin_substep(&mut self, arrays: &mut Arrays) {
-        if self.watchful {
+        if self.meets_shapes() {
             self.tracker.tick(&self.cells.participants, arrays);
+        }
+        if self.round.ends {
+            self.round.substeps = 0;
+            if self.cells.have_pairs {
+                self.round.tracker.tick(&self.cells.participants, arrays);
+            }
             // Beyond this the sums would be too coarse to tell a gap from none.
-            let elapsed = self.tracker.elapsed;
-            if (elapsed.between_nodes + elapsed.against_shapes) / self.cells.skin > 1e6 {
+            let elapsed =
+                self.round.tracker.elapsed.between_nodes + self.tracker.elapsed.against_shapes;
+            if elapsed / self.cells.skin > 1e6 {
                 self.forget(arrays);
             }
-        } else {
-            arrays
-                .rigid_bodies
-                .iter_mut()
-                .for_each(|rigid_body| rigid_body.start = rigid_body.now);
         }
+        self.round.substeps += 1;
+        (arrays.rigid_bodies.iter_mut()).for_each(|rigid_body| rigid_body.start = rigid_body.now);
         self.pairs.contacts.clear();
         self.shapes.contacts.clear();
-        self.patches.contacts.clear();
+        self.patches.corners.clear();
         self.response.contacts.clear();
     }
 
+    /// Says whether cells meet in this substep.
+    pub(crate) fn end_round(&mut self, ends: bool) {
+        self.round.ends = ends;
+    }
+
+    fn solve_shapes(&mut self, arrays: &mut Arrays) {
+        if self.meets_shapes() {
+            self.tracker.measure(&self.cells.participants, arrays);
+            self.shapes.solve(&self.cells, &self.tracker, arrays);
+            self.obstacles.solve(&self.cells, &self.tracker, arrays);
+        }
+    }
+
     /// One iteration. Solid shapes come last, so that nothing ends up inside them.
-    pub(crate) fn solve(&mut self, first: bool, arrays: &mut Arrays) {
+    pub(crate) fn solve(&mut self, first: bool, resting: &[Resting], arrays: &mut Arrays) {
+        if first {
+            self.patches.find(&self.cells, resting, arrays);
+        }
+        self.solve_shapes(arrays);
         let Self {
             cells,
-            tracker,
+            round,
+            pairs,
+            ..
+        } = self;
+        let solve = |tracker: &mut motion_bound::MotionTracker, arrays: &mut Arrays| {
+            tracker.measure(&cells.participants, arrays);
+            pairs.find(cells, tracker, arrays);
+            pairs.solve(cells, tracker, arrays)
+        };
+        if cells.have_pairs && round.ends && round.as_one(&cells.participants, arrays, solve) {
+            self.solve_shapes(arrays);
+        }
+        if !arrays.has_free_body {
+            return;
+        }
+        let Self {
+            cells,
             pairs,
             shapes,
             patches,
             settling,
             ..
         } = self;
-        if first {
-            patches.find(&cells.participants, arrays);
-        }
-        if self.watchful {
-            tracker.measure(&cells.participants, arrays);
-            if cells.have_pairs {
-                pairs.find(cells, tracker, arrays);
-            }
-            shapes.solve(cells, tracker, arrays);
-            if pairs.solve(cells, tracker, arrays) && shapes.any() {
-                tracker.measure(&cells.participants, arrays);
-                shapes.solve(cells, tracker, arrays);
-            }
-        }
         let between_bodies = |ends: [u32; 2]| {
             ends.iter()
                 .all(|&end| cells.participants[end as usize].rigid_body.is_some())
         };
-        if !arrays.has_free_body {
-            return;
-        }
         // The slip that one iteration leaves has the same sense in every substep, and turns a body.
         let carries =
             |contact: &Contact| contact.link.has_rigid_body() && !between_bodies(contact.ends);
         settling.run(
-            [&mut pairs.contacts, &mut shapes.contacts],
-            carries,
+            (&mut pairs.contacts, carries),
+            &mut shapes.contacts,
             CARRYING,
             arrays,
         );
         let stacks = |contact: &Contact| between_bodies(contact.ends);
         settling.run(
-            [&mut pairs.contacts, &mut patches.contacts],
-            stacks,
+            (&mut pairs.contacts, stacks),
+            &mut patches.corners,
             BETWEEN_BODIES,
             arrays,
         );
     }
 
-    /// Filters the motion if asked to, and books the substep's impulses.
+    /// Keeps cells from crossing, and books the substep's impulses.
     pub(crate) fn end_substep(&mut self, arrays: &mut Arrays) -> Result<(), Error> {
-        self.patches.remember(&self.cells.participants, arrays);
+        let Self {
+            cells,
+            round,
+            pairs,
+            response,
+            ledger,
+            ..
+        } = self;
+        self.patches.remember(cells, arrays, ledger);
+        for rigid_body in arrays
+            .rigid_bodies
+            .iter_mut()
+            .filter(|rigid_body| rigid_body.is_free())
+        {
+            rigid_body.fly(arrays.fall, &mut arrays.nodes);
+        }
         arrays.settle_bodies();
-        if self.cells.guarded && self.cells.have_pairs {
-            self.response.run(
-                &mut self.pairs.search,
-                &self.cells,
-                &mut self.tracker,
-                arrays,
-            )?;
+        ledger.book(&self.shapes.contacts, cells, arrays);
+        if !(cells.have_pairs && round.ends && (cells.guarded || !pairs.contacts.is_empty())) {
+            return Ok(());
         }
-        for contacts in [
-            &self.pairs.contacts,
-            &self.shapes.contacts,
-            &self.patches.contacts,
-            &self.response.contacts,
-        ] {
-            self.ledger.book(contacts, &self.cells, arrays);
-        }
-        Ok(())
+        round.as_one(&cells.participants, arrays, |tracker, arrays| {
+            response.run(&mut pairs.search, cells, tracker, (arrays, ledger))?;
+            ledger.book(&pairs.contacts, cells, arrays);
+            ledger.book(&response.contacts, cells, arrays);
+            Ok(())
+        })
     }
 
-    /// Lets the next step tell whether the user has moved anything.
+    /// Books what was summed over the step, and lets the next tell whether the user has moved anything.
     pub(crate) fn end_step(&mut self, arrays: &mut Arrays) {
+        self.obstacles.book(&self.cells, arrays, &mut self.ledger);
+        self.patches
+            .book(&self.cells, arrays.substep, &mut self.ledger);
         if self.cells.guarded {
             self.begin_substep(arrays);
         }

@@ -26,28 +26,29 @@ pub(super) struct MotionBound {
 pub(super) struct MotionTracker {
     /// The nodes at the start of the substep, before overlaps were shifted away.
     pub(super) start: Vec<Node>,
+    /// Changes with each substep.
+    pub(super) serial: u64,
     /// Summed up to then.
     pub(super) elapsed: MotionBound,
     /// Since then.
     pub(super) stride: MotionBound,
-    /// The motion that all nodes have in common since then.
+    /// The mean motion of the free nodes up to then, and since.
+    pub(super) drifted: DVec3,
     pub(super) drift: DVec3,
 }
 
 impl MotionTracker {
-    pub(super) fn reset(&mut self, arrays: &mut Arrays) {
+    pub(super) fn reset(&mut self, arrays: &Arrays) {
         self.start.clone_from(&arrays.nodes);
-        arrays
-            .rigid_bodies
-            .iter_mut()
-            .for_each(|rigid_body| rigid_body.start = rigid_body.now);
-        (self.elapsed, self.stride) = Default::default();
+        self.serial += 1;
+        (self.elapsed, self.stride, self.drifted, self.drift) = Default::default();
     }
 
     /// Starts a substep.
-    pub(super) fn tick(&mut self, participants: &[Participant], arrays: &mut Arrays) {
+    pub(super) fn tick(&mut self, participants: &[Participant], arrays: &Arrays) {
         self.measure(participants, arrays);
-        self.elapsed = self.reach();
+        self.serial += 1;
+        (self.elapsed, self.drifted) = (self.reach(), self.drifted + self.drift);
         for range in participants
             .iter()
             .filter(|p| p.moves)
@@ -55,20 +56,20 @@ impl MotionTracker {
         {
             self.start[range.clone()].copy_from_slice(&arrays.nodes[range]);
         }
-        arrays
-            .rigid_bodies
-            .iter_mut()
-            .for_each(|rigid_body| rigid_body.start = rigid_body.now);
     }
 
     pub(super) fn measure(&mut self, participants: &[Participant], arrays: &Arrays) {
         let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+        let (mut sum, mut count) = (DVec3::ZERO, 0);
         for participant in participants.iter().filter(|p| !p.nodes.is_empty()) {
             let range = participant.nodes.clone();
-            let (own_low, own_high) = match participant.moves {
+            let [own_low, own_high, own_sum] = match participant.moves {
                 true => displacement_box(&self.start[range.clone()], &arrays.nodes[range]),
-                false => (DVec3::ZERO, DVec3::ZERO),
+                false => [DVec3::ZERO; 3],
             };
+            if participant.free {
+                (sum, count) = (sum + own_sum, count + participant.nodes.len());
+            }
             (low, high) = (low.min(own_low), high.max(own_high));
         }
         if low.x > high.x {
@@ -83,7 +84,9 @@ impl MotionTracker {
             between_nodes: SAFETY * low.distance(high),
             against_shapes: SAFETY * (low.abs().max(high.abs()).length() + shapes),
         };
-        self.drift = Some(low.midpoint(high))
+        // Within the box, so that no node moves farther against it than the nodes do against each other.
+        let mean = Some(sum / count as f64).filter(|mean| mean.is_finite());
+        self.drift = Some(mean.unwrap_or_default().max(low).min(high))
             .filter(|drift| drift.is_finite())
             .unwrap_or_default();
     }
@@ -97,23 +100,39 @@ impl MotionTracker {
     }
 }
 
-/// The box around all displacements that are numbers.
-fn displacement_box(from: &[Node], to: &[Node]) -> (DVec3, DVec3) {
+/// The most that any node has moved against any other between two states.
+pub(super) fn relative_motion(participants: &[Participant], from: &[Node], to: &[Node]) -> f64 {
+    let ranges = participants
+        .iter()
+        .map(|participant| participant.nodes.clone());
+    let boxes = ranges
+        .filter(|range| !range.is_empty())
+        .map(|range| displacement_box(&from[range.clone()], &to[range]));
+    let all = boxes.reduce(|all, own| [all[0].min(own[0]), all[1].max(own[1]), DVec3::ZERO]);
+    all.map_or(0.0, |[low, high, _]| SAFETY * low.distance(high))
+}
+
+/// The box around all displacements that are numbers, and roughly their sum.
+fn displacement_box(from: &[Node], to: &[Node]) -> [DVec3; 3] {
     let (pairs, last) = (
         from.as_chunks::<2>().0.iter().zip(to.as_chunks::<2>().0),
         from.len() - 1,
     );
     let tail = ([from[last]; 2], [to[last]; 2]);
-    let [low, high]: [[Node; 2]; 2] = vectorize!(simd => {
-        let (mut low, mut high) = (F::splat(simd, f64::INFINITY), F::splat(simd, f64::NEG_INFINITY));
-        for (from, to) in pairs.chain([(&tail.0, &tail.1)]) {
+    let [low, high, sum]: [[Node; 2]; 3] = vectorize!(simd => {
+        let last = F::load_array(simd, bytemuck::cast(tail.1)) - F::load_array(simd, bytemuck::cast(tail.0));
+        let (mut low, mut high) = (last.min_precise(f64::INFINITY), last.max_precise(f64::NEG_INFINITY));
+        let mut sum = F::splat(simd, 0.0);
+        for (from, to) in pairs {
             let change = F::load_array_ref(simd, bytemuck::cast_ref(to)) - F::load_array_ref(simd, bytemuck::cast_ref(from));
-            (low, high) = (low.min_precise(change), high.max_precise(change));
+            (low, high, sum) = (low.min_precise(change), high.max_precise(change), sum + change);
         }
-        bytemuck::cast([low.to_array(), high.to_array()])
+        bytemuck::cast([low.to_array(), high.to_array(), sum.to_array()])
     });
-    (
+    let odd = (tail.1[0].position - tail.0[0].position) * (from.len() % 2) as f64;
+    [
         low[0].position.min(low[1].position),
         high[0].position.max(high[1].position),
-    )
+        sum[0].position + sum[1].position + odd,
+    ]
 }

@@ -6,13 +6,24 @@ use rayon::prelude::*;
 use super::cells::Cells;
 use super::closest::{Closest, Kind};
 use super::link::{Contact, Link};
+use super::list::{Batch, EARLY, List, Pair, Slack, Way, corners, each};
 use super::motion_bound::MotionTracker;
-use super::search::{EARLY, Pair, Search};
+use super::search::Search;
+use super::settling::{Effort, Settling, Unilateral};
 use crate::arrays::Arrays;
 
 /// Fewer are not worth waking a thread for.
 /// It changes the speed only, since results are the same on any number of threads.
-const PAIRS_PER_TASK: usize = 2048;
+const BATCHES_PER_TASK: usize = 256;
+/// For a pile of layers, which one iteration would leave ringing.
+const LAYERS: Effort = Effort {
+    iterations: [0, 8],
+    work: 2000,
+    tolerance: 1e-2,
+};
+/// Contacts are solved yet again, up to so often, while that moves some by a notable share of their thickness.
+const MORE_ITERATIONS: usize = 4;
+const NOTABLE: f64 = 0.3;
 
 #[derive(Debug, Default)]
 pub(super) struct Pairs {
@@ -21,6 +32,7 @@ pub(super) struct Pairs {
     /// The keys of the contacts that earlier iterations found; sorted.
     known: Vec<[u32; 5]>,
     findings: Vec<Findings>,
+    settling: Settling,
     /// How many of `findings` the last search filled.
     tasks: usize,
 }
@@ -34,37 +46,46 @@ struct Findings {
     /// They wait until the others are solved. On a flat floor they then have nothing left to do,
     /// and so nothing catches on the floor's edges.
     bordering: Vec<(Pair, Closest)>,
+    /// A batch, and its lanes that may touch.
+    doubtful: Vec<(usize, u64)>,
 }
 
 impl Findings {
-    /// Examines the pairs that are due, and notes when each is due again.
+    /// Examines the pairs that may touch.
     fn examine(
         &mut self,
-        (pairs, due, normals): (&[Pair], &mut [f64], &mut [DVec3]),
+        (way, batches, slacks): (Way<'_>, &mut [Batch], &mut [Slack]),
         cells: &Cells,
         tracker: &MotionTracker,
         arrays: &Arrays,
     ) {
         self.contacts.clear();
         self.bordering.clear();
-        let reading = tracker.reach().between_nodes;
-        for (index, due) in due
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, due)| reading >= **due)
-        {
-            let pair = &pairs[index];
-            let (start, reach) = (pair.at(&tracker.start), EARLY * pair.terms.thickness);
-            let clearance = pair.kind.separation(normals[index], start) - reach;
-            if clearance > tracker.stride.between_nodes {
-                *due = tracker.elapsed.between_nodes + clearance;
+        way.sift(batches, slacks, EARLY, &mut self.doubtful);
+        for (batch, lane) in each(&self.doubtful) {
+            let (kind, nodes) = batches[batch].cells(lane);
+            let (start, end) = (
+                corners(nodes, &tracker.start),
+                corners(nodes, &arrays.nodes),
+            );
+            let near = kind.closest(start);
+            batches[batch].set_normal(lane, near.normal);
+            slacks[batch] = [f64::NEG_INFINITY; 2];
+            let last = kind.separation(near.normal, end);
+            let terms =
+                (last < EARLY * batches[batch].thickness()).then(|| cells.terms(kind, nodes));
+            let Some(terms) = terms
+                .flatten()
+                .filter(|terms| terms.acts && last < EARLY * terms.thickness)
+            else {
                 continue;
-            }
-            let (near, end) = (pair.kind.closest(start), pair.at(&arrays.nodes));
-            normals[index] = near.normal;
-            *due =
-                tracker.elapsed.between_nodes + (pair.kind.separation(near.normal, start) - reach);
-            if !(pair.terms.acts && pair.kind.separation(near.normal, end) < reach) {
+            };
+            let (pair, reach) = (&Pair { kind, nodes, terms }, EARLY * terms.thickness);
+            // Only what truly comes within reach counts, whichever normal it had before.
+            if near.distance >= reach
+                && pair.kind.closest(end).distance >= reach
+                && pair.kind.approach(start, end, near, reach / 1.2).is_none()
+            {
                 continue;
             }
             let touching = match pair.kind {
@@ -95,29 +116,28 @@ impl Pairs {
         self.known
             .extend(self.contacts.iter().map(|contact| contact.key));
         self.known.sort_unstable();
-        let Search {
-            pairs,
-            due,
-            normals,
-            ..
-        } = &mut self.search;
+        let way = self.search.list.way(cells, tracker, &arrays.nodes);
+        let List {
+            batches, slacks, ..
+        } = &mut self.search.list;
         // Findings are joined in the order of the pairs, so the cut changes no result.
-        self.tasks = (pairs.len() / PAIRS_PER_TASK).clamp(1, rayon::current_num_threads());
+        self.tasks = (batches.len() / BATCHES_PER_TASK).clamp(1, rayon::current_num_threads());
         self.findings
             .resize_with(self.findings.len().max(self.tasks), Findings::default);
         let findings = &mut self.findings[..self.tasks];
         if let [all] = findings {
-            all.examine((pairs, due, normals), cells, tracker, arrays);
+            all.examine((way, batches, slacks), cells, tracker, arrays);
         } else {
-            let chunk = pairs.len().div_ceil(self.tasks);
+            let chunk = batches.len().div_ceil(self.tasks);
             (
-                pairs.par_chunks(chunk),
-                due.par_chunks_mut(chunk),
-                normals.par_chunks_mut(chunk),
+                batches.par_chunks_mut(chunk),
+                slacks.par_chunks_mut(chunk),
+                &mut *findings,
             )
                 .into_par_iter()
-                .zip(&mut *findings)
-                .for_each(|(part, findings)| findings.examine(part, cells, tracker, arrays));
+                .for_each(|(batches, slacks, findings)| {
+                    findings.examine((way, batches, slacks), cells, tracker, arrays)
+                });
         }
         for found in findings.iter_mut().flat_map(|own| own.contacts.drain(..)) {
             add_new(&mut self.contacts, &self.known, found);
@@ -160,6 +180,20 @@ impl Pairs {
             {
                 added.solve(arrays);
             }
+        }
+        let is_soft = |contact: &Contact| !contact.link.has_rigid_body();
+        (self.settling).run::<Contact>((&mut self.contacts, is_soft), &mut [], LAYERS, arrays);
+        for _ in 0..MORE_ITERATIONS {
+            if !self
+                .contacts
+                .iter()
+                .any(|contact| contact.shortfall(arrays) > NOTABLE * contact.alarm)
+            {
+                break;
+            }
+            self.contacts
+                .iter_mut()
+                .for_each(|contact| contact.solve(arrays));
         }
         !self.contacts.is_empty()
     }
@@ -245,12 +279,12 @@ pub(super) fn contact(
         friction: first.friction(second),
         // Too little to lift anything by more than its thickness.
         slop: if recovers {
-            (20.0 * arrays.fall).min(0.1 * thickness)
+            (20.0 * arrays.fall.length()).min(0.1 * thickness)
         } else {
             0.0
         },
         recovers,
-        alarm: 0.9 * thickness,
+        alarm: 0.98 * thickness,
         alarmed: false,
         normal_multiplier: 0.0,
         friction_multiplier: DVec3::ZERO,

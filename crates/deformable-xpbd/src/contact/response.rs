@@ -9,13 +9,17 @@ use glam::DVec3;
 
 use super::cells::Cells;
 use super::closest::Closest;
+use super::ledger::Ledger;
 use super::link::Contact;
+use super::list::{List, Pair, corners, each};
 use super::motion_bound::MotionTracker;
 use super::pairs::contact;
-use super::search::{Pair, Search};
+use super::search::Search;
+use super::settling::Unilateral;
 use crate::Error;
 use crate::arrays::Arrays;
 use crate::union_find::UnionFind;
+use crate::wrench::Wrench;
 
 /// Rounds of pushing before impact zones take over.
 /// The guarantee holds for any number; fewer only make more impact zones.
@@ -33,7 +37,7 @@ pub struct Filtered {
     pub corrections: u64,
     /// The summed size of the changes of momentum, in N·s. It acts like internal friction.
     pub impulse: f64,
-    /// The net change, in N·s, which went to pins and obstacles and is in no reported force.
+    /// The net change, in N·s, which went to pins and obstacles.
     pub lost_momentum: [f64; 3],
 }
 
@@ -52,6 +56,7 @@ pub(crate) struct CollisionResponse {
     pub(super) contacts: Vec<Contact>,
     /// Each with where it fails, and its distance at the start.
     failing: Vec<(Pair, Closest, f64)>,
+    doubtful: Vec<(usize, u64)>,
     /// Over nodes. A free body goes by its first node.
     impact_zones: UnionFind,
     /// The free nodes and bodies in any impact zone; sorted.
@@ -61,6 +66,8 @@ pub(crate) struct CollisionResponse {
     /// For each member that is a root: its zone's momentum and mass, and its anchors' summed
     /// displacement and number.
     sums: Vec<[(DVec3, f64); 2]>,
+    /// Likewise, the node that its impulses are booked against.
+    givers: Vec<u32>,
 }
 
 impl CollisionResponse {
@@ -69,21 +76,23 @@ impl CollisionResponse {
         search: &mut Search,
         cells: &Cells,
         tracker: &mut MotionTracker,
-        arrays: &mut Arrays,
+        (arrays, ledger): (&mut Arrays, &mut Ledger),
     ) -> Result<(), Error> {
         self.members.clear();
         self.anchors.clear();
         for round in 0.. {
             tracker.measure(&cells.participants, arrays);
             search.update(cells, tracker, arrays);
-            self.find_failing(search, tracker, arrays);
+            self.find_failing(&mut search.list, cells, tracker, arrays);
             let Some(&(pair, ..)) = self.failing.first() else {
                 break;
             };
             if round < PUSHES {
                 self.push_apart(cells, tracker, arrays);
+            } else if !cells.guarded {
+                break;
             } else if self.grow_impact_zones(cells, arrays) {
-                self.move_impact_zones(cells, tracker, arrays);
+                self.move_impact_zones(cells, tracker, (arrays, ledger));
             } else {
                 let place = (pair.at(&arrays.nodes)[0] + arrays.origin).into();
                 return Err(Error::Crossing {
@@ -95,15 +104,31 @@ impl CollisionResponse {
         Ok(())
     }
 
-    fn find_failing(&mut self, search: &Search, tracker: &MotionTracker, arrays: &Arrays) {
+    fn find_failing(
+        &mut self,
+        list: &mut List,
+        cells: &Cells,
+        tracker: &MotionTracker,
+        arrays: &Arrays,
+    ) {
         self.failing.clear();
-        let reading = tracker.reach().between_nodes;
-        for (pair, due) in search.pairs.iter().zip(&search.due) {
-            let thickness = pair.terms.thickness;
-            if reading < due + (1.0 - STOP) * thickness {
+        let way = list.way(cells, tracker, &arrays.nodes);
+        way.sift(
+            &list.batches,
+            &mut list.slacks,
+            1.25 * STOP,
+            &mut self.doubtful,
+        );
+        for (batch, lane) in each(&self.doubtful) {
+            let (kind, nodes) = list.batches[batch].cells(lane);
+            let Some(terms) = cells.terms(kind, nodes) else {
                 continue;
-            }
-            let (start, end) = (pair.at(&tracker.start), pair.at(&arrays.nodes));
+            };
+            let (pair, thickness) = (&Pair { kind, nodes, terms }, terms.thickness);
+            let (start, end) = (
+                corners(nodes, &tracker.start),
+                corners(nodes, &arrays.nodes),
+            );
             let near = pair.kind.closest(start);
             let floor = (STOP * thickness)
                 .min(near.distance / 2.0)
@@ -161,7 +186,12 @@ impl CollisionResponse {
 
     /// Gives each impact zone the mean displacement of its anchors, or else that of its centre of
     /// mass.
-    fn move_impact_zones(&mut self, cells: &Cells, tracker: &MotionTracker, arrays: &mut Arrays) {
+    fn move_impact_zones(
+        &mut self,
+        cells: &Cells,
+        tracker: &MotionTracker,
+        (arrays, ledger): (&mut Arrays, &mut Ledger),
+    ) {
         let of_node = |node: u32, arrays: &Arrays| {
             arrays.nodes[node as usize].position - tracker.start[node as usize].position
         };
@@ -170,12 +200,9 @@ impl CollisionResponse {
             .rigid_body
             .map(|rigid_body| &arrays.rigid_bodies[rigid_body])
         {
-            Some(rigid_body) => (
-                rigid_body.centre - rigid_body.start.apply(rigid_body.pivot),
-                rigid_body.weight.recip(),
-            ),
+            Some(rigid_body) => (rigid_body.stride(arrays.substep), rigid_body.weight.recip()),
             None => (
-                of_node(member, arrays),
+                arrays.nodes[member as usize].position - arrays.previous[member as usize].position,
                 arrays.nodes[member as usize].weight.recip(),
             ),
         };
@@ -195,8 +222,13 @@ impl CollisionResponse {
         self.anchors
             .iter()
             .for_each(|&[member, node]| add(root(member), 1, (of_node(node, arrays), 1.0)));
+        // What a zone's members gain comes from its first anchor, or else from its root.
+        self.givers.clone_from(&self.members);
+        for &[member, node] in self.anchors.iter().rev() {
+            self.givers[root(member)] = node;
+        }
         for &member in &self.members {
-            let [free, anchored] = self.sums[root(member)];
+            let ([free, anchored], giver) = (self.sums[root(member)], self.givers[root(member)]);
             let (sum, weight) = if anchored.1 > 0.0 { anchored } else { free };
             let (displacement, (own, mass)) = (sum / weight, motion(member, arrays));
             let change = (displacement - own) * (mass / arrays.substep);
@@ -205,8 +237,11 @@ impl CollisionResponse {
                 impulse: change.length(),
                 lost_momentum: (-change).into(),
             };
+            let mut gained = Wrench::at(arrays.nodes[member as usize].position, change);
             if let Some(rigid_body) = cells.owner(member).rigid_body {
+                gained = -arrays.rigid_bodies[rigid_body].momentum();
                 arrays.slide_body(rigid_body, displacement, &tracker.start);
+                gained += arrays.rigid_bodies[rigid_body].momentum();
             } else {
                 let start = tracker.start[member as usize].position;
                 (
@@ -214,6 +249,14 @@ impl CollisionResponse {
                     arrays.nodes[member as usize].position,
                 ) = (start, start + displacement);
             }
+            if anchored.1 > 0.0 {
+                arrays.react_at(giver as usize, -change * arrays.substep);
+            }
+            ledger.add(
+                cells.parties(cells.ends([member, 0, 0, giver])),
+                gained,
+                Wrench::default(),
+            );
         }
     }
 }

@@ -9,67 +9,116 @@ use glam::DVec3;
 use super::link::Contact;
 use crate::arrays::Arrays;
 
-/// At most `iterations`, until no force changes by `tolerance` of the largest.
+/// A contact within one substep. Its forces are times `h²`, on its first end.
+pub(super) trait Unilateral {
+    /// One iteration.
+    fn solve(&mut self, arrays: &mut Arrays);
+
+    /// Adds as much of a force as is admissible, and returns that.
+    fn add_force(&mut self, more: DVec3, arrays: &mut Arrays) -> DVec3;
+
+    fn force(&self) -> DVec3;
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Effort {
-    pub(super) iterations: usize,
+    /// The fewest iterations that many contacts may get, and the most that a few may.
+    pub(super) iterations: [usize; 2],
+    /// Between those, the iterations times the contacts.
+    pub(super) work: usize,
+    /// They end when no force changes by this share of the largest.
     pub(super) tolerance: f64,
 }
 
+/// What the last iteration added to a contact's force, and its search direction.
+type Step = [DVec3; 2];
+
 #[derive(Debug, Default)]
 pub(super) struct Settling {
-    /// For each chosen contact, what the last iteration added to its force, and the search
-    /// direction.
-    steps: Vec<[DVec3; 2]>,
+    steps: Vec<Step>,
+}
+
+/// Of one iteration: the sum of the squares of the changes, the largest of those, and the largest square of a force.
+type Progress = [f64; 3];
+
+#[inline]
+fn iterate(
+    contact: &mut impl Unilateral,
+    [added, _]: &mut Step,
+    progress: &mut Progress,
+    arrays: &mut Arrays,
+) {
+    let before = contact.force();
+    contact.solve(arrays);
+    *added = contact.force() - before;
+    let [sum, change, largest] = *progress;
+    let square = added.length_squared();
+    *progress = [
+        sum + square,
+        change.max(square),
+        largest.max(contact.force().length_squared()),
+    ];
+}
+
+#[inline]
+fn hasten(
+    contact: &mut impl Unilateral,
+    [added, direction]: &mut Step,
+    factor: f64,
+    arrays: &mut Arrays,
+) {
+    *direction = match factor {
+        1.0.. => DVec3::ZERO,
+        _ if factor == 0.0 || *direction == DVec3::ZERO => *added,
+        _ => *added + contact.add_force(*direction * factor, arrays),
+    };
 }
 
 impl Settling {
-    pub(super) fn run(
+    /// Over the `chosen` of `pairs`, and the `others`.
+    pub(super) fn run<T: Unilateral>(
         &mut self,
-        [first, second]: [&mut [Contact]; 2],
-        chosen: impl Fn(&Contact) -> bool,
-        effort: Effort,
+        (pairs, chosen): (&mut [Contact], impl Fn(&Contact) -> bool),
+        others: &mut [T],
+        Effort {
+            iterations: [fewest, most],
+            work,
+            tolerance,
+        }: Effort,
         arrays: &mut Arrays,
     ) {
-        let count = first
-            .iter()
-            .chain(&*second)
-            .filter(|contact| chosen(contact))
-            .count();
+        let count = pairs.iter().filter(|contact| chosen(contact)).count();
         self.steps.clear();
-        self.steps.resize(count, [DVec3::ZERO; 2]);
-        let mut earlier = f64::INFINITY;
-        for iteration in 1..=effort.iterations {
-            let (mut squares, mut change, mut largest) = (0.0, 0.0_f64, 0.0_f64);
-            let contacts = first
+        self.steps.resize(count + others.len(), Step::default());
+        let iterations = (work / self.steps.len().max(1)).clamp(fewest, most);
+        let ((own, other_steps), mut earlier) = (self.steps.split_at_mut(count), f64::INFINITY);
+        for iteration in 1..=iterations {
+            let mut progress = Progress::default();
+            for (contact, step) in pairs
                 .iter_mut()
-                .chain(&mut *second)
-                .filter(|contact| chosen(contact));
-            for (contact, [added, _]) in contacts.zip(&mut self.steps) {
-                let before = contact.force();
-                contact.solve(arrays);
-                *added = contact.force() - before;
-                squares += added.length_squared();
-                (change, largest) = (
-                    change.max(added.abs().max_element()),
-                    largest.max(contact.normal_multiplier),
-                );
+                .filter(|contact| chosen(contact))
+                .zip(&mut *own)
+            {
+                iterate(contact, step, &mut progress, arrays);
             }
-            if change <= effort.tolerance * largest || iteration == effort.iterations {
+            for (contact, step) in others.iter_mut().zip(&mut *other_steps) {
+                iterate(contact, step, &mut progress, arrays);
+            }
+            let [squares, change, largest] = progress;
+            if change <= tolerance * tolerance * largest || iteration == iterations {
                 return;
             }
             // Fletcher and Reeves' factor; an iteration that did worse than the last starts afresh.
             let factor = squares / std::mem::replace(&mut earlier, squares);
-            let contacts = first
+            for (contact, step) in pairs
                 .iter_mut()
-                .chain(&mut *second)
-                .filter(|contact| chosen(contact));
-            for (contact, [added, direction]) in contacts.zip(&mut self.steps) {
-                *direction = if factor < 1.0 {
-                    *added + contact.add_force(*direction * factor, arrays)
-                } else {
-                    DVec3::ZERO
-                };
+                .filter(|contact| chosen(contact))
+                .zip(&mut *own)
+            {
+                hasten(contact, step, factor, arrays);
+            }
+            for (contact, step) in others.iter_mut().zip(&mut *other_steps) {
+                hasten(contact, step, factor, arrays);
             }
         }
     }

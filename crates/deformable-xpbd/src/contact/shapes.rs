@@ -1,12 +1,16 @@
-//! Contacts of particles with half-spaces and convex shapes.
+//! Contacts of particles with the shapes of free bodies.
+
+use std::ops::{Add, Mul};
 
 use glam::DVec3;
 
+use super::Participant;
 use super::cells::Cells;
 use super::link::{Contact, Link};
 use super::motion_bound::MotionTracker;
+use super::settling::Unilateral;
 use crate::arrays::Arrays;
-use crate::body::Solid;
+use crate::body::{Geometry, Solid};
 
 /// More than a grazing approach needs.
 const MAX_ADVANCES: usize = 16;
@@ -31,6 +35,43 @@ struct Meeting {
     next: f64,
 }
 
+/// Each object with each shape of a body that is `free`, or is not: the two participants, the body's place,
+/// and the nodes that can touch it.
+pub(super) fn meetings(
+    cells: &Cells,
+    free: bool,
+) -> impl Iterator<Item = ([u32; 2], usize, Vec<u32>)> {
+    let all = (0u32..).zip(&cells.participants);
+    let objects = all
+        .clone()
+        .take_while(|(_, object)| object.rigid_body.is_none());
+    let pairs = all.flat_map(move |body| objects.clone().map(move |object| (object, body)));
+    pairs.filter_map(move |((first, object), (second, body))| {
+        let meets = body.free == free && object.meets(body) && body.is_solid_to(object);
+        let rigid_body = body.rigid_body.filter(|_| meets)?;
+        let touches = |&node: &u32| {
+            cells.nodes[node as usize].radius >= 0.0 && !cells.ignores_shape(node, second)
+        };
+        let nodes = object.nodes.clone().map(|node| node as u32).filter(touches);
+        Some(([first, second], rigid_body, nodes.collect()))
+    })
+}
+
+/// Of an object's particles against a shape. A half-space has only one side, and so needs no gap.
+pub(super) fn least_radius(object: &Participant, shape: &Geometry) -> f64 {
+    if shape.is_half_space() {
+        0.0
+    } else {
+        object.skin
+    }
+}
+
+/// The gap within which a sphere that goes this `length` takes the tangent plane where it starts.
+#[inline(always)]
+pub(super) fn nearness<R: Mul<f64, Output = R> + Add<Output = R>>(radius: R, length: R) -> R {
+    radius * 1e-3 + length * 1e-2
+}
+
 impl Shapes {
     pub(super) fn any(&self) -> bool {
         !self.meetings.is_empty()
@@ -38,37 +79,16 @@ impl Shapes {
 
     pub(super) fn reset(&mut self, cells: &Cells, arrays: &Arrays) {
         self.meetings.clear();
-        let all = (0u32..).zip(&cells.participants);
-        for (second, body) in all.clone() {
-            let Some((rigid_body, solid)) = body.rigid_body.and_then(|rigid_body| {
-                Some((
-                    rigid_body,
-                    arrays.rigid_bodies[rigid_body].geometry.solid.as_ref()?,
-                ))
-            }) else {
-                continue;
-            };
-            for (first, object) in all.clone().filter(|(_, object)| {
-                object.rigid_body.is_none() && object.meets(body) && body.is_solid_to(object)
-            }) {
-                let touches = |&node: &u32| {
-                    cells.nodes[node as usize].radius >= 0.0 && !cells.ignores_shape(node, second)
-                };
-                let nodes: Vec<_> = object
-                    .nodes
-                    .clone()
-                    .map(|node| node as u32)
-                    .filter(touches)
-                    .collect();
-                self.meetings.push(Meeting {
-                    ends: [first, second],
-                    rigid_body,
-                    solid: solid.clone(),
-                    due: vec![0.0; nodes.len()],
-                    nodes,
-                    next: 0.0,
-                });
-            }
+        for (ends, rigid_body, nodes) in meetings(cells, true) {
+            let solid = arrays.rigid_bodies[rigid_body].geometry.solid.clone();
+            self.meetings.extend(solid.map(|solid| Meeting {
+                ends,
+                rigid_body,
+                solid,
+                due: vec![0.0; nodes.len()],
+                nodes,
+                next: 0.0,
+            }));
         }
     }
 
@@ -112,11 +132,7 @@ impl Meeting {
         let (turn, reading) = (rigid_body.now.matrix(), tracker.reach().against_shapes);
         let [from, to] = [rigid_body.start, rigid_body.now]
             .map(|placement| (placement.matrix().transpose(), placement.translation));
-        let least = if rigid_body.geometry.is_half_space() {
-            0.0
-        } else {
-            object.skin
-        };
+        let least = least_radius(object, &rigid_body.geometry);
         let (mut next, mut earlier) = (f64::INFINITY, 0);
         for (&node, due) in self.nodes.iter().zip(&mut self.due) {
             if reading >= *due {
@@ -192,13 +208,13 @@ impl Meeting {
 /// The tangent plane at which a sphere on this path first touches: its normal, and the gap of
 /// the path's end. The sphere starts with `gap` along `normal`.
 #[inline]
-fn hit(
+pub(super) fn hit(
     solid: &Solid,
     [mut at, end]: [DVec3; 2],
     (mut gap, mut normal): (f64, DVec3),
     radius: f64,
 ) -> Option<(f64, DVec3)> {
-    let near = 1e-3 * radius + 1e-2 * at.distance(end);
+    let near = nearness(radius, at.distance(end));
     for _ in 0..MAX_ADVANCES {
         let last = gap + normal.dot(end - at);
         if last.is_nan() || last >= 0.0 && gap >= 0.0 {

@@ -1,5 +1,6 @@
 //! How stiff a block is, and what that costs in accuracy.
 
+use super::Role;
 use super::element::{Block, Element, Factors};
 use crate::lanes::*;
 
@@ -39,6 +40,8 @@ pub(super) fn frequency_squared<S: Simd, const N: usize, const R: usize, const C
 pub const LONGEST_SPAN: u32 = 8;
 /// The most `q` of such a long one.
 const SPAN_RATIO: f64 = 0.02;
+/// The most `h² ω²` of an explicit force that stands for several. More would resonate with the stiffer ones.
+const EXPLICIT_SPAN_RATIO: f64 = 1.0;
 
 /// The fraction of stiffness that each iteration leaves unreached is at most
 /// `SLOPE q / (1 + SLOPE q)` on hanging sheets, bars and cantilevers.
@@ -95,6 +98,10 @@ pub struct Spectrum {
     damping: f64,
     /// Whether the blocks are explicit forces. `bulk` is then the highest `ω²` at the present strain.
     pub(crate) is_explicit: bool,
+    /// Whether their damping stiffens as they do.
+    viscosity_stiffens: bool,
+    /// The `ω²` of the explicit forces that have another role.
+    beside: f64,
 }
 
 impl Spectrum {
@@ -109,7 +116,7 @@ impl Spectrum {
             largest: above.iter().fold(bulk, |a, &b| a.max(b)).into(),
             bulk: bulk.into(),
             damping,
-            is_explicit: false,
+            ..Self::default()
         }
     }
 
@@ -119,12 +126,34 @@ impl Spectrum {
             bulk: frequency_squared,
             damping,
             is_explicit: true,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn with_stiffening_viscosity(self) -> Self {
+        Self {
+            viscosity_stiffens: true,
+            ..self
+        }
+    }
+
+    /// Tells each of an object's families what the others add.
+    pub(super) fn combine(spectra: &mut [Self], roles: &[Role]) {
+        for (index, role) in roles.iter().enumerate() {
+            let others = spectra.iter().zip(roles);
+            let others = others.filter(|(other, own)| other.is_explicit && *own != role);
+            spectra[index].beside = others.map(|(other, _)| other.largest).fold(0.0, f64::max);
         }
     }
 
     /// The `ω²` that explicit forces have in effect.
     fn with_damping(&self, substep: f64) -> f64 {
-        self.bulk + self.largest * Lag::new(self.damping, substep).gain
+        let viscous = if self.viscosity_stiffens {
+            self.bulk
+        } else {
+            self.largest
+        };
+        self.bulk + self.beside + (viscous + self.beside) * Lag::new(self.damping, substep).gain
     }
 
     /// For blocks whose shortfall is `factor` times that at rest.
@@ -143,7 +172,13 @@ impl Spectrum {
     /// How many substeps' impulse is due in substep `index` of `count`. Blocks that are far softer
     /// than the substep allows give that of several at once, in the middle one (Tuckerman et al. 1992).
     pub fn span(&self, substep: f64, [index, count]: [u32; 2]) -> u32 {
-        let is_soft = |span: &u32| self.largest_ratio(f64::from(*span) * substep) <= SPAN_RATIO;
+        let is_soft = |span: &u32| match f64::from(*span) * substep {
+            long if self.is_explicit => {
+                long * long * self.largest * (1.0 + Lag::new(self.damping, long).gain)
+                    <= EXPLICIT_SPAN_RATIO
+            }
+            long => self.largest_ratio(long) <= SPAN_RATIO,
+        };
         let period = (2..=LONGEST_SPAN).take_while(is_soft).last().unwrap_or(1);
         let span = period.min(count - (index - index % period));
         if index % period == span / 2 { span } else { 0 }

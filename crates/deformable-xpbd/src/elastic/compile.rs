@@ -10,8 +10,9 @@ use super::averaging::{Averaging, VolumeLaw};
 use super::custom::Custom;
 use super::element::Element;
 use super::elements::{HingeSpring, Membrane, PlateBending, RodBending, Solid, Spring, Weld};
+use super::explicit::Forces;
 use super::family::{Batches, Family, Table};
-use super::{ConstraintCounts, Elastic, Quadratic};
+use super::{ConstraintCounts, Elastic, Kind, Quadratic, Role};
 use crate::Bending;
 use crate::lanes::Node;
 use crate::layout::{Layout, Packing, Schedule, Stencils};
@@ -21,11 +22,13 @@ use crate::structure::{Section, Structure};
 struct Pending<'a> {
     arity: usize,
     adds: bool,
+    role: Role,
     nodes: Vec<u32>,
     finish: Box<Finish<'a>>,
 }
 
-type Finish<'a> = dyn FnOnce(Packing, Vec<u32>) -> Box<dyn Family> + 'a;
+/// It is given the nodes at rest, each with the weight of one block's share of its mass.
+type Finish<'a> = dyn FnOnce(Packing, Vec<u32>, &[Node]) -> Box<dyn Family> + 'a;
 
 struct Compiler<'a> {
     structure: &'a Structure,
@@ -89,9 +92,11 @@ impl Elastic {
             })
             .collect();
         let (schedule, packings) = Schedule::new(&layout, &stencils);
-        let mut end = 0;
+        let shares =
+            [Role::Stretching, Role::Bending].map(|role| shares(&rest_nodes, &pending, role));
+        let (mut end, roles) = (0, pending.iter().map(|family| family.role).collect());
         let finish = |(pending, packing): (Pending<'_>, Packing)| {
-            let family = (pending.finish)(packing, pending.nodes);
+            let family = (pending.finish)(packing, pending.nodes, &shares[pending.role as usize]);
             let start = end;
             end += family.scratch_len();
             (family, start..end)
@@ -103,10 +108,29 @@ impl Elastic {
             counts,
             schedule,
             families,
+            roles,
             averaged_rows,
             spectra: OnceLock::new(),
         }
     }
+}
+
+/// `nodes`, with each mass divided evenly among the blocks of this role.
+fn shares(nodes: &[Node], families: &[Pending<'_>], role: Role) -> Vec<Node> {
+    let mut shares = Vec::from_iter(nodes.iter().map(|&node| Node {
+        weight: 0.0,
+        ..node
+    }));
+    for family in families.iter().filter(|family| family.role == role) {
+        for stencil in family.nodes.chunks(family.arity) {
+            for (_, &node) in
+                (stencil.iter().enumerate()).filter(|(k, node)| !stencil[..*k].contains(node))
+            {
+                shares[node as usize].weight += nodes[node as usize].weight;
+            }
+        }
+    }
+    shares
 }
 
 fn rest_nodes(structure: &Structure, layout: &Layout, rotating_edges: &[Hinge]) -> Vec<Node> {
@@ -174,7 +198,16 @@ impl<'a> Compiler<'a> {
             return;
         }
         let rigid = rigid || self.structure.pbd;
-        let finish = move |packing, nodes: Vec<u32>| -> Box<dyn Family> {
+        let (role, can_exert) = match element.kind() {
+            Some(Kind::Plate | Kind::Rod) => (Role::Bending, true),
+            Some(Kind::Spring { per_length, .. }) => (Role::Stretching, per_length > 0.0),
+            kind => (
+                Role::Stretching,
+                matches!(kind, Some(Kind::Membrane { .. })),
+            ),
+        };
+        let is_explicit = can_exert && self.structure.explicit && !rigid;
+        let finish = move |packing, nodes: Vec<u32>, shares: &[Node]| -> Box<dyn Family> {
             let stencils = nodes.as_chunks::<N>().0;
             let of_block = |block: usize| {
                 coefficients(
@@ -182,15 +215,20 @@ impl<'a> Compiler<'a> {
                     stencils[block].map(|node| rest[node as usize]),
                 )
             };
-            Box::new(Batches {
+            let batches = Batches {
                 element,
                 table: Table::new(packing, stencils, of_block),
                 damping,
                 rigid,
-            })
+            };
+            match is_explicit {
+                true => Box::new(Forces::new(batches, shares, rest)),
+                false => Box::new(batches),
+            }
         };
         self.pending.push(Pending {
             arity: N,
+            role,
             adds: false,
             nodes,
             finish: Box::new(finish),
@@ -371,7 +409,7 @@ impl<'a> Compiler<'a> {
             .iter()
             .flat_map(|element| layout.nodes(element.nodes))
             .collect();
-        let finish = move |packing, nodes: Vec<u32>| -> Box<dyn Family> {
+        let finish = move |packing, nodes: Vec<u32>, _: &[Node]| -> Box<dyn Family> {
             Box::new(Quadratic::new(
                 structure,
                 section,
@@ -384,6 +422,7 @@ impl<'a> Compiler<'a> {
         if !nodes.is_empty() {
             self.pending.push(Pending {
                 arity: 10,
+                role: Role::Stretching,
                 adds: true,
                 nodes,
                 finish: Box::new(finish),
@@ -447,7 +486,7 @@ impl<'a> Compiler<'a> {
     fn add_averaging(&mut self, nodes: Vec<u32>, law: VolumeLaw) {
         let (particles, first_row) = (&self.nodes[..self.structure.rest.len()], self.averaged_rows);
         self.averaged_rows += particles.len();
-        let finish = move |packing, nodes: Vec<u32>| -> Box<dyn Family> {
+        let finish = move |packing, nodes: Vec<u32>, _: &[Node]| -> Box<dyn Family> {
             let stencils = nodes.as_chunks::<4>().0;
             let table = Table::new(packing, stencils, |cell| {
                 let (gradients, volume) =
@@ -460,6 +499,7 @@ impl<'a> Compiler<'a> {
         };
         self.pending.push(Pending {
             arity: 4,
+            role: Role::Stretching,
             adds: false,
             nodes,
             finish: Box::new(finish),
@@ -476,7 +516,7 @@ impl<'a> Compiler<'a> {
                 .map(|&particle| self.layout.node_of[particle as usize])
                 .collect();
             self.counts.custom += set.compliances.len();
-            let finish = move |packing, nodes| -> Box<dyn Family> {
+            let finish = move |packing, nodes, _: &[Node]| -> Box<dyn Family> {
                 let compliances = set
                     .compliances
                     .iter()
@@ -495,6 +535,7 @@ impl<'a> Compiler<'a> {
             };
             self.pending.push(Pending {
                 arity,
+                role: Role::Stretching,
                 adds: false,
                 nodes,
                 finish: Box::new(finish),

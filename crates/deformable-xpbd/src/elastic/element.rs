@@ -94,6 +94,12 @@ pub(super) trait Element<const N: usize, const R: usize, const C: usize>:
         block.splat(0.0)
     }
 
+    /// A number that its stiffness is proportional to, as it deforms.
+    #[inline(always)]
+    fn leverage<S: Simd>(&self, block: &Block<'_, S, N, C>, _: &Self::Jacobian<S>) -> F<S> {
+        block.splat(1.0)
+    }
+
     /// What other back ends know it as, if scenes have it.
     fn kind(&self) -> Option<Kind> {
         None

@@ -50,6 +50,8 @@ pub struct Blocks {
     pub rigid: bool,
     /// Their stiffness, if they may skip substeps.
     pub pacing: Option<Spectrum>,
+    /// If they are explicit forces of another kind than `Quadratic`, each one's `ω²` over its leverage.
+    pub frequencies: Vec<f64>,
     /// The nodes and the coefficients of one block.
     widths: [usize; 2],
     nodes: Vec<u32>,
@@ -58,8 +60,7 @@ pub struct Blocks {
 
 impl Blocks {
     pub(super) fn new<const N: usize, const C: usize>(kind: Kind, table: &Table<N, C>) -> Self {
-        let count = (table.packing.batches.as_flattened().iter().max())
-            .map_or(0, |&last| last as usize + 1);
+        let count = table.packing.len();
         let (mut nodes, mut coefficients) = (vec![[0; N]; count], vec![[0.0; C]; count]);
         for (batch, lanes) in table.packing.batches.iter().enumerate() {
             for (lane, &block) in lanes.iter().enumerate() {
@@ -73,6 +74,7 @@ impl Blocks {
             damping: 0.0,
             rigid: false,
             pacing: None,
+            frequencies: Vec::new(),
             widths: [N, C],
             nodes: nodes.into_flattened(),
             coefficients: coefficients.into_flattened(),

@@ -5,7 +5,8 @@ use std::fmt::Debug;
 use glam::DVec3;
 
 use super::element::{Block, Element};
-use super::{Blocks, Fields, Iteration, Pass, Quadratic, Scratch, Spectrum, analysis};
+use super::lagged::Lagging;
+use super::{Blocks, Fields, Iteration, Pass, Scratch, Spectrum, analysis};
 use crate::lanes::*;
 use crate::layout::Packing;
 use crate::shared::Shared;
@@ -51,8 +52,15 @@ pub(super) trait Family: Debug + Send + Sync {
         false
     }
 
-    /// Adds the nodes of each spring, and its tension times `h²` in the last substep.
-    fn tensions(&self, _scratch: &[Packed], _found: &mut Vec<([u32; 2], f64)>) {}
+    /// Adds the nodes of each spring, and its tension.
+    fn tensions(
+        &self,
+        _nodes: &[Node],
+        _scratch: &[Packed],
+        _substep: f64,
+        _found: &mut Vec<([u32; 2], f64)>,
+    ) {
+    }
 
     /// Its blocks as plain lists, if they are of a kind that scenes have.
     fn export(&self) -> Option<Blocks> {
@@ -64,8 +72,8 @@ pub(super) trait Family: Debug + Send + Sync {
         false
     }
 
-    /// Itself, if it is that.
-    fn as_quadratic(&self) -> Option<&Quadratic> {
+    /// Itself, if it acts in [`Pass::Exert`].
+    fn as_explicit(&self) -> Option<&dyn Lagging> {
         None
     }
 
@@ -126,6 +134,23 @@ impl<const N: usize, const C: usize> Table<N, C> {
             rest,
             x,
             w,
+        }
+    }
+
+    /// A batch with its nodes at these positions, and without weights.
+    pub(super) fn block_at(
+        &self,
+        batch: usize,
+        position: &dyn Fn(u32) -> DVec3,
+    ) -> Block<'_, Baseline, N, C> {
+        let (simd, indices) = (baseline(), &self.indices[batch]);
+        Block {
+            simd,
+            indices,
+            coefficients: &self.coefficients[batch],
+            rest: &[],
+            x: indices.map(|lanes| pack(simd, lanes.map(position))),
+            w: [F::splat(simd, 0.0); N],
         }
     }
 
@@ -415,22 +440,10 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Family
         if !self.element.is_nonlinear() || self.rigid {
             return 1.0;
         }
-        let (simd, table, mut sums) = (baseline(), &self.table, [0.0, f64::MIN_POSITIVE]);
+        let (table, mut sums) = (&self.table, [0.0, f64::MIN_POSITIVE]);
         for batch in (0..table.indices.len()).step_by(table.indices.len().div_ceil(SAMPLED_BATCHES))
         {
-            let indices = &table.indices[batch];
-            let (x, w) = (
-                indices.map(|lanes| pack(simd, lanes.map(position))),
-                [F::splat(simd, 0.0); N],
-            );
-            let block = Block {
-                simd,
-                indices,
-                coefficients: &table.coefficients[batch],
-                rest: &[],
-                x,
-                w,
-            };
+            let block = table.block_at(batch, position);
             let (energies, measures) = (
                 self.element.energy(&block),
                 self.element.nonlinearity(&block),
@@ -465,7 +478,13 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Family
         !self.rigid && self.element.may_skip()
     }
 
-    fn tensions(&self, scratch: &[Packed], found: &mut Vec<([u32; 2], f64)>) {
+    fn tensions(
+        &self,
+        _: &[Node],
+        scratch: &[Packed],
+        substep: f64,
+        found: &mut Vec<([u32; 2], f64)>,
+    ) {
         let springs = self
             .table
             .indices
@@ -479,6 +498,11 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Family
                         .map_or(0.0, |p: &Packed| p.0[lane])
                 };
                 let tension = self.element.tension(std::array::from_fn(lambda));
+                let tension = if tension == 0.0 {
+                    0.0
+                } else {
+                    tension / substep.powi(2)
+                };
                 found.push(([indices[0][lane], indices[1][lane]], tension));
             }
         }

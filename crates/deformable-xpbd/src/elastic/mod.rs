@@ -6,9 +6,11 @@ mod compile;
 mod custom;
 mod element;
 mod elements;
+mod explicit;
 mod export;
 mod family;
 mod hyperelastic;
+mod lagged;
 mod quadratic;
 mod rotation;
 
@@ -21,6 +23,7 @@ use rayon::prelude::*;
 
 pub use analysis::{LONGEST_SPAN, Lag, STABLE_RATIO, Spectrum};
 use element::Factors;
+pub(crate) use explicit::RATIONED;
 pub use export::{Blocks, Kind};
 use family::Family;
 pub use hyperelastic::{Equivalent, Hyperelastic, hardening};
@@ -45,9 +48,18 @@ pub(crate) struct Elastic {
     schedule: Schedule,
     /// Each with its part of [`Scratch::rows`].
     families: Vec<(Box<dyn Family>, Range<usize>)>,
+    /// Of each family.
+    roles: Vec<Role>,
     /// The length of [`Scratch::sums`].
     averaged_rows: usize,
     spectra: OnceLock<Vec<Spectrum>>,
+}
+
+/// What a family resists. Those of one role share the nodes' masses, and the roles' frequencies add up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role {
+    Stretching,
+    Bending,
 }
 
 /// How many constraints of each kind an object has, those between pins included.
@@ -110,6 +122,8 @@ pub(crate) struct Iteration {
     pub(crate) pace: Option<[u32; 2]>,
     /// How many substeps' impulse to apply.
     pub(crate) span: f64,
+    /// See [`RATIONED`].
+    pub(crate) is_rationed: bool,
     /// Whether the multipliers start from zero.
     pub(crate) first: bool,
     /// Whether no later iteration needs them.
@@ -159,12 +173,7 @@ impl Elastic {
             && springs
                 + bends
                 + triangles
-                + tetrahedra
-                    * if self.quadratics().next().is_some() {
-                        8
-                    } else {
-                        2
-                    }
+                + tetrahedra * if self.lagged_len() > 0 { 8 } else { 2 }
                 + custom
                 > PARALLEL_WORK
     }
@@ -177,57 +186,6 @@ impl Elastic {
         scratch.history.resize(self.averaged_rows, [0.0; 2]);
     }
 
-    /// Each with its part of [`Scratch::rows`] and of the lagged strains.
-    fn quadratics(&self) -> impl Iterator<Item = (&Quadratic, Range<usize>, Range<usize>)> {
-        let mut end = 0;
-        self.families.iter().filter_map(move |(family, rows)| {
-            let (family, start) = (family.as_quadratic()?, end);
-            end += family.len;
-            Some((family, rows.clone(), start..end))
-        })
-    }
-
-    /// The lagged strains of quadratic elements that have been at rest in this shape.
-    pub(crate) fn lagged_at(&self, positions: &[[f64; 3]]) -> Vec<[f64; LAGGED]> {
-        let (position, mut lagged) = (
-            |node: u32| positions[self.layout.particle_of[node as usize] as usize].into(),
-            Vec::new(),
-        );
-        for (family, _, own) in self.quadratics() {
-            lagged.resize(own.end, [0.0; LAGGED]);
-            family.measure(&position, &mut lagged[own]);
-        }
-        lagged
-    }
-
-    pub(crate) fn load_lagged(&self, lagged: &[[f64; LAGGED]], scratch: &mut Scratch) {
-        self.quadratics()
-            .for_each(|(family, rows, own)| family.load(&lagged[own], &mut scratch.rows[rows]));
-    }
-
-    pub(crate) fn store_lagged(&self, scratch: &Scratch, lagged: &mut Vec<[f64; LAGGED]>) {
-        for (family, rows, own) in self.quadratics() {
-            lagged.resize(lagged.len().max(own.end), [0.0; LAGGED]);
-            family.store(&scratch.rows[rows], &mut lagged[own]);
-        }
-    }
-
-    /// The stiffening of each family: `at_end`, or for explicit forces the most in the step.
-    pub(crate) fn peaks(
-        &self,
-        at_end: &[f64],
-        scratch: &Scratch,
-    ) -> impl Iterator<Item = f64> + Clone {
-        self.families
-            .iter()
-            .zip(at_end)
-            .map(|((family, rows), &last)| {
-                family
-                    .as_quadratic()
-                    .map_or(last, |family| family.peak(&scratch.rows[rows.clone()]))
-            })
-    }
-
     /// Adds the explicit forces at `nodes.previous`.
     pub(crate) fn exert(
         &self,
@@ -235,7 +193,7 @@ impl Elastic {
         nodes: &mut Nodes<'_>,
         scratch: &mut Scratch,
     ) {
-        if self.quadratics().next().is_some() {
+        if self.explicit().next().is_some() {
             self.run(Pass::Exert, iteration, nodes, scratch);
         }
     }
@@ -246,10 +204,7 @@ impl Elastic {
         nodes: &mut Nodes<'_>,
         scratch: &mut Scratch,
     ) {
-        if self
-            .families()
-            .any(|family| family.as_quadratic().is_none())
-        {
+        if self.families().any(|family| family.as_explicit().is_none()) {
             self.run(Pass::Project, iteration, nodes, scratch);
         }
         if self.averaged_rows > 0 {
@@ -354,8 +309,24 @@ impl Elastic {
                 true => Spectrum::default(),
                 false => family.spectrum(&self.rest_nodes),
             };
-            self.families().map(spectrum).collect()
+            let mut spectra: Vec<_> = self.families().map(spectrum).collect();
+            Spectrum::combine(&mut spectra, &self.roles);
+            spectra
         })
+    }
+
+    /// Whether its bending is over five times as slow as its stretching.
+    pub(crate) fn bends_slowly(&self) -> bool {
+        let highest = |role| {
+            let own = self
+                .spectra()
+                .iter()
+                .zip(&self.roles)
+                .filter(|family| *family.1 == role);
+            own.map(|family| family.0.largest_ratio(1.0))
+                .fold(0.0, f64::max)
+        };
+        25.0 * highest(Role::Bending) < highest(Role::Stretching)
     }
 
     /// For each family, how much further its present strain puts it from its stated stiffness.
@@ -369,11 +340,21 @@ impl Elastic {
         factors.extend(self.families().map(|family| family.stiffening(&position)));
     }
 
-    /// The particles of each spring, and its tension times `h²` in the last substep.
-    pub(crate) fn tensions(&self, scratch: &Scratch) -> Vec<([u32; 2], f64)> {
+    /// The particles of each spring, and its tension at `nodes` or in the last substep.
+    pub(crate) fn tensions(
+        &self,
+        nodes: &[Node],
+        scratch: &Scratch,
+        substep: f64,
+    ) -> Vec<([u32; 2], f64)> {
         let mut found = Vec::new();
         for (family, rows) in &self.families {
-            family.tensions(scratch.rows.get(rows.clone()).unwrap_or(&[]), &mut found);
+            family.tensions(
+                nodes,
+                scratch.rows.get(rows.clone()).unwrap_or(&[]),
+                substep,
+                &mut found,
+            );
         }
         for (ends, _) in &mut found {
             *ends = ends.map(|node| self.layout.particle_of[node as usize]);

@@ -16,6 +16,16 @@ use crate::wrench::Wrench;
 
 /// Nodes in one task of a pass that treats them all alike.
 const CHUNK: usize = 4096;
+/// Each step starts from a flaw of this share of a rod's or a plate's size, so that a straight strut buckles.
+const FLAW: f64 = 1e-13;
+
+/// A vector within the unit cube that has nothing to do with its neighbours'.
+fn scattered(index: usize) -> DVec3 {
+    let bits = (index as u64 + 1)
+        .pow(2)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    DVec3::from([16, 32, 48].map(|shift| f64::from((bits >> shift) as i16) / 65536.0))
+}
 
 #[derive(Debug)]
 pub(super) struct DeformableBody {
@@ -101,6 +111,8 @@ impl DeformableBody {
         let (elastic, origin, substep) = (&self.compiled.elastic, arrays.origin, arrays.substep);
         let factor = drag_factor(self.compiled.drag, substep);
         let count = object.positions.len();
+        let can_buckle = object.structure.explicit && elastic.counts.bends > 0;
+        let flaw = FLAW * self.compiled.size * f64::from(can_buckle);
         in_chunks(
             &mut arrays.nodes[self.nodes.clone()],
             &mut arrays.previous[self.nodes.clone()],
@@ -119,6 +131,8 @@ impl DeformableBody {
                             .into(),
                     };
                     let weight = elastic.rest_nodes[index].weight * factor;
+                    let is_flawed = index < count && weight > 0.0;
+                    let position = position + scattered(index) * (flaw * f64::from(is_flawed));
                     (*node, *previous) = (
                         Node { position, weight },
                         Node {
@@ -161,7 +175,7 @@ impl DeformableBody {
     pub(super) fn predict(
         &mut self,
         object: &Object,
-        moment: Moment,
+        (moment, place): (Moment, [u32; 2]),
         arrays: &mut Arrays,
         probe: &mut Probe,
     ) {
@@ -211,7 +225,8 @@ impl DeformableBody {
                 *target = DVec3::from(pose.apply(start)) - arrays.origin;
             }
         }
-        let (iteration, mut nodes) = self.parts(arrays, (true, true, false));
+        let (mut iteration, mut nodes) = self.parts(arrays, (true, true, false));
+        iteration.pace = Some(place);
         self.compiled
             .elastic
             .exert(&iteration, &mut nodes, &mut self.scratch);
@@ -298,6 +313,7 @@ impl DeformableBody {
             drag: self.drag_factor,
             pace: None,
             span: 1.0,
+            is_rationed: arrays.is_rationed,
             first,
             last,
             readable,

@@ -16,8 +16,9 @@ use projection::{End, Projection, project_all};
 
 use crate::arrays::Arrays;
 use crate::contact::{Contacts, Exchange};
+use crate::elastic::RATIONED;
 use crate::prediction::{Moment, Probe};
-use crate::report::Report;
+use crate::report::Findings;
 use crate::state::{Group, State};
 use crate::{Error, Fault, Party};
 
@@ -25,6 +26,9 @@ use crate::{Error, Fault, Party};
 const RETRIES: u32 = 3;
 /// How often a step is redone because its own strain has made a law too stiff for its substeps.
 const REFINEMENTS: u32 = 3;
+/// Thin shells meet cells at least so often in a step, and after at most so many substeps.
+const FEWEST_ROUNDS: u32 = 9;
+const LONGEST_ROUND: u32 = 3;
 
 #[derive(Debug, Default)]
 pub(crate) struct Island {
@@ -39,27 +43,56 @@ pub(crate) struct Island {
     probe: Probe,
     substeps: u32,
     iterations: u32,
+    /// The substeps from one contact between cells to the next.
+    round: u32,
+    /// The substeps without a budget, and the operations of each.
+    planned: u32,
+    operations: u64,
     pub(crate) failure: Option<Error>,
 }
 
 impl Island {
-    /// Works out a step that ends at `end`.
-    pub(crate) fn run(&mut self, state: &State, step: f64, end: f64) {
+    /// Chooses the substeps of a step, and returns its operations.
+    pub(crate) fn plan(&mut self, state: &State, step: f64) -> u64 {
         let objects = self
             .group
             .objects
             .iter()
             .map(|&object| &state.objects[object]);
+        let has_company = self.group.objects.len() + self.group.bodies.len() > 1;
         let free = self
             .group
             .bodies
             .iter()
-            .filter_map(|&body| state.bodies[body].dynamics.as_ref());
+            .filter_map(|&body| state.bodies[body].substeps(step, has_company));
         let needs = objects
             .map(|object| (object.substeps(step), object.stepping.iterations))
-            .chain(free.map(|body| (body.substeps, 1)));
-        (self.substeps, self.iterations) =
-            needs.fold((1, 0), |most, own| (most.0.max(own.0), most.1.max(own.1)));
+            .chain(free.map(|substeps| (substeps, 1)));
+        (self.substeps, self.iterations) = needs
+            .fold((state.least_substeps.max(1), 0), |most, own| {
+                (most.0.max(own.0), most.1.max(own.1))
+            });
+        let objects = self
+            .group
+            .objects
+            .iter()
+            .map(|&object| state.objects[object].operations());
+        let free = self
+            .group
+            .bodies
+            .iter()
+            .filter(|&&body| state.bodies[body].dynamics.is_some());
+        self.operations = objects.sum::<u64>() + free.count() as u64 * u64::from(self.iterations);
+        self.planned = self.substeps;
+        self.operations * u64::from(self.substeps)
+    }
+
+    /// Works out the planned step, which ends at `end`. A budget leaves it a `share` of its substeps.
+    pub(crate) fn run(&mut self, state: &State, share: Option<f64>, step: f64, end: f64) {
+        self.arrays.is_rationed = share.is_some();
+        if let Some(share) = share {
+            self.substeps = ((f64::from(self.substeps) * share) as u32).max(1);
+        }
         for refinement in 0..=REFINEMENTS {
             self.take_substeps(state, step, end);
             if self.failure.is_some() {
@@ -70,7 +103,11 @@ impl Island {
                 deformable.substeps_to_redo(&state.objects[object], &self.arrays, step)
             });
             match needed.max() {
-                Some(needed) if needed > self.substeps && refinement < REFINEMENTS => {
+                Some(needed)
+                    if needed > self.substeps
+                        && refinement < REFINEMENTS
+                        && state.budget.is_none() =>
+                {
                     self.substeps = needed
                 }
                 _ => return,
@@ -81,7 +118,10 @@ impl Island {
     fn take_substeps(&mut self, state: &State, step: f64, end: f64) {
         for retry in 0..=RETRIES {
             self.load(state, step / f64::from(self.substeps));
-            self.failure = self.contacts.begin_step(&mut self.arrays).err();
+            self.failure = self
+                .contacts
+                .begin_step(self.substeps, &mut self.arrays)
+                .err();
             if self.failure.is_some() {
                 return;
             }
@@ -142,14 +182,17 @@ impl Island {
         deformables
             .iter_mut()
             .zip(objects())
-            .for_each(|(deformable, object)| deformable.predict(object, moment, arrays, probe));
+            .for_each(|(deformable, object)| {
+                deformable.predict(object, (moment, [done - 1, self.substeps]), arrays, probe)
+            });
+        contacts.end_round(done.is_multiple_of(self.round) || done == self.substeps);
         projections.iter_mut().for_each(Projection::begin_substep);
         for iteration in 0..self.iterations {
             for (deformable, object) in deformables.iter_mut().zip(objects()) {
                 deformable.project(object, iteration, [done - 1, self.substeps], arrays);
             }
             project_all(projections, attachments(), moment, arrays, system);
-            contacts.solve(iteration == 0, arrays);
+            contacts.solve(iteration == 0, &state.resting, arrays);
             deformables
                 .iter_mut()
                 .zip(objects())
@@ -190,7 +233,7 @@ impl Island {
     }
 
     /// Writes the step's result to the world.
-    pub(crate) fn store(&mut self, state: &mut State, step: f64, report: &mut Report) {
+    pub(crate) fn store(&mut self, state: &mut State, step: f64, report: &mut Findings) {
         let (arrays, parties) = (&self.arrays, &self.contacts.cells.participants);
         let fault = |party, (name, field): (&str, _)| Fault::Plugin {
             party,
@@ -210,6 +253,15 @@ impl Island {
                     .map(|plugin| fault(participant.party, plugin)),
             );
             deformable.store(object, arrays, state.gravity, step);
+            let shortfall = object.shortfall(
+                arrays.substep
+                    * if arrays.is_rationed {
+                        RATIONED.sqrt().recip()
+                    } else {
+                        1.0
+                    },
+            );
+            report.work.shortfall = report.work.shortfall.max(shortfall);
         }
         for ((rigid_body, &index), participant) in arrays
             .rigid_bodies
@@ -260,9 +312,13 @@ impl Island {
                     }
                 },
             ));
-        state.resting.extend(&self.contacts.patches.resting);
+        state
+            .resting
+            .extend(self.contacts.patches.resting(&self.contacts.cells));
         report.overlap = report.overlap.or(self.contacts.ledger.overlap);
         report.filtered += self.contacts.response.total;
+        report.work.needed += self.operations * u64::from(self.planned.max(self.substeps));
+        report.work.spent += self.operations * u64::from(self.substeps);
         report.substeps = report.substeps.max(self.substeps);
         report.iterations = report
             .iterations
@@ -277,7 +333,7 @@ impl Island {
         let changed = self.lay_out(state);
         let (arrays, group) = (&mut self.arrays, &self.group);
         (arrays.origin, arrays.substep) = (origin_of(group, state), substep);
-        arrays.fall = state.gravity.length() * substep * substep;
+        arrays.fall = state.gravity * (substep * substep);
         for (deformable, &object) in self.deformables.iter_mut().zip(&group.objects) {
             deformable.load(&state.objects[object], arrays);
         }
@@ -295,6 +351,15 @@ impl Island {
             .rigid_bodies
             .iter()
             .any(|rigid_body| rigid_body.is_free());
+        let is_thin = |&object: &usize| state.objects[object].is_thin_shell();
+        self.round = match !arrays.has_free_body
+            && self.iterations == 1
+            && group.objects.iter().all(is_thin)
+        {
+            true => (self.substeps / FEWEST_ROUNDS).clamp(1, LONGEST_ROUND),
+            false => 1,
+        };
+        arrays.span = 1.0;
         arrays.impulses.fill(DVec3::ZERO);
         for deformable in &self.deformables {
             deformable
@@ -327,20 +392,6 @@ impl Island {
         if changed || repaired || self.failure.is_some() {
             self.contacts.reset(arrays);
         }
-        let known = |party| {
-            self.contacts
-                .cells
-                .participants
-                .binary_search_by_key(party, |p| p.party)
-                .is_ok()
-        };
-        self.contacts.patches.resting.clear();
-        self.contacts.patches.resting.extend(
-            state
-                .resting
-                .iter()
-                .filter(|resting| resting.parties.iter().all(known)),
-        );
     }
 }
 

@@ -62,12 +62,19 @@ impl Place {
         match self {
             Self::Node(node) => arrays.nodes[node].position,
             Self::Body(body, local) => {
-                let (body, point) = (
-                    &arrays.rigid_bodies[body],
-                    arrays.rigid_bodies[body].now.apply(local),
-                );
-                point + body.nudge.at(point - body.centre)
+                let body = &arrays.rigid_bodies[body];
+                match body.is_free() {
+                    true => body.now.apply(local) + body.nudge.at(body.arm(local)),
+                    false => body.now.apply(local),
+                }
             }
+        }
+    }
+
+    fn yields(self, arrays: &Arrays) -> bool {
+        match self {
+            Self::Node(node) => arrays.nodes[node].weight > 0.0,
+            Self::Body(body, _) => arrays.rigid_bodies[body].is_free(),
         }
     }
 
@@ -87,8 +94,7 @@ impl Place {
             }
             (Self::Body(body, own), Self::Body(pushed, local)) if body == pushed => {
                 let body = &arrays.rigid_bodies[body];
-                let arm = |local| body.now.apply(local) - body.centre;
-                body.response(arm(local), push).at(arm(own))
+                body.response(body.arm(local), push).at(body.arm(own))
             }
             _ => DVec3::ZERO,
         }
@@ -107,7 +113,7 @@ impl Place {
             }
             Self::Body(index, local) => {
                 let body = &arrays.rigid_bodies[index];
-                let arm = body.now.apply(local) - body.centre;
+                let arm = body.arm(local);
                 (index, arm, body.response(arm, gradient))
             }
         };
@@ -128,9 +134,7 @@ impl Place {
             }
             Self::Body(body, local) => {
                 let body = &mut arrays.rigid_bodies[body];
-                let twist = body.response(body.now.apply(local) - body.centre, push);
-                body.nudge.linear += twist.linear;
-                body.nudge.angular += twist.angular;
+                body.push(body.arm(local), push);
             }
         }
     }
@@ -292,19 +296,17 @@ impl Projection {
                 let along = |moved: &dyn Fn(Place) -> DVec3| {
                     terms().map(|(&place, g)| g.dot(moved(place))).sum::<f64>()
                 };
-                let mobility = along(&|place| {
-                    terms()
-                        .map(|(&other, &g)| place.response(other, g, arrays))
-                        .sum()
-                });
                 // The earlier rows of the block have moved its points.
-                let moved = places.iter().zip(&self.points).zip(gradient);
-                let moved = moved
-                    .map(|((place, from), g)| g.dot(place.position(arrays) + arrays.origin - from));
-                let (slack, mut residual) = (
-                    row.compliance / (substep * substep),
-                    row.value + moved.sum::<f64>(),
-                );
+                let (mut mobility, mut moved) = (0.0, 0.0);
+                for ((&place, from), &g) in places.iter().zip(&self.points).zip(gradient) {
+                    if g != DVec3::ZERO && place.yields(arrays) {
+                        let pushed = terms().map(|(&other, &g)| place.response(other, g, arrays));
+                        mobility += g.dot(pushed.sum());
+                        moved += g.dot(place.position(arrays) + arrays.origin - from);
+                    }
+                }
+                let (slack, mut residual) =
+                    (row.compliance / (substep * substep), row.value + moved);
                 let gamma = if slack > 0.0 {
                     row.damping / substep
                 } else {
@@ -325,11 +327,17 @@ impl Projection {
                     self.multipliers[index] = new.max(least).min(most);
                     let change = self.multipliers[index] - old;
                     largest = largest.max((change * mobility).abs() / scale);
-                    for ((place, &(party, _)), g) in places.iter().zip(&block.points).zip(gradient)
-                    {
+                    let points = places
+                        .iter()
+                        .zip(&self.points)
+                        .zip(&block.points)
+                        .zip(gradient);
+                    for (((place, point), &(party, _)), g) in points.filter(|_| change != 0.0) {
                         self.impulses[party] +=
-                            Wrench::at(place.position(arrays), g * (change / substep));
-                        place.push(g * change, arrays);
+                            Wrench::at(point - arrays.origin, g * (change / substep));
+                        if matches!(place, Place::Node(_)) || place.yields(arrays) {
+                            place.push(g * change, arrays);
+                        }
                     }
                 }
                 index += 1;

@@ -12,7 +12,7 @@ pub(crate) use angle::{atan2, wrap};
 pub(crate) use contact_math::lanes::{LANES, Packed, Vector};
 pub(crate) use contact_math::three;
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use transpose::{Gathered, Indices, Node, gather, scatter};
+pub(crate) use transpose::{Gathered, Indices, Node, gather, read, scatter};
 
 /// One number per lane.
 pub(crate) type F<S> = fearless_simd::f64x8<S>;
@@ -160,4 +160,41 @@ pub(crate) use unrolled;
 #[inline(always)]
 pub(crate) fn opaque(index: usize) -> usize {
     index
+}
+
+/// One vector per lane, in memory.
+pub(crate) type Vectors = [Packed; 3];
+
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, vectors: &Vectors) -> V<S> {
+    vector(three!(|axis| vectors[axis].load(simd)))
+}
+
+#[inline(always)]
+pub(crate) fn store<S: Simd>(vectors: V<S>) -> Vectors {
+    three!(|axis| Packed(components(vectors)[axis].to_array()))
+}
+
+/// The least of the lanes that are numbers.
+#[inline(always)]
+pub(crate) fn least_of<S: Simd>(values: F<S>) -> f64 {
+    let (low, high) = values.min_precise(f64::INFINITY).split();
+    let (low, high) = low.min(high).split();
+    let pair = low.min(high);
+    if pair[0] < pair[1] { pair[0] } else { pair[1] }
+}
+
+#[inline(always)]
+pub(crate) fn first_lanes<S: Simd>(simd: S, count: usize) -> fearless_simd::mask64x8<S> {
+    F::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).simd_lt(count as f64)
+}
+
+/// The lanes whose bits are set, lowest first.
+#[inline(always)]
+pub(crate) fn set_lanes(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % LANES);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
 }

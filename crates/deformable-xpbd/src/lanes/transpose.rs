@@ -50,6 +50,16 @@ pub(crate) unsafe fn gather<S: Simd>(simd: S, nodes: Shared<Node>, at: &Indices)
     }
 }
 
+/// [`gather`], with a check of the indices.
+#[inline(always)]
+pub(crate) fn read<S: Simd>(simd: S, nodes: &[Node], at: &Indices) -> Gathered<S> {
+    let mut highest = 0;
+    unrolled!(8, |lane| highest = at[lane].max(highest));
+    assert!((highest as usize) < nodes.len());
+    // SAFETY: the indices were just checked, and `gather` only reads.
+    unsafe { gather(simd, Shared::reading(nodes), at) }
+}
+
 /// # Safety
 /// The indices must be in range, and no other thread may use those nodes meanwhile.
 #[inline(always)]

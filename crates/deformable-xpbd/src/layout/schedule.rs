@@ -39,9 +39,15 @@ pub(crate) struct Packing {
     pub(crate) batches: Vec<[u32; LANES]>,
     /// The first batch of each task, and the end of the last.
     task_starts: Vec<usize>,
+    len: usize,
 }
 
 impl Packing {
+    /// How many constraints there are.
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
     pub(crate) fn of_task(&self, task: usize) -> Range<usize> {
         self.task_starts[task]..self.task_starts[task + 1]
     }
@@ -128,6 +134,7 @@ impl Schedule {
         };
         let pack = |(family, &stencils): (usize, &Stencils<'_>)| {
             let mut packing = Packing {
+                len: stencils.count() as usize,
                 batches: Vec::new(),
                 task_starts: vec![0],
             };

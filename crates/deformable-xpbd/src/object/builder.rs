@@ -30,6 +30,7 @@ pub struct ObjectBuilder {
     springs: Vec<[u32; 2]>,
     bending: Bending,
     is_quadratic: bool,
+    self_contact: Option<bool>,
     half_thickness: Option<f64>,
     touch: Touch,
 }
@@ -47,6 +48,7 @@ impl ObjectBuilder {
             springs: Vec::new(),
             bending: Bending::Plate,
             is_quadratic: false,
+            self_contact: None,
             half_thickness: None,
             touch: Touch::default(),
         }
@@ -119,9 +121,9 @@ impl ObjectBuilder {
     }
 
     /// Takes mass, stiffness, damping, drag and thickness from physical constants, as a scene does,
-    /// and enough substeps to reach that stiffness. The object touches others by its surface.
+    /// and the method and substeps that reach that stiffness. The object touches others and itself by its surface.
     ///
-    /// The [`material`](Self::material) still gives `iterations`, `substeps` and `self_collision`.
+    /// The [`material`](Self::material) may still ask for more `substeps`.
     pub fn physical_material(self, constants: Material) -> Self {
         Self {
             constants: Some(constants),
@@ -135,6 +137,15 @@ impl ObjectBuilder {
     pub fn quadratic(self) -> Self {
         Self {
             is_quadratic: true,
+            ..self
+        }
+    }
+
+    /// Whether it touches itself. By default it does with a [`physical_material`](Self::physical_material),
+    /// and else as its material's `self_collision` says.
+    pub fn self_contact(self, on: bool) -> Self {
+        Self {
+            self_contact: Some(on),
             ..self
         }
     }
@@ -226,9 +237,13 @@ impl ObjectBuilder {
                 self.physical_mass(constants, measures.iter().sum()),
             );
             structure.sections = vec![Section::from_constants(constants, self.kind)];
-            (radius, drag, stepping.automatic) = (
-                constants.half_thickness(self.kind),
-                constants.air_drag,
+            (radius, drag) = (constants.half_thickness(self.kind), constants.air_drag);
+            let substeps = stepping.substeps.max(Stepping::PHYSICAL.substeps);
+            (stepping, structure.explicit) = (
+                Stepping {
+                    substeps,
+                    ..Stepping::PHYSICAL
+                },
                 true,
             );
         } else {
@@ -260,7 +275,9 @@ impl ObjectBuilder {
         if self.constants.is_some() || self.half_thickness.is_some() {
             structure.use_surface();
         }
-        structure.self_contact = match (material.self_collision, structure.has_surface()) {
+        let self_contact =
+            (self.self_contact).unwrap_or(material.self_collision || self.constants.is_some());
+        structure.self_contact = match (self_contact, structure.has_surface()) {
             (false, _) => SelfContact::None,
             (true, true) => SelfContact::Cells,
             (true, false) => SelfContact::Spheres {

@@ -59,6 +59,10 @@ impl Object {
 
     /// Moves the object with its pins and their targets. Velocities and pending forces turn too.
     pub fn transform(&mut self, pose: &Pose) {
+        // Those of a rod's joints are vectors.
+        if !self.structure.segments.is_empty() {
+            self.lagged.clear();
+        }
         self.positions
             .iter_mut()
             .for_each(|position| *position = pose.transform_point(*position));
@@ -112,12 +116,13 @@ impl Object {
         Ok(())
     }
 
-    /// Frees a particle, and gives it a mass in kilograms.
+    /// Frees a particle. It has the mass that it had before, or with `Some` or a number, that in kilograms.
     ///
     /// # Errors
     /// Fails if there is no such particle, or unless the mass is finite and positive.
-    pub fn unpin(&mut self, particle: u32, mass: f64) -> Result<(), Error> {
-        let (index, mass) = (self.particle(particle)?, positive("mass", mass)?);
+    pub fn unpin(&mut self, particle: u32, mass: impl Into<Option<f64>>) -> Result<(), Error> {
+        let index = self.particle(particle)?;
+        let mass = positive("mass", mass.into().unwrap_or(self.structure.masses[index]))?;
         let structure = self.structure_mut();
         (structure.pinned[index], structure.masses[index]) = (false, mass);
         self.drive.targets.retain(|target| target.0 != particle);

@@ -14,9 +14,9 @@ use glam::DVec3;
 pub use builder::ObjectBuilder;
 pub(crate) use drive::{Drive, PrescribedMotion};
 pub use stiffness::Stiffness;
-pub(crate) use stiffness::{MOST_STABLE_SUBSTEPS, MOST_SUBSTEPS, NOTABLE_SHORTFALL, Stepping};
+pub(crate) use stiffness::{MOST_STABLE_SUBSTEPS, NOTABLE_SHORTFALL, Stepping};
 
-use crate::elastic::{ConstraintCounts, Elastic, LAGGED, Scratch};
+use crate::elastic::{ConstraintCounts, Elastic, Scratch};
 use crate::error::{Error, has_length};
 use crate::structure::Structure;
 use crate::wrench::Wrench;
@@ -34,8 +34,8 @@ pub struct Object {
     pub(crate) velocities: Vec<[f64; 3]>,
     /// The angle and rate of each edge rotation, in the layout's order; empty until the first step.
     pub(crate) edge_rotations: Vec<[f64; 2]>,
-    /// Of each quadratic element; empty until the first step.
-    pub(crate) lagged: Vec<[f64; LAGGED]>,
+    /// The strains that damp explicit forces; empty until the first step.
+    pub(crate) lagged: Vec<f64>,
     pub(crate) drive: Drive,
     pub(crate) loads: Vec<Applied>,
     /// The speed to stay under, and for how many steps, before falling asleep.
@@ -141,15 +141,35 @@ impl Object {
             .get_or_init(|| Arc::new(Compiled::new(&self.structure)))
     }
 
-    pub(crate) fn lagged(&self) -> Cow<'_, [[f64; LAGGED]]> {
+    pub(crate) fn lagged(&self) -> Cow<'_, [f64]> {
         match self.lagged.is_empty() {
-            true => self.compiled().elastic.lagged_at(&self.positions).into(),
+            true => self
+                .compiled()
+                .elastic
+                .lagged_at(&self.positions, &self.edge_rotations)
+                .into(),
             false => self.lagged.as_slice().into(),
         }
     }
 
+    /// Whether it is a shell that yields across itself within a few substeps, and has no rollers.
+    pub(crate) fn is_thin_shell(&self) -> bool {
+        let (structure, elastic) = (&self.structure, &self.compiled().elastic);
+        let mut held = (self.drive.prescribed_motions.iter()).flat_map(|motion| &motion.particles);
+        structure.explicit
+            && structure.tetrahedra.is_empty()
+            && !structure.triangles.is_empty()
+            && elastic.bends_slowly()
+            && held.all(|&(particle, ..)| structure.pinned[particle as usize])
+    }
+
     pub(crate) fn structure_mut(&mut self) -> &mut Structure {
-        (self.compiled, self.outcome.multipliers, self.slow_steps) = Default::default();
+        (
+            self.compiled,
+            self.outcome.multipliers,
+            self.slow_steps,
+            self.lagged,
+        ) = Default::default();
         Arc::make_mut(&mut self.structure)
     }
 
@@ -195,15 +215,12 @@ impl Object {
         &self.outcome.pin_forces
     }
 
-    /// The ends of each spring that has a free end, in rising order, with its tension `−λ/h²` in
+    /// The ends of each spring that has a free end, in rising order, with its tension in
     /// the last substep, in newtons.
     pub fn spring_tensions(&self) -> Vec<([u32; 2], f64)> {
-        let mut tensions = self.compiled().elastic.tensions(&self.outcome.multipliers);
-        tensions
-            .iter_mut()
-            .filter(|(_, tension)| *tension != 0.0)
-            .for_each(|(_, tension)| *tension /= self.outcome.substep.powi(2));
-        tensions
+        let (elastic, outcome) = (&self.compiled().elastic, &self.outcome);
+        let nodes = elastic.nodes_at(&self.positions, &self.edge_rotations);
+        elastic.tensions(&nodes, &outcome.multipliers, outcome.substep)
     }
 
     /// In joules. Rigid constraints store none.

@@ -10,9 +10,9 @@ use crate::error::{Error, positive};
 const ALLOWED_SHORTFALL: f64 = 0.02;
 /// A step that ends with more is redone if its substeps are automatic, and else worth a warning.
 pub(crate) const NOTABLE_SHORTFALL: f64 = 0.05;
-/// The most substeps that are chosen automatically for projections,
-pub(crate) const MOST_SUBSTEPS: f64 = 2000.0;
-/// and for explicit forces, which take enough to be stable whatever was asked for.
+/// The most substeps that are chosen automatically for a material of compliances,
+const MOST_SUBSTEPS: f64 = 2000.0;
+/// and for physical constants and explicit forces.
 pub(crate) const MOST_STABLE_SUBSTEPS: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug)]
@@ -20,14 +20,24 @@ pub(crate) struct Stepping {
     pub(crate) iterations: u32,
     pub(crate) substeps: u32,
     pub(crate) automatic: bool,
+    /// Whether the material is of physical constants, which are never given up.
+    pub(crate) is_physical: bool,
 }
 
 impl Stepping {
+    pub(crate) const PHYSICAL: Self = Self {
+        iterations: 1,
+        substeps: crate::body::BODY_SUBSTEPS,
+        automatic: true,
+        is_physical: true,
+    };
+
     pub(crate) fn of(material: &XpbdMaterial) -> Self {
         Self {
             iterations: material.iterations,
             substeps: material.substeps,
             automatic: material.auto_substeps,
+            is_physical: false,
         }
     }
 }
@@ -39,7 +49,8 @@ impl Stepping {
 pub struct Stiffness {
     /// The substeps that the object takes when it touches no other.
     pub substeps: u32,
-    /// The fewest for a shortfall of 2%, but no more than 2000; for quadratic tetrahedra, to be stable.
+    /// The fewest for a shortfall of 2%, or at which explicit forces are stable. A material with a total
+    /// mass asks for no more than 2000.
     pub suggested_substeps: u32,
     /// An estimate of the fraction of the stiffness that is not reached, from 0 to 1.
     pub shortfall: f64,
@@ -125,6 +136,14 @@ impl Object {
         substeps.max(self.chosen(binding, step).unwrap_or(1))
     }
 
+    /// In one substep.
+    pub(crate) fn operations(&self) -> u64 {
+        let counts = self.constraint_counts();
+        let elements =
+            counts.springs + counts.bends + counts.triangles + counts.tetrahedra + counts.custom;
+        (self.positions.len() + elements) as u64 * u64::from(self.stepping.iterations.max(1))
+    }
+
     pub(crate) fn shortfall(&self, substep: f64) -> f64 {
         (self
             .present()
@@ -138,20 +157,26 @@ impl Object {
             .fold(1.0, f64::max)
     }
 
-    /// Those that its explicit forces need.
-    pub(crate) fn stable_substeps(&self, step: f64) -> f64 {
-        if self.structure.quadratic.is_empty() {
+    /// Those that it would take without any limit, whatever was asked for.
+    pub(crate) fn binding_substeps(&self, step: f64) -> f64 {
+        let Stepping {
+            automatic,
+            is_physical,
+            ..
+        } = self.stepping;
+        let binds = |spectrum: &Spectrum| spectrum.is_explicit || automatic && is_physical;
+        if !(automatic && is_physical) && self.structure.quadratic.is_empty() {
             return 1.0;
         }
-        let explicit = self.present().filter(|spectrum| spectrum.is_explicit);
-        explicit
+        let needs = self.present().filter(binds);
+        needs
             .map(|spectrum| self.needed(&spectrum, step))
             .fold(1.0, f64::max)
     }
 
     fn chosen(&self, spectra: impl Iterator<Item = Spectrum>, step: f64) -> Option<u32> {
         let most = |spectrum: &Spectrum| {
-            if spectrum.is_explicit {
+            if spectrum.is_explicit || self.stepping.is_physical {
                 MOST_STABLE_SUBSTEPS
             } else {
                 MOST_SUBSTEPS

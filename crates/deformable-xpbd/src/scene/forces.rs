@@ -113,7 +113,7 @@ impl XpbdSolver {
                 None
             }
         };
-        for exchange in &self.world.report.exchanges {
+        for exchange in &self.world.report.0.exchanges {
             for (own, other, sign) in [(0, 1, rate), (1, 0, -rate)] {
                 if let (Some(body), source) = (
                     body_of(exchange.parties[own]),

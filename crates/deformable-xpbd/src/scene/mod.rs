@@ -19,8 +19,10 @@ use deformable_model::{
 use deformable_system::loads::Applied;
 use deformable_system::{Elasticity, System};
 
+pub use objects::covering_radius;
+
 use crate::body::Placement;
-use crate::object::{MOST_STABLE_SUBSTEPS, MOST_SUBSTEPS, NOTABLE_SHORTFALL};
+use crate::object::{MOST_STABLE_SUBSTEPS, NOTABLE_SHORTFALL};
 use crate::{Body, Constraints, Error, Fault, Filtered, Object, Overlap, Party, World};
 
 /// How a scene is stepped. The defaults reach the stated stiffness.
@@ -29,6 +31,8 @@ use crate::{Body, Constraints, Error, Fault, Filtered, Object, Overlap, Party, W
 pub struct Settings {
     /// In each step. By default each body takes enough for its stiffness, and at least 10; one with
     /// a total mass does as its material says. A quadratic solid always takes enough to be stable.
+    ///
+    /// With this or `iterations`, shells and rods are XPBD constraints in place of explicit forces.
     pub substeps: Option<u32>,
     /// Gauss-Seidel iterations in each substep. By default 1, or what a material with a total mass
     /// says.
@@ -39,8 +43,8 @@ pub struct Settings {
 
 /// Steps a [`Model`] with XPBD.
 ///
-/// Bodies touch each other by their triangles and edges, at half their thickness. A shell touches
-/// itself as spheres of its `collision_radius`, unless the stepping is intersection-free.
+/// Bodies touch each other by their triangles and edges, at half their thickness. One with a
+/// `collision_radius` touches itself as spheres of that, unless the stepping is intersection-free.
 #[derive(Debug)]
 pub struct XpbdSolver {
     model: Arc<Model>,
@@ -109,9 +113,13 @@ impl XpbdSolver {
             .world
             .objects()
             .map(|(_, object)| object.structure.skin);
-        let bodies = solver.world.bodies().map(|(_, body)| {
-            body.geometry.skin() * f64::from(!solver.model.rigid_bodies().is_empty())
-        });
+        let has_mesh = (solver.world.bodies()).any(|(_, body)| body.geometry.solid.is_none());
+        let bodies_meet_by_cells = !solver.model.rigid_bodies().is_empty()
+            && (has_mesh || settings.intersection_free || !solver.model.attachments().is_empty());
+        let bodies = solver
+            .world
+            .bodies()
+            .map(|(_, body)| body.geometry.skin() * f64::from(bodies_meet_by_cells));
         match spacing::spaced(system, 2.0 * objects.chain(bodies).fold(0.0, f64::max)) {
             Some((system, warning)) => Ok(Self {
                 warnings: vec![warning],
@@ -195,6 +203,20 @@ impl XpbdSolver {
             .map_err(input)
     }
 
+    /// The body of physical constants that needs the most substeps in a step of `step` seconds, and how many,
+    /// unless the settings give them.
+    pub fn stiffest(&self, step: f64) -> Option<(usize, f64)> {
+        let needs = |body: usize| {
+            let object = self
+                .object(body)
+                .filter(|object| object.structure.explicit)?;
+            Some((body, object.binding_substeps(step)))
+        };
+        (0..self.model.bodies().len())
+            .filter_map(needs)
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
     /// What intersection-free stepping has changed since time 0.
     pub fn filtered(&self) -> Filtered {
         self.filtered
@@ -273,10 +295,10 @@ impl XpbdSolver {
         for body in 0..self.model.bodies().len() {
             let needed = self
                 .object(body)
-                .map_or(0.0, |object| object.stable_substeps(step));
+                .map_or(0.0, |object| object.binding_substeps(step));
             let needs = |solver: &Self| {
                 format!(
-                    "the quadratic {} needs {needed:.0} substeps in a step",
+                    "{} needs {needed:.0} substeps in a step",
                     solver.name(solver.parties[body])
                 )
             };
@@ -286,12 +308,14 @@ impl XpbdSolver {
                     needs(self)
                 ));
             }
-            match self.settings.substeps {
-                Some(given) if needed > given.into() => self.warn("substeps", body, |solver| {
+            if let Some(given) = self
+                .settings
+                .substeps
+                .filter(|&given| needed > given.into())
+            {
+                self.warn("substeps", body, |solver| {
                     format!("{} and takes them; for the {given} given and a softer body, set its `order` to 1", needs(solver))
-                }),
-                None if needed > MOST_SUBSTEPS => self.warn("substeps", body, |solver| format!("{}; the implicit solver is faster for what is so stiff", needs(solver))),
-                _ => {}
+                });
             }
         }
         Ok(())
@@ -316,7 +340,7 @@ impl XpbdSolver {
             }
         }
         let time = self.world.time();
-        if let Some(Overlap { parties, place }) = self.world.report.overlap {
+        if let Some(Overlap { parties, place }) = self.world.report.0.overlap {
             let body = self.place_of(parties[0]);
             self.warn("overlap", body, |solver| {
                 format!(
@@ -325,7 +349,7 @@ impl XpbdSolver {
                 )
             });
         }
-        if let Some(attachment) = self.world.report.unmet {
+        if let Some(attachment) = self.world.report.0.unmet {
             self.warn("unmet", attachment, |solver| {
                 let name = solver.attachment_sources[attachment]
                     .map_or("a constraint".into(), |source| {
@@ -334,7 +358,7 @@ impl XpbdSolver {
                 format!("at t = {time} s {name} cannot be met, since other pins leave it no room")
             });
         }
-        if self.world.report.filtered.corrections > 0 {
+        if self.world.report.0.filtered.corrections > 0 {
             self.warn("filter", 0, |_| {
                 format!("from t = {time} s, motion was filtered to keep surfaces apart; the totals are under solver.xpbd.filter")
             });
@@ -362,7 +386,7 @@ impl Solver for XpbdSolver {
         let reason = match fault {
             Ok(None) => {
                 self.measure_obstacles(&before);
-                let report = &self.world.report;
+                let report = &self.world.report.0;
                 (self.counters.steps, self.counters.iterations) = (
                     self.counters.steps + 1,
                     self.counters.iterations + report.iterations,
@@ -392,7 +416,7 @@ impl Solver for XpbdSolver {
             }
             Err(error) => self.describe(error),
         };
-        before.counters.iterations += self.world.report.iterations * u64::from(has_iterated);
+        before.counters.iterations += self.world.report.0.iterations * u64::from(has_iterated);
         self.restore(&before)?;
         Err(SolverError::Step { time: now, reason })
     }

@@ -6,9 +6,8 @@ use deformable_model::quadratic::QuadraticTetrahedron;
 use deformable_model::{BodyKind, Model, SolverMode, Source};
 
 use super::Settings;
-use crate::body::BODY_SUBSTEPS;
 use crate::object::{Object, PrescribedMotion, Stepping};
-use crate::structure::{COVERING_RADIUS, Section, Structure};
+use crate::structure::{COVERING_RADIUS, Section, Structure, mean_edge};
 use crate::touch::{SelfContact, Touch};
 
 /// Spheres that are within this many diameters at rest ignore each other, so that they add no
@@ -20,16 +19,15 @@ pub(super) fn object(model: &Model, index: usize, settings: Settings) -> Object 
         &model.scene().bodies[index],
         model.bodies()[index].vertices.clone(),
     );
-    let physical = Stepping {
-        iterations: 1,
-        substeps: BODY_SUBSTEPS,
-        automatic: true,
-    };
-    let own = body.xpbd_material.as_ref().map_or(physical, Stepping::of);
+    let own = body
+        .xpbd_material
+        .as_ref()
+        .map_or(Stepping::PHYSICAL, Stepping::of);
     let stepping = Stepping {
         iterations: settings.iterations.unwrap_or(own.iterations),
         substeps: settings.substeps.unwrap_or(own.substeps),
         automatic: own.automatic && settings.substeps.is_none(),
+        is_physical: own.is_physical && settings.iterations.is_none(),
     };
     let mut object = Object::new(structure(model, index, settings), stepping);
     let start = body.start.as_ref().unwrap_or(&body.mesh.positions);
@@ -56,6 +54,17 @@ pub(super) fn object(model: &Model, index: usize, settings: Settings) -> Object 
             }));
     }
     object
+}
+
+/// The `collision_radius` at which spheres on a body's vertices leave no hole in its surface.
+pub fn covering_radius(model: &Model, body: usize) -> f64 {
+    let layout = &model.bodies()[body];
+    let (triangles, segments) = (
+        &model.triangles()[layout.triangles.clone()],
+        &model.segments()[layout.segments.clone()],
+    );
+    (layout.half_thickness)
+        .max(COVERING_RADIUS * mean_edge(model.rest_positions(), triangles, segments))
 }
 
 /// `cells` in their own body's numbering.
@@ -120,6 +129,8 @@ fn structure(model: &Model, index: usize, settings: Settings) -> Structure {
         pbd: body
             .xpbd_material
             .is_some_and(|material| material.solver_mode == SolverMode::Pbd),
+        explicit: body.xpbd_material.is_none()
+            && settings.substeps.or(settings.iterations).is_none(),
         touch: Touch {
             friction: model.surface_friction(Source::Body(index)),
             ..Touch::default()
@@ -154,10 +165,8 @@ fn structure(model: &Model, index: usize, settings: Settings) -> Structure {
         },
         _ if settings.intersection_free => SelfContact::Cells,
         (_, Some(radius)) => SelfContact::Spheres { radius, exempt },
-        (BodyKind::Shell, None) => SelfContact::Spheres {
-            radius: layout
-                .half_thickness
-                .max(COVERING_RADIUS * structure.mean_edge()),
+        (BodyKind::Shell, None) if body.xpbd_material.is_some() => SelfContact::Spheres {
+            radius: covering_radius(model, index),
             exempt,
         },
         _ => SelfContact::Cells,

@@ -11,9 +11,8 @@ use glam::{DAffine3, DVec3};
 
 use super::bodies::{convex_mesh, encloses_another};
 use super::{Settings, XpbdSolver};
-use crate::body::{MESH_ERROR, Placement, Solid};
+use crate::body::{MESH_ERROR, Placement, RoundedBox, Solid};
 use crate::elastic::Blocks;
-use crate::structure::COVERING_RADIUS;
 use crate::touch::SelfContact;
 use crate::{Body, Object, Party};
 
@@ -53,6 +52,8 @@ pub struct Deformable {
     pub skin: f64,
     /// The largest drag, which sets `φ`.
     pub drag: f64,
+    /// How many lagged strains it has.
+    pub lagged: usize,
     /// Iterations in each substep.
     pub iterations: u32,
     /// How it touches itself.
@@ -112,13 +113,8 @@ impl Obstacle {
 
 fn shape_of(shape: &dyn Support, radius: f64) -> Option<Shape> {
     let (core, rounding) = (shape.core_bounds(), shape.rounding());
-    let bounds @ [low, high] = [core.min, core.max].map(DVec3::from);
-    let reaches_corner = |corner: u32| {
-        let side = [1, 2, 4].map(|bit| corner & bit != 0).into();
-        let found = shape.support(DVec3::select(side, DVec3::ONE, DVec3::NEG_ONE).into());
-        DVec3::select(side, high, low).distance(found.into()) <= 1e-9 * radius
-    };
-    if (0..8).all(reaches_corner) {
+    let [low, high] = [core.min, core.max].map(DVec3::from);
+    if let Some(RoundedBox { bounds, rounding }) = RoundedBox::of(shape) {
         return Some(Shape::RoundedBox { bounds, rounding });
     }
     let hull = ConvexHull::new(&shape.mesh(MESH_ERROR * radius).ok()?.positions).ok()?;
@@ -258,8 +254,7 @@ impl Offload {
             SelfContact::None => None,
             SelfContact::Spheres { radius, exempt } => Some(Spheres { radius, exempt }),
             SelfContact::Cells => {
-                let half_thickness = self.model().bodies()[body].half_thickness;
-                let radius = half_thickness.max(COVERING_RADIUS * structure.mean_edge());
+                let radius = super::covering_radius(self.model(), body);
                 parts.warnings.push(format!(
                     "on the GPU, {} touches itself as spheres of radius {radius:.3e} m; `collision_radius` sets another",
                     self.solver.name(self.solver.parties[body])
@@ -281,6 +276,7 @@ impl Offload {
             inverse_masses: elastic.rest_nodes.iter().map(|node| node.weight).collect(),
             skin: structure.skin,
             drag: object.compiled().drag,
+            lagged: elastic.lagged_len(),
             iterations: object.stepping.iterations,
             spheres,
         });

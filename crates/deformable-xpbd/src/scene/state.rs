@@ -9,17 +9,19 @@ use glam::{DQuat, DVec3};
 use super::XpbdSolver;
 use crate::body::{Placement, Track};
 use crate::contact::Resting;
-use crate::elastic::LAGGED;
-use crate::wrench::Wrench;
 use crate::{Body, Filtered, Party};
 
 /// The key of the angle and the rate of each edge rotation, body by body.
 pub const EDGE_ROTATIONS: &str = "xpbd.tilts";
-/// The key of the lagged strains of each quadratic element, likewise.
+/// The key of the lagged strains of each explicit force, likewise.
 pub const LAGGED_STRAINS: &str = "xpbd.lagged_strains";
 const RIGID: &str = "xpbd.rigid_bodies";
-const RESTING: &str = "xpbd.resting";
+const RESTING: &str = "xpbd.corners";
 const TOTALS: &str = "xpbd.totals";
+
+/// Each piece of a load's ramp gets so many substeps, as far as the second number in a step allows.
+const SAMPLES_OF_RAMP: f64 = 10.0;
+const MOST_FOR_RAMP: f64 = 1000.0;
 
 /// The rotation, then the translation, the velocity and the angular momentum.
 type Packed = [f64; 13];
@@ -82,6 +84,20 @@ impl XpbdSolver {
         let start = self.world.time();
         self.world.state.controls.begin_step(start, end);
         self.direct_obstacles(end);
+        // Loads are sampled once in each substep.
+        let pieces = self
+            .model
+            .loads()
+            .iter()
+            .flat_map(|load| load.ramp.key_times().windows(2));
+        let lengths = pieces
+            .filter(|piece| piece[0] < end && piece[1] > start)
+            .map(|piece| piece[1] - piece[0]);
+        let needed = lengths
+            .map(|length| SAMPLES_OF_RAMP * (end - start) / length)
+            .fold(0.0, f64::max);
+        self.world.state.least_substeps =
+            needed.min(MOST_FOR_RAMP) as u32 * u32::from(self.settings.substeps.is_none());
     }
 
     /// Hands each obstacle its path, or the vertices that it has at `time`.
@@ -162,25 +178,25 @@ impl XpbdSolver {
         );
         let lagged = state.extra.entry(LAGGED_STRAINS.into()).or_default();
         lagged.clear();
-        (self.world.objects())
-            .for_each(|(_, object)| lagged.extend(object.lagged().as_flattened()));
+        (self.world.objects()).for_each(|(_, object)| lagged.extend(&*object.lagged()));
         put(
             state,
             RIGID,
             bodies.filter_map(|body| pack(self.body(body)?)).flatten(),
         );
-        let resting = self
-            .world
-            .state
-            .resting
-            .iter()
-            .flat_map(|&Resting { parties, wrench }| {
+        let resting = self.world.state.resting.iter().flat_map(
+            |&Resting {
+                 parties,
+                 anchor,
+                 force,
+             }| {
                 let places = parties.map(|party| self.place_of(party) as f64);
                 places
                     .into_iter()
-                    .chain(wrench.force.to_array())
-                    .chain(wrench.torque.to_array())
-            });
+                    .chain(anchor.to_array())
+                    .chain(force.to_array())
+            },
+        );
         put(state, RESTING, resting);
         let Filtered {
             corrections,
@@ -222,23 +238,22 @@ impl XpbdSolver {
             .map(|body| self.edge_rotation_count(body))
             .collect();
         let mut edge_rotations = rows::<2>(state, EDGE_ROTATIONS, Some(counts.iter().sum()))?;
-        let mut lagged = rows::<LAGGED>(
-            state,
-            LAGGED_STRAINS,
-            Some(model.quadratic_tetrahedra().len()),
-        )?;
+        let lagged_len = |object: &crate::Object| object.compiled().elastic.lagged_len();
+        let count = self
+            .world
+            .objects()
+            .map(|(_, object)| lagged_len(object))
+            .sum();
+        let mut lagged = rows::<1>(state, LAGGED_STRAINS, Some(count))?.as_flattened();
         let mut exact = rows::<13>(state, RIGID, Some(model.rigid_bodies().len()))?.iter();
         let resting = rows::<8>(state, RESTING, None)?.iter().filter_map(|row| {
-            let wrench = Wrench {
-                force: DVec3::from_slice(&row[2..]),
-                torque: DVec3::from_slice(&row[5..]),
-            };
             Some(Resting {
                 parties: [
                     *self.parties.get(row[0] as usize)?,
                     *self.parties.get(row[1] as usize)?,
                 ],
-                wrench,
+                anchor: DVec3::from_slice(&row[2..]),
+                force: DVec3::from_slice(&row[5..]),
             })
         });
         let [most, corrections, impulse, x, y, z] = rows::<6>(state, TOTALS, Some(1))?
@@ -277,7 +292,7 @@ impl XpbdSolver {
                         .unwrap_or_default()
                         .into();
                     object.lagged = lagged
-                        .split_off(..layout.quadratic.len())
+                        .split_off(..lagged_len(object))
                         .unwrap_or_default()
                         .into();
                     object.measure_stiffening();

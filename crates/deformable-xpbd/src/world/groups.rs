@@ -59,7 +59,8 @@ fn survey_body(body: &Body, fall: f64, step: f64, end: f64) -> (Aabb<3>, f64) {
     let reach = match &body.dynamics {
         Some(dynamics) => {
             (centre, radius) = (dynamics.centre, radius + centre.distance(dynamics.centre));
-            dynamics.velocity.length() * step + fall
+            // The last term spares most steps in which it is struck a second try.
+            dynamics.velocity.length() * step + fall + 0.1 * radius
         }
         None => {
             2.0 * body

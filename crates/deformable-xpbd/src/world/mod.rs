@@ -1,8 +1,13 @@
 //! The set of objects and bodies that step together.
 
 mod attachment;
+mod cast;
 mod groups;
+mod saved;
 mod step;
+
+pub use cast::Caster;
+pub use saved::Saved;
 
 use crate::error::{Error, finite};
 use crate::island::Island;
@@ -72,6 +77,12 @@ impl World {
     pub fn set_intersection_free(&mut self, on: bool) {
         self.state.intersection_free = on;
         self.change_rules();
+    }
+
+    /// Limits the [operations](crate::Work) of each step, or lifts the limit. A step that needs more takes
+    /// fewer substeps, but at least one, and so makes its materials softer; [`Report::work`] says how much.
+    pub fn set_budget(&mut self, operations: Option<u64>) {
+        self.state.budget = operations;
     }
 
     /// The sum of all steps, in seconds.
@@ -165,10 +176,10 @@ impl World {
         }
     }
 
-    /// Goes back to a snapshot, from which the same calls give the same bits. Whatever was removed
+    /// Goes back to a snapshot, from which the same calls give the same handles and bits. Whatever was removed
     /// since returns under its old handle, and whatever was added is gone.
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        (self.state, self.issued) = (snapshot.state.clone(), self.issued.max(snapshot.issued));
+        (self.state, self.issued) = (snapshot.state.clone(), snapshot.issued);
         self.drop_caches();
     }
 
@@ -219,5 +230,9 @@ impl World {
             .objects
             .iter_mut()
             .for_each(|object| object.slow_steps = 0);
+        self.state
+            .bodies
+            .iter_mut()
+            .for_each(|body| body.slow_steps = 0);
     }
 }

@@ -1,13 +1,16 @@
 //! One step of the whole world.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::World;
 use crate::body::Track;
-use crate::contact::Exchange;
+use crate::contact::{Exchange, Resting};
 use crate::error::{Error, Fault, positive};
 use crate::island::Island;
+use crate::report::Findings;
 use crate::state::{Group, State};
 use crate::wrench::Wrench;
 use crate::{ObjectId, Party, Report};
@@ -15,13 +18,16 @@ use crate::{ObjectId, Party, Report};
 /// Below this many particles, waking other threads costs more than they save.
 /// It changes the speed only, since results are the same on any number of threads.
 const PARALLEL_PARTICLES: usize = 500;
+/// A body is as much work as so many.
+const BODY_PARTICLES: usize = 10;
 
 fn is_asleep(group: &Group, state: &State) -> bool {
     let still = |&body: &usize| {
         let body = &state.bodies[body];
-        body.dynamics.is_none()
-            && body.next_vertices.is_none()
-            && matches!(body.track, Track::Still)
+        match body.dynamics {
+            Some(_) => body.is_asleep(),
+            None => body.next_vertices.is_none() && matches!(body.track, Track::Still),
+        }
     };
     group
         .objects
@@ -37,11 +43,11 @@ impl World {
     /// # Errors
     /// Fails, changing nothing, unless `step` is finite and positive, or if surfaces that must not
     /// cross do so already or are forced to.
-    pub fn step(&mut self, step: f64) -> Result<&Report, Error> {
+    pub fn step(&mut self, step: f64) -> Result<Report, Error> {
         self.step_until(positive("step", step)?, self.state.time + step)
     }
 
-    pub(crate) fn step_until(&mut self, step: f64, end: f64) -> Result<&Report, Error> {
+    pub(crate) fn step_until(&mut self, step: f64, end: f64) -> Result<Report, Error> {
         if self.state.bodies.iter().any(|body| body.disturbed) {
             self.wake_all();
         }
@@ -50,7 +56,8 @@ impl World {
             .objects
             .iter()
             .map(|object| object.positions.len())
-            .sum();
+            .sum::<usize>()
+            + BODY_PARTICLES * self.state.bodies.len();
         let parallel = particles >= PARALLEL_PARTICLES && rayon::current_num_threads() > 1;
         let mut work = || {
             let count = self.run_islands(step, end, parallel)?;
@@ -63,7 +70,7 @@ impl World {
         } else {
             work()
         }?;
-        Ok(&self.report)
+        Ok(self.report.clone())
     }
 
     /// Returns how many there are. If something outruns its prediction and so comes near another
@@ -96,15 +103,22 @@ impl World {
                 .zip(groups)
                 .for_each(|(island, group)| island.group.copy_from(group));
             let awake = |island: &&mut Island| !is_asleep(&island.group, state);
+            let needed: u64 = (islands.iter_mut().filter(awake))
+                .map(|island| island.plan(state, step))
+                .sum();
+            let share = state
+                .budget
+                .filter(|&budget| budget < needed)
+                .map(|budget| budget as f64 / needed as f64);
             match parallel && count > 1 {
                 true => islands
                     .par_iter_mut()
                     .filter(awake)
-                    .for_each(|island| island.run(state, step, end)),
+                    .for_each(|island| island.run(state, share, step, end)),
                 false => islands
                     .iter_mut()
                     .filter(awake)
-                    .for_each(|island| island.run(state, step, end)),
+                    .for_each(|island| island.run(state, share, step, end)),
             }
             if let Some(failure) = islands
                 .iter_mut()
@@ -135,6 +149,8 @@ impl World {
 
     fn store(&mut self, count: usize, step: f64, end: f64) {
         let Self { state, report, .. } = self;
+        let report = Arc::make_mut(&mut report.0);
+        report.work = Default::default();
         report.faults.clear();
         report.exchanges.clear();
         state.resting.clear();
@@ -156,17 +172,20 @@ impl World {
                 island.store(state, step, report);
             }
         }
-        state
-            .resting
-            .sort_unstable_by_key(|resting| resting.parties);
+        let order =
+            |resting: &Resting| (resting.parties, resting.anchor.to_array().map(f64::to_bits));
+        state.resting.sort_unstable_by_key(order);
         for body in state.bodies.iter_mut() {
             (body.placement, body.disturbed, body.received) =
                 (body.placement_at(end, 1.0), false, Wrench::default());
+            body.count_slow_step();
             body.vertices = body.next_vertices.take().or(body.vertices.take());
             if let Track::To(_) = body.track {
                 body.track = Track::Still;
             }
         }
+        report.sort();
+        report.earlier.clone_from(&state.exchanges);
         state.exchanges.clone_from(&report.exchanges);
         state.last_step = step;
         let touches = (report.exchanges.iter()).flat_map(
@@ -199,11 +218,20 @@ impl World {
 }
 
 /// A sleeping group stands still, and goes on exerting the forces of its last step awake.
-fn sleep(group: &Group, state: &mut State, step: f64, report: &mut Report) {
+fn sleep(group: &Group, state: &mut State, step: f64, report: &mut Findings) {
     let scale = step / state.last_step;
     let is_member = |&party: &Party| {
         let number = state.number(party);
-        number.is_some_and(|number| group.objects.binary_search(&number).is_ok())
+        number.is_some_and(|number| match state.body_numbered(number) {
+            Some(body) => {
+                body.dynamics.is_some()
+                    && group
+                        .bodies
+                        .binary_search(&(number - state.objects.len()))
+                        .is_ok()
+            }
+            None => group.objects.binary_search(&number).is_ok(),
+        })
     };
     let kept = state.exchanges.iter().filter(|exchange| {
         exchange.parties.iter().any(is_member)
@@ -226,6 +254,9 @@ fn sleep(group: &Group, state: &mut State, step: f64, report: &mut Report) {
     for &attachment in &group.attachments {
         (state.attachments[attachment].impulses.iter_mut())
             .for_each(|impulse| *impulse = *impulse * scale);
+    }
+    for &body in &group.bodies {
+        state.bodies[body].store_velocity(DVec3::ZERO, DVec3::ZERO);
     }
     for &object in &group.objects {
         let object = &mut state.objects[object];

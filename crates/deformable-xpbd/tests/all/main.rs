@@ -5,6 +5,7 @@ mod contacts;
 mod continua;
 mod dynamics;
 mod editing;
+mod games;
 mod generated;
 mod intersections;
 mod materials;

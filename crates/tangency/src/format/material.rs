@@ -55,8 +55,8 @@ pub(crate) struct Material {
     /// Whether a solid above a Poisson ratio of 0.3 averages its volume change around vertices, so
     /// as not to lock; on by default. Giving it makes the default `order` 1.
     average_volume: Option<bool>,
-    /// On XPBD, the radius in metres of the spheres that keep a body from itself; by default 0.58
-    /// of the mean edge length.
+    /// On XPBD, the radius in metres of spheres on its vertices that keep a body from itself, which
+    /// is faster. By default it touches itself by its triangles and edges.
     collision_radius: Option<f64>,
 }
 

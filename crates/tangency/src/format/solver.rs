@@ -63,7 +63,8 @@ pub(crate) struct Xpbd {
     /// In each step; by default enough for the stated stiffness.
     pub(crate) substeps: Option<NonZeroU32>,
     /// Sweeps over the constraints in each substep; by default 1, or as a material with
-    /// `total_mass` says.
+    /// `total_mass` says. With this or `substeps`, shells and rods are XPBD constraints in place of
+    /// explicit forces, and may be softer than stated.
     pub(crate) iterations: Option<NonZeroU32>,
     /// Keeps surfaces from ever crossing, at some cost in time.
     pub(crate) intersection_free: bool,

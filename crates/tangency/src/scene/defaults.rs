@@ -94,6 +94,27 @@ impl Defaults {
                 set(Key::new(key), value.clone(), value);
             }
         }
+        // XPBD projected every element, and a shell touched itself as spheres.
+        let bodies = &latest.model.scene().bodies;
+        if file.solver.kind == SolverKind::Xpbd {
+            let key = Key::new("solver.xpbd.iterations");
+            if !document.has(&key) && bodies.iter().all(|body| body.xpbd_material.is_none()) {
+                set(key, json!(1), Value::Null);
+            }
+            for (index, body) in file.body.iter().enumerate() {
+                let key = Key::new("body")
+                    .join(index)
+                    .join("material")
+                    .join("collision_radius");
+                if body.kind == Kind::Shell
+                    && bodies[index].xpbd_material.is_none()
+                    && !document.has(&key)
+                {
+                    let radius = deformable_xpbd::covering_radius(&latest.model, index);
+                    set(key, json!(radius), Value::Null);
+                }
+            }
+        }
         // All pairs had one range.
         if file.contact.range.is_none() && file.solver.kind == SolverKind::Implicit {
             set(

@@ -56,3 +56,7 @@ fn impulses(j: Linear, lambda: Rows) -> Points {
     let second = u * c[2] + v * c[3];
     return Points(-(first + second), first, second);
 }
+
+fn leverage(j: Linear) -> f32 {
+    return 1 + j.state.excess * (1 - 2 * max(law.constants.y, 0.0) / law.constants.x);
+}

@@ -124,16 +124,29 @@ fn impulses(j: Linear, lambda: Rows) -> Points {
     return Points(j.corners[0] * y, j.corners[1] * y, j.corners[2] * y, first, second, j.wings[2] * y.z);
 }
 
-@compute @workgroup_size(GROUP)
-fn iterate_with_edge_rotations(@builtin(global_invocation_id) id: vec3u) {
-    if item(id) >= block_count() {
-        return;
-    }
-    let step = project(item(id))[0];
+fn leverage(j: Linear) -> f32 {
+    return sum(squares(j.wings) + squares(mat3x3f(j.corners[0][0], j.corners[1][1], j.corners[2][2])));
+}
+
+fn turn_edges(step: vec3f) {
     let changes = step * edge_rotation_weights() * coefficients(12) * law.drag;
     for (var k = 0u; k < 3; k++) {
         if abs(c[3 + k]) == 1.0 {
             edge_rotations[edge_rotation_index(k)].y -= changes[k];
         }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn iterate_with_edge_rotations(@builtin(global_invocation_id) id: vec3u) {
+    if item(id) < block_count() {
+        turn_edges(project(item(id))[0]);
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn exert_with_edge_rotations(@builtin(global_invocation_id) id: vec3u) {
+    if item(id) < block_count() {
+        turn_edges(exert(item(id))[0]);
     }
 }

@@ -39,3 +39,7 @@ fn impulses(j: Linear, lambda: Rows) -> Points {
     let last = cross(lambda[0], j.second);
     return Points(first, -(first + last), last);
 }
+
+fn leverage(j: Linear) -> f32 {
+    return dot(j.first, j.first) + dot(j.second, j.second);
+}

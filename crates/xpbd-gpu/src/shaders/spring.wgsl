@@ -30,3 +30,7 @@ fn impulses(linear: Linear, lambda: Rows) -> Points {
     let impulse = linear.direction * lambda[0].x;
     return Points(-impulse, impulse);
 }
+
+fn leverage(linear: Linear) -> f32 {
+    return 1.0;
+}

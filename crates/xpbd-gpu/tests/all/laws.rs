@@ -93,7 +93,9 @@ fn a_small_strain_keeps_its_digits() {
 
 #[test]
 fn substeps_follow_the_strain_whoever_looks_and_after_a_resume() {
-    let scene = pulled(BodyKind::Shell, rubbers()[3].0, 1.0);
+    let mut light = rubbers()[3].0;
+    light.density = 30.0;
+    let scene = pulled(BodyKind::Shell, light, 1.0);
     let [mut unseen, mut watched, mut resumed] = [(); 3].map(|()| gpu(&scene));
     let mut counts = vec![0];
     for step in 1..=12 {

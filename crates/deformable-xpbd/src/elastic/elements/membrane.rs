@@ -165,6 +165,17 @@ impl Element<3, 3, 7> for Membrane {
         factors: Factors,
         b: [F<S>; 3],
     ) -> [F<S>; 3] {
+        if factors.inertial == 0.0 {
+            // `2μ` and the `λ` of plane stress.
+            let Hooke { direct, lateral } = self.hooke;
+            let shear = (block.coefficient(6) * (direct * factors.compliant)).recip();
+            let trace = (b[0] + b[1]) * (lateral / (direct - 2.0 * lateral));
+            return [
+                (b[0] + trace) * shear,
+                (b[1] + trace) * shear,
+                b[2] * shear * 0.5,
+            ];
+        }
         let (scale, mut inertial) = (
             block.coefficient(6),
             block.splat(factors.inertial * factors.drag),
@@ -217,6 +228,15 @@ impl Element<3, 3, 7> for Membrane {
         }
     }
 
+    #[inline(always)]
+    fn leverage<S: Simd>(&self, block: &Block<'_, S, 3, 7>, frame: &Frame<S>) -> F<S> {
+        match &self.law {
+            Some(law) => frame.excess * law.largest_modulus::<2>().recip() + 1.0,
+            None => block.splat(1.0),
+        }
+    }
+
+    #[inline(always)]
     fn is_nonlinear(&self) -> bool {
         self.law.is_some()
     }

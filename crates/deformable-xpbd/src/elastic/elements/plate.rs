@@ -27,6 +27,31 @@ pub(crate) struct Curvature<S: Simd> {
 }
 
 impl PlateBending {
+    /// `J W Jᵀ`, as its diagonal and the entries opposite.
+    #[inline(always)]
+    fn mobility<S: Simd>(&self, block: &Block<'_, S, 9, 12>, j: &Curvature<S>) -> [[F<S>; 3]; 2] {
+        let w = &block.w;
+        let mut diagonal =
+            three!(|k| dot(j.wings[k], j.wings[k])
+                .mul_add(w[3 + k], j.edge_rotations[k].abs() * w[6 + k]));
+        let mut off = [block.splat(0.0); 3];
+        if self.shares_wings {
+            off = three!(|k| {
+                dot(j.wings[(k + 1) % 3], j.wings[(k + 2) % 3])
+                    * w[3 + (k + 1) % 3]
+                    * same_wings(block, k)
+            });
+        }
+        unrolled!(3, |k| {
+            unrolled!(3, |corner| {
+                let g = three!(|row| j.corners[(k + row) % 3][corner]);
+                diagonal[k] = dot(g[0], g[0]).mul_add(w[corner], diagonal[k]);
+                off[k] = dot(g[1], g[2]).mul_add(w[corner], off[k]);
+            });
+        });
+        [diagonal, off]
+    }
+
     pub(crate) fn stencil(
         plate: &Plate,
         block: &PlateBlock,
@@ -94,6 +119,14 @@ impl Element<9, 3, 12> for PlateBending {
         true
     }
 
+    /// The squares of one over its own heights and those of its wings.
+    #[inline(always)]
+    fn leverage<S: Simd>(&self, _: &Block<'_, S, 9, 12>, j: &Curvature<S>) -> F<S> {
+        let [a, b, c] =
+            three!(|k| dot(j.wings[k], j.wings[k]) + dot(j.corners[k][k], j.corners[k][k]));
+        a + b + c
+    }
+
     #[inline(always)]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 9, 12>) -> ([F<S>; 3], Curvature<S>) {
         let (x, zero) = (&block.x, block.splat(0.0));
@@ -153,36 +186,19 @@ impl Element<9, 3, 12> for PlateBending {
         factors: Factors,
         b: [F<S>; 3],
     ) -> [F<S>; 3] {
-        let w = &block.w;
-        let mut diagonal =
-            three!(|k| dot(j.wings[k], j.wings[k])
-                .mul_add(w[3 + k], j.edge_rotations[k].abs() * w[6 + k]));
-        let mut off = [block.splat(0.0); 3];
-        if self.shares_wings {
-            off = three!(|k| {
-                dot(j.wings[(k + 1) % 3], j.wings[(k + 2) % 3])
-                    * w[3 + (k + 1) % 3]
-                    * same_wings(block, k)
-            });
+        let [mut diagonal, mut off] = [[block.splat(0.0); 3]; 2];
+        if factors.inertial != 0.0 {
+            [diagonal, off] = self.mobility(block, j);
         }
         unrolled!(3, |k| {
-            unrolled!(3, |corner| {
-                let g = three!(|row| j.corners[(k + row) % 3][corner]);
-                diagonal[k] = dot(g[0], g[0]).mul_add(w[corner], diagonal[k]);
-                off[k] = dot(g[1], g[2]).mul_add(w[corner], off[k]);
-            });
-            let present = diagonal[k].mul_add(
-                factors.inertial,
+            let slack = [
                 block.coefficient(6 + k) * factors.compliant,
-            );
-            diagonal[k] = block
-                .coefficient(3 + k)
-                .simd_eq(0.0)
-                .select(block.splat(1.0), present);
-            off[k] = off[k].mul_add(
-                factors.inertial,
                 block.coefficient(9 + k) * factors.compliant,
-            );
+            ];
+            let present = diagonal[k].mul_add(factors.inertial, slack[0]);
+            let is_absent = block.coefficient(3 + k).simd_eq(0.0);
+            diagonal[k] = is_absent.select(block.splat(1.0), present);
+            off[k] = off[k].mul_add(factors.inertial, slack[1]);
         });
         let minors =
             three!(|k| diagonal[(k + 1) % 3].mul_sub(diagonal[(k + 2) % 3], off[k] * off[k]));

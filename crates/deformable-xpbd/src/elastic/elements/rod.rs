@@ -49,6 +49,11 @@ impl Element<3, 3, 2> for RodBending {
     }
 
     #[inline(always)]
+    fn leverage<S: Simd>(&self, _: &Block<'_, S, 3, 2>, turn: &Turn<S>) -> F<S> {
+        dot(turn.levers[0], turn.levers[0]) + dot(turn.levers[1], turn.levers[1])
+    }
+
+    #[inline(always)]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 3, 2>, lambda: [F<S>; 3]) -> [F<S>; 3] {
         components(vector(lambda) * block.coefficient(1))
     }

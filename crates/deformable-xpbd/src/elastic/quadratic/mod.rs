@@ -1,5 +1,4 @@
-//! Quadratic tetrahedra, as explicit forces. Those have their whole stiffness at any stable substep,
-//! which is about six times as long as one in which a projection would reach it.
+//! Quadratic tetrahedra, which are always [explicit forces](super::explicit).
 
 mod frequency;
 mod kernel;
@@ -12,6 +11,7 @@ use rayon::prelude::*;
 
 use super::analysis::Lag;
 use super::family::{Family, Table, skip_non_finite};
+use super::lagged::Lagging;
 use super::{Blocks, Fields, Iteration, Kind, Pass, Spectrum};
 use crate::lanes::*;
 use crate::layout::Packing;
@@ -27,8 +27,6 @@ const SCRATCH: usize = LAGGED + 1;
 #[derive(Debug)]
 pub(super) struct Quadratic {
     table: Table<10, COEFFICIENTS>,
-    /// How many elements it has.
-    pub(super) len: usize,
     law: Law,
     damping: f64,
     /// At rest.
@@ -106,7 +104,6 @@ impl Quadratic {
         let damping = structure.sections[section as usize].damping;
         Self {
             table: Table::new(packing, stencils, |element| coefficients[element]),
-            len: elements.len(),
             law,
             damping,
             frequency_squared: highest,
@@ -184,61 +181,22 @@ impl Quadratic {
             .map(deform)
             .enumerate()
     }
+}
 
-    /// The batch and the lane of each element.
-    fn lanes(&self) -> impl Iterator<Item = (usize, usize, usize)> {
-        let packing = &self.table.packing;
-        (packing.batches.iter().enumerate()).flat_map(|(batch, lanes)| {
-            packing
-                .live(batch)
-                .map(move |lane| (lanes[lane] as usize, batch, lane))
-        })
+impl Lagging for Quadratic {
+    fn layout(&self) -> (&Packing, usize) {
+        (&self.table.packing, LAGGED)
     }
 
-    fn over_rest(&self, highest: impl Iterator<Item = f64>) -> f64 {
-        (highest.fold(0.0, f64::max) / self.frequency_squared).max(1.0)
+    fn highest(&self) -> f64 {
+        self.frequency_squared
     }
 
-    /// Fills `lagged`, element by element, with the strains at these positions.
-    pub(super) fn measure(&self, position: &dyn Fn(u32) -> DVec3, lagged: &mut [[f64; LAGGED]]) {
-        for (batch, at) in self.deformed(position) {
-            for (lane, &element) in self.table.packing.batches[batch].iter().enumerate() {
-                lagged[element as usize] = at.strains.map(|row| row[lane]);
-            }
+    fn measure(&self, nodes: &[Node], scratch: &mut [Packed]) {
+        for (batch, at) in self.deformed(&|node| nodes[node as usize].position) {
+            let rows = scratch[SCRATCH * batch..].iter_mut().zip(at.strains);
+            rows.for_each(|(kept, strain)| kept.store(strain));
         }
-    }
-
-    /// Begins a step.
-    pub(super) fn load(&self, lagged: &[[f64; LAGGED]], scratch: &mut [Packed]) {
-        for (lanes, kept) in self
-            .table
-            .packing
-            .batches
-            .iter()
-            .zip(scratch.as_chunks_mut::<SCRATCH>().0)
-        {
-            *kept = std::array::from_fn(|row| {
-                Packed(lanes.map(|element| *lagged[element as usize].get(row).unwrap_or(&0.0)))
-            });
-        }
-    }
-
-    /// Ends it.
-    pub(super) fn store(&self, scratch: &[Packed], lagged: &mut [[f64; LAGGED]]) {
-        for (element, batch, lane) in self.lanes() {
-            lagged[element] = std::array::from_fn(|row| scratch[SCRATCH * batch + row].0[lane]);
-        }
-    }
-
-    /// The most [`stiffening`](Family::stiffening) in any substep of it.
-    pub(super) fn peak(&self, scratch: &[Packed]) -> f64 {
-        self.over_rest(
-            scratch
-                .as_chunks::<SCRATCH>()
-                .0
-                .iter()
-                .flat_map(|kept| kept[LAGGED].0),
-        )
     }
 }
 
@@ -283,7 +241,7 @@ impl Family for Quadratic {
     fn stiffening(&self, position: &dyn Fn(u32) -> DVec3) -> f64 {
         let deformed = self.deformed(position);
         match self.law.solid.law {
-            Some(_) => self.over_rest(deformed.flat_map(|(batch, at)| {
+            Some(_) => self.over_rest(&mut deformed.flat_map(|(batch, at)| {
                 frequency_squared(baseline(), &at, &self.table.coefficients[batch]).to_array()
             })),
             None => 1.0,
@@ -308,7 +266,7 @@ impl Family for Quadratic {
         Some(Blocks::new(kind, &self.table))
     }
 
-    fn as_quadratic(&self) -> Option<&Self> {
+    fn as_explicit(&self) -> Option<&dyn Lagging> {
         Some(self)
     }
 }
