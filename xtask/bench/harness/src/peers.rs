@@ -1,5 +1,5 @@
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -88,13 +88,20 @@ impl Peers {
         )
     }
 
-    /// A command that runs `rapier_bench`, built from a copy with the flags its README gives.
+    /// A command that runs `rapier_bench`.
     pub fn rapier_bench(&self) -> Result<Command> {
-        let folder = self.scratch("rapier_bench")?;
+        let mut command = self.cargo(&self.path("peers/rapier_bench"), "rapier_bench")?;
+        command.arg("--meshes").arg(self.path("meshes"));
+        Ok(command)
+    }
+
+    /// A command that runs the package `name` in `source`, built from a copy with the flags that Rapier is fastest with.
+    pub fn cargo(&self, source: &Path, name: &str) -> Result<Command> {
+        let folder = self.scratch(name)?;
         fs::create_dir_all(folder.join("src"))?;
         for file in ["Cargo.toml", "src/main.rs"] {
-            let source = fs::read(self.path("peers/rapier_bench").join(file))
-                .context("cannot read rapier_bench")?;
+            let source =
+                fs::read(source.join(file)).with_context(|| format!("cannot read {name}"))?;
             // Rewriting an unchanged file would cost a rebuild.
             if !fs::read(folder.join(file)).is_ok_and(|copy| copy == source) {
                 fs::write(folder.join(file), source)?;
@@ -108,9 +115,7 @@ impl Peers {
             build.env("RUSTFLAGS", "-C target-cpu=x86-64-v3");
         }
         run(&mut build)?;
-        let mut command = Command::new(folder.join("build/release/rapier_bench"));
-        command.arg("--meshes").arg(self.path("meshes"));
-        Ok(command)
+        Ok(Command::new(folder.join("build/release").join(name)))
     }
 }
 

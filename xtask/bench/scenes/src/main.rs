@@ -1,6 +1,8 @@
 //! Whole scenes, from the first step to the last, through the `tangency` command.
 
-use std::path::PathBuf;
+mod real_time;
+
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bench_harness::{Options, Peers, Program, Row, Run, json_lines, root};
@@ -21,67 +23,83 @@ struct Suite {
     earlier: Option<Program>,
 }
 
+/// Its seconds for the drape, in one of its modes.
+fn mujoco(peers: &Peers, mode: &str, threads: usize) -> Result<f64> {
+    let mut script = peers.python("mujoco", &["numpy", "mujoco==4.2.0"], "scene_bench.py")?;
+    script.args([
+        "--peer",
+        mode,
+        "--duration",
+        "3",
+        "--threads",
+        &threads.to_string(),
+    ]);
+    let report = (json_lines(&mut script)?.pop()).context("MuJoCo printed no result")?;
+    ensure!(
+        report["right_motion"] == true,
+        "MuJoCo's sheet moved otherwise: {report}"
+    );
+    report["solve_s"].as_f64().context("MuJoCo gave no time")
+}
+
 impl Suite {
-    fn report(&self, workload: &str, ours: &Run, peer: Option<(&str, f64)>, target: Option<f64>) {
+    fn report_on(
+        &self,
+        threads: usize,
+        workload: &str,
+        ours: &Run,
+        peer: Option<(&str, f64)>,
+        target: Option<f64>,
+    ) {
         self.options.report(&Row {
             suite: "scenes",
             workload,
-            threads: self.threads,
+            threads,
             ours_s: ours.seconds,
             peer,
             target,
         });
     }
 
-    /// Times a scene on the implicit solver, beside the earlier revision if there is one.
-    fn time(&self, name: &str, scene: PathBuf, target: Option<f64>) -> Result<Option<Run>> {
-        let workload = format!("{name}/implicit");
-        if !self.options.wants(&workload) {
+    /// Times a scene on `threads`, beside the earlier revision if there is one.
+    fn beside_earlier(
+        &self,
+        workload: &str,
+        scene: &Path,
+        (threads, keys): (usize, &[&str]),
+        target: Option<f64>,
+    ) -> Result<Option<Run>> {
+        if !self.options.wants(workload) {
             return Ok(None);
         }
-        let run = |program: &Program| program.run(&scene, self.threads, &["solver.kind=implicit"]);
+        let run = |program: &Program| program.run(scene, threads, keys);
         let (ours, earlier) = (
             run(&self.ours)?,
             self.earlier.as_ref().map(run).transpose()?,
         );
-        let peer = self
-            .options
-            .against
-            .as_deref()
-            .zip(earlier.as_ref().map(|run| run.seconds));
-        self.report(&workload, &ours, peer, target);
+        let peer = (self.options.against.as_deref()).zip(earlier.as_ref().map(|run| run.seconds));
+        self.report_on(threads, workload, &ours, peer, target);
         self.options.note(format!("  ours: {ours}"));
         earlier.inspect(|run| self.options.note(format!("  earlier: {run}")));
         Ok(Some(ours))
     }
 
+    /// Likewise on the implicit solver.
+    fn time(&self, name: &str, scene: PathBuf, target: Option<f64>) -> Result<Option<Run>> {
+        let keys = ["solver.kind=implicit"];
+        self.beside_earlier(
+            &format!("{name}/implicit"),
+            &scene,
+            (self.threads, &keys),
+            target,
+        )
+    }
+
     fn drape(&self, peers: &Peers) -> Result<()> {
-        let Some(ours) = self.time("drape", peers.path("scenes/drape.toml"), Some(5.0))? else {
-            return Ok(());
-        };
-        let mut script = peers.python("mujoco", &["numpy", "mujoco==4.2.0"], "scene_bench.py")?;
-        script.args([
-            "--peer",
-            "mujoco-ipc",
-            "--duration",
-            "3",
-            "--threads",
-            &self.threads.to_string(),
-        ]);
-        let report = json_lines(&mut script)?
-            .pop()
-            .context("MuJoCo printed no result")?;
-        ensure!(
-            report["right_motion"] == true,
-            "MuJoCo's sheet moved otherwise: {report}"
-        );
-        let seconds = report["solve_s"].as_f64().context("MuJoCo gave no time")?;
-        self.report(
-            "drape/implicit",
-            &ours,
-            Some(("mujoco-ipc", seconds)),
-            Some(7.0),
-        );
+        if let Some(ours) = self.time("drape", peers.path("scenes/drape.toml"), Some(5.0))? {
+            let peer = ("mujoco-ipc", mujoco(peers, "mujoco-ipc", self.threads)?);
+            self.report_on(self.threads, "drape/implicit", &ours, Some(peer), Some(7.0));
+        }
         Ok(())
     }
 
@@ -95,7 +113,13 @@ impl Suite {
                 self.threads,
                 &["time.duration=1", &shape],
             )?;
-            self.report(&format!("sheet{cells}/implicit"), &run, None, None);
+            self.report_on(
+                self.threads,
+                &format!("sheet{cells}/implicit"),
+                &run,
+                None,
+                None,
+            );
             self.options.note(format!("  {run}"));
             seconds.push(run.seconds);
         }
@@ -131,9 +155,10 @@ fn main() -> Result<()> {
     let Some(peers) = suite.options.peers() else {
         suite
             .options
-            .note("the drape and the twist are skipped; they are in the folder given to --peers");
+            .note("the other scenes are skipped; they are in the folder given to --peers");
         return Ok(());
     };
+    suite.real_time(&peers)?;
     suite.time("twist", peers.path("scenes/twist.toml"), None)?;
     if suite.options.wants("sheets/implicit") {
         suite.sheets(&peers)?;
