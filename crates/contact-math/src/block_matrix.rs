@@ -1,5 +1,3 @@
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use crate::ArrayError;
@@ -194,55 +192,33 @@ impl<const D: usize> BlockMatrix<D> {
         Ok(())
     }
 
-    /// Splits the rows into one band per thread, and hands each its own blocks.
-    pub(crate) fn for_each_band(
-        &mut self,
-        work: impl Fn(Range<usize>, &Lists, &mut [[[f64; D]; D]]) + Sync,
-    ) {
-        let pattern = &self.pattern;
-        let band = (
-            0..pattern.len(),
-            self.blocks.as_mut_slice(),
-            rayon::current_num_threads(),
-        );
-        rayon::iter::split(band, |(rows, blocks, threads)| {
-            if threads == 1 || rows.len() < 2 {
-                return ((rows, blocks, threads), None);
-            }
-            let starts = &pattern.starts()[rows.clone()];
-            let wanted = starts[0] + blocks.len() * (threads / 2) / threads;
-            let cut = starts
-                .partition_point(|&start| start < wanted)
-                .clamp(1, rows.len() - 1);
-            let (upper, lower) = blocks.split_at_mut(starts[cut] - starts[0]);
-            let middle = rows.start + cut;
-            (
-                (rows.start..middle, upper, threads / 2),
-                Some((middle..rows.end, lower, threads - threads / 2)),
-            )
-        })
-        .for_each(|(rows, blocks, _)| work(rows, pattern, blocks));
+    /// Splits the blocks into one band per thread, and hands each over with the index of its first.
+    pub(crate) fn for_each_band(&mut self, work: impl Fn(usize, &mut [[[f64; D]; D]]) + Sync) {
+        let size = self
+            .blocks
+            .len()
+            .div_ceil(rayon::current_num_threads())
+            .max(1);
+        let bands = self.blocks.par_chunks_mut(size).enumerate();
+        bands.for_each(|(index, band)| work(index * size, band));
     }
 
-    /// Makes a matrix with a symmetric pattern exactly symmetric, from its lower triangle.
-    pub(crate) fn mirror_lower(&mut self) {
+    /// Makes a matrix with a symmetric pattern exactly symmetric, from its lower triangle of transposed blocks.
+    pub(crate) fn mirror_lower(&mut self, next: &mut Vec<usize>) {
+        // For each row, its next block right of the diagonal.
+        next.resize(self.size(), 0);
         for row in 0..self.size() {
             for at in self.pattern.span(row) {
-                let column = self.pattern.items()[at] as usize;
-                if column > row {
+                let (column, block) = (self.pattern.items()[at] as usize, self.blocks[at]);
+                if column == row {
+                    self.blocks[at] =
+                        std::array::from_fn(|a| std::array::from_fn(|b| block[a.min(b)][a.max(b)]));
+                    next[row] = at + 1;
                     break;
                 }
-                let mirror = self.pattern.span(column).start
-                    + self.pattern[column].partition_point(|&other| (other as usize) < row);
-                let block = self.blocks[at];
-                let entry = |a: usize, b: usize| {
-                    if column == row {
-                        block[a.max(b)][a.min(b)]
-                    } else {
-                        block[b][a]
-                    }
-                };
-                self.blocks[mirror] = std::array::from_fn(|a| std::array::from_fn(|b| entry(a, b)));
+                self.blocks[at] = std::array::from_fn(|a| std::array::from_fn(|b| block[b][a]));
+                self.blocks[next[column]] = block;
+                next[column] += 1;
             }
         }
     }

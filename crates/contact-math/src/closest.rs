@@ -21,33 +21,19 @@ pub enum Part {
     Interior,
 }
 
-impl Part {
-    /// The part of a segment that is closest to a point, from [`toward`] at either end.
-    #[inline(always)]
-    pub fn of_segment(past_start: bool, before_end: bool) -> Self {
-        match (past_start, before_end) {
-            (false, _) => Self::Corner(0),
-            (true, false) => Self::Corner(1),
-            (true, true) => Self::Side(0),
-        }
-    }
-}
-
 /// The part of a segment that is closest to `point`.
 #[inline]
 pub fn on_segment(point: DVec3, [a, b]: [DVec3; 2]) -> Part {
-    Part::of_segment(toward(point, a, b), toward(point, b, a))
+    match (toward(point, a, b), toward(point, b, a)) {
+        (false, _) => Part::Corner(0),
+        (true, false) => Part::Corner(1),
+        (true, true) => Part::Side(0),
+    }
 }
 
 /// The part of a triangle that is closest to `point`.
 #[inline]
-pub fn on_triangle(point: DVec3, triangle: [DVec3; 3]) -> Part {
-    on_triangle_and_sides(point, triangle).0
-}
-
-/// Like [`on_triangle`], with what [`on_segment`] says of each side.
-#[inline]
-pub fn on_triangle_and_sides(point: DVec3, [a, b, c]: [DVec3; 3]) -> (Part, [Part; 3]) {
+pub fn on_triangle(point: DVec3, [a, b, c]: [DVec3; 3]) -> Part {
     let forward = [
         toward(point, a, b),
         toward(point, b, c),
@@ -58,16 +44,13 @@ pub fn on_triangle_and_sides(point: DVec3, [a, b, c]: [DVec3; 3]) -> (Part, [Par
         toward(point, c, b),
         toward(point, a, c),
     ];
-    let sides = [0, 1, 2].map(|side| Part::of_segment(forward[side], backward[side]));
+
     if let Some(corner) = (0..3).find(|&corner| !forward[corner] && !backward[(corner + 2) % 3]) {
-        return (Part::Corner(corner), sides);
+        return Part::Corner(corner);
     }
     let turned = [[a, b, c], [b, c, a], [c, a, b]];
     let beyond = |&side: &usize| forward[side] && backward[side] && !inward(point, turned[side]);
-    (
-        (0..3).find(beyond).map_or(Part::Interior, Part::Side),
-        sides,
-    )
+    (0..3).find(beyond).map_or(Part::Interior, Part::Side)
 }
 
 /// Whether two segments are not parallel and their closest points lie strictly inside both.

@@ -4,7 +4,7 @@
 
 use std::ops::{Add, Mul, Neg, Sub};
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x8, mask64x8, prelude::*};
 use glam::DVec3;
 
 /// Lanes per batch. Fixed, so that batches do not depend on the instruction set.
@@ -62,7 +62,10 @@ impl<V: Clone + Add<Output = V> + Sub<Output = V> + Mul<Output = V>> Vector<V> {
     }
 }
 
-impl<S: Simd> Vector<f64x8<S>> {
+/// One point per lane.
+pub type Points<S> = Vector<f64x8<S>>;
+
+impl<S: Simd> Points<S> {
     /// The same point in every lane.
     #[inline(always)]
     pub fn splat(simd: S, point: DVec3) -> Self {
@@ -84,6 +87,56 @@ impl<S: Simd> Vector<f64x8<S>> {
             x: f64x8::load_array(simd, axes[0]),
             y: f64x8::load_array(simd, axes[1]),
             z: f64x8::load_array(simd, axes[2]),
+        }
+    }
+
+    /// From its three coordinates in memory.
+    #[inline(always)]
+    pub fn load(simd: S, axes: &[Packed]) -> Self {
+        Self {
+            x: axes[0].load(simd),
+            y: axes[1].load(simd),
+            z: axes[2].load(simd),
+        }
+    }
+
+    /// For keeping in memory.
+    #[inline(always)]
+    pub fn packed(self) -> [Packed; 3] {
+        [
+            Packed(self.x.to_array()),
+            Packed(self.y.to_array()),
+            Packed(self.z.to_array()),
+        ]
+    }
+
+    /// `yes` in the lanes of the mask, and `no` in the others.
+    #[inline(always)]
+    pub fn choose(mask: mask64x8<S>, yes: Self, no: Self) -> Self {
+        Self {
+            x: mask.select(yes.x, no.x),
+            y: mask.select(yes.y, no.y),
+            z: mask.select(yes.z, no.z),
+        }
+    }
+
+    /// The size of each coordinate.
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        Self {
+            x: self.x.abs(),
+            y: self.y.abs(),
+            z: self.z.abs(),
+        }
+    }
+
+    /// `self × factor + other`, fused where the CPU can.
+    #[inline(always)]
+    pub fn mul_add(self, factor: f64x8<S>, other: Self) -> Self {
+        Self {
+            x: self.x.mul_add(factor, other.x),
+            y: self.y.mul_add(factor, other.y),
+            z: self.z.mul_add(factor, other.z),
         }
     }
 
@@ -142,6 +195,50 @@ impl<V: Copy + Mul<Output = V>> Mul<V> for Vector<V> {
             x: self.x * factor,
             y: self.y * factor,
             z: self.z * factor,
+        }
+    }
+}
+
+/// A 3×3 block in each lane, by columns as in `DMat3`.
+pub type Blocks<S> = [f64x8<S>; 9];
+
+/// Exchanges rows and columns.
+#[inline(always)]
+fn transposed<S: Simd>(mut rows: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
+    for _ in 0..LANES.ilog2() {
+        let before = rows;
+        for row in 0..LANES / 2 {
+            (rows[2 * row], rows[2 * row + 1]) = before[row].interleave(before[row + LANES / 2]);
+        }
+    }
+    rows
+}
+
+/// One block from memory into each lane.
+#[inline(always)]
+pub(crate) fn gather_blocks<S: Simd>(simd: S, blocks: [&[f64; 9]; LANES]) -> Blocks<S> {
+    let (mut rows, mut lasts) = ([f64x8::splat(simd, 0.0); LANES], [0.0; LANES]);
+    for lane in 0..LANES {
+        (rows[lane], lasts[lane]) = (f64x8::from_slice(simd, &blocks[lane][..8]), blocks[lane][8]);
+    }
+    let [a, b, c, d, e, f, g, h] = transposed(rows);
+    [a, b, c, d, e, f, g, h, f64x8::load_array(simd, lasts)]
+}
+
+/// Adds each lane's block to `sums[places[lane]]`, if there is one.
+#[inline(always)]
+pub(crate) fn add_blocks<S: Simd>(
+    simd: S,
+    blocks: Blocks<S>,
+    places: [usize; LANES],
+    sums: &mut [[f64; 9]],
+) {
+    let [firsts @ .., lasts] = blocks;
+    let (rows, lasts) = (transposed(firsts), lasts.to_array());
+    for lane in 0..LANES {
+        if let Some([firsts @ .., last]) = sums.get_mut(places[lane]) {
+            (f64x8::load_array_ref(simd, firsts) + rows[lane]).store_array(firsts);
+            *last += lasts[lane];
         }
     }
 }

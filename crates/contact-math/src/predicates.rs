@@ -3,9 +3,11 @@
 //! Each is evaluated in floating point first, and exactly only if the result is within a bound on
 //! its rounding error: a multiple of the same polynomial with every term made positive.
 
+use fearless_simd::{f64x8, mask64x8, prelude::*};
 use glam::DVec3;
 
 use crate::expansion::Exact;
+use crate::lanes::Points;
 
 /// Covers the 5 roundings on the longest path of a dot product of differences.
 const QUADRATIC_ERROR: f64 = 3.0 * f64::EPSILON;
@@ -71,6 +73,54 @@ fn crosses_agree_exactly(left: [[DVec3; 2]; 2], right: [[DVec3; 2]; 2]) -> bool 
     let cross =
         |[[p0, p1], [q0, q1]]: [[DVec3; 2]; 2]| Exact::offset(p0, p1).cross(Exact::offset(q0, q1));
     cross(left).dot(cross(right)).is_positive()
+}
+
+/// A predicate in each lane, as floating point sees it.
+#[derive(Clone, Copy)]
+pub struct Estimate<S: Simd> {
+    /// Where it seems to hold.
+    pub holds: mask64x8<S>,
+    /// Where the exact predicate must decide.
+    pub in_doubt: mask64x8<S>,
+}
+
+impl<S: Simd> Estimate<S> {
+    /// [`toward`], from `point − from` and `to − from`.
+    #[inline(always)]
+    pub fn toward(offset: Points<S>, edge: Points<S>) -> Self {
+        Self::is_positive(
+            offset.dot(edge),
+            offset.abs().dot(edge.abs()) * QUADRATIC_ERROR,
+        )
+    }
+
+    /// Whether `(p × q) · (r × s) > 0`, for differences of points. [`inward`] and [`cross_inside`] are made of this.
+    #[inline(always)]
+    pub fn crosses_agree([p, q]: [Points<S>; 2], [r, s]: [Points<S>; 2]) -> Self {
+        Self::is_positive(
+            p.cross(q).dot(r.cross(s)),
+            cross_size(p, q).dot(cross_size(r, s)) * QUARTIC_ERROR,
+        )
+    }
+
+    #[inline(always)]
+    fn is_positive(value: f64x8<S>, error: f64x8<S>) -> Self {
+        Self {
+            holds: value.simd_gt(0.0),
+            in_doubt: !value.abs().simd_ge(error),
+        }
+    }
+}
+
+/// `p × q` with every term made positive.
+#[inline(always)]
+fn cross_size<S: Simd>(p: Points<S>, q: Points<S>) -> Points<S> {
+    let (p, q) = (p.abs(), q.abs());
+    Points {
+        x: p.y.mul_add(q.z, p.z * q.y),
+        y: p.z.mul_add(q.x, p.x * q.z),
+        z: p.x.mul_add(q.y, p.y * q.x),
+    }
 }
 
 /// `((b − a) × (c − a)) · (d − a)`, with its exact sign: positive when `d` is above the

@@ -8,8 +8,8 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use glam::DMat3;
 
 use crate::Projection;
-use crate::eigen::{Eigen, STRIP, load_strip};
-use crate::lanes::{LANES, Packed};
+use crate::eigen::{Eigen, STRIP, Strip};
+use crate::lanes::{Blocks, LANES, Packed, add_blocks, gather_blocks};
 use crate::local_hessian::triangle;
 
 /// Where a local Hessian lies in a buffer of blocks.
@@ -24,8 +24,8 @@ pub struct Slot {
 /// Scratch space for [`Projector::project`].
 #[derive(Clone, Debug, Default)]
 pub struct Projector {
-    /// The batch's blocks, each by columns as in `DMat3`.
-    blocks: Vec<[Packed; 9]>,
+    /// The blocks of the batch's last vertex.
+    last_row: Vec<[Packed; 9]>,
     eigen: Eigen,
 }
 
@@ -65,22 +65,7 @@ impl Projector {
         batch: &[Slot],
         vertices: usize,
     ) {
-        self.blocks.resize(
-            self.blocks.len().max(triangle(vertices)),
-            [Packed::default(); 9],
-        );
-        for (index, packed) in self.blocks[..triangle(vertices)].iter_mut().enumerate() {
-            for lane in 0..LANES {
-                let slot = batch
-                    .get(lane)
-                    .filter(|slot| index < triangle(slot.vertices));
-                let block = slot.map_or(&[0.0; 9], |slot| &blocks[slot.start + index]);
-                for (packed, &entry) in packed.iter_mut().zip(block) {
-                    packed.0[lane] = entry;
-                }
-            }
-        }
-        let scale = self.remove_translations(simd, vertices) * lift;
+        let scale = self.remove_translations(simd, blocks, batch, vertices) * lift;
         let vectors = self
             .eigen
             .negative_part(simd, 3 * (vertices - 1), 3 * vertices);
@@ -90,26 +75,14 @@ impl Projector {
             }
         }
         for row in 0..vertices {
+            let mut places = row_starts(batch, row);
             for column in 0..=row {
-                let mut correction = [Packed::default(); 9];
-                for (packed, sum) in correction
-                    .iter_mut()
-                    .zip(outer_sum(simd, vectors, vertices, row, column))
-                {
-                    packed.store(sum * scale);
+                let mut correction = outer_sum(simd, vectors, vertices, row, column);
+                for entry in &mut correction {
+                    *entry *= scale;
                 }
-                for (lane, slot) in batch
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, slot)| row < slot.vertices)
-                {
-                    for (entry, packed) in blocks[slot.start + triangle(row) + column]
-                        .iter_mut()
-                        .zip(&correction)
-                    {
-                        *entry += packed.0[lane];
-                    }
-                }
+                add_blocks(simd, correction, places, blocks);
+                places = places.map(|place| place + 1);
             }
         }
     }
@@ -117,36 +90,80 @@ impl Projector {
     /// Writes the reflected matrix, `Hᵢⱼ − β (Hᵢₙ + Hₙⱼ) + β² Hₙₙ` with `β = 1 / (√n + 1)`, divided by its
     /// largest entry, and returns that entry.
     #[inline(always)]
-    fn remove_translations<S: Simd>(&mut self, simd: S, vertices: usize) -> f64x8<S> {
-        let last = vertices - 1;
-        let beta = 1.0 / ((vertices as f64).sqrt() + 1.0);
-        let last_row = &self.blocks[triangle(last)..triangle(vertices)];
-        let mut largest = f64x8::splat(simd, f64::MIN_POSITIVE);
-        let matrix = &mut self.eigen.matrix;
-        matrix.clear();
-        for row in 0..3 * last {
-            let (i, a) = (row / 3, row % 3);
-            for column in 0..=row {
-                let (j, b) = (column / 3, column % 3);
-                let border = last_row[i][3 * a + b].load(simd) + last_row[j][3 * b + a].load(simd);
-                let corner = last_row[last][3 * b + a].load(simd);
-                let entry = self.blocks[triangle(i) + j][3 * b + a].load(simd)
-                    + (corner * beta - border) * beta;
-                largest = largest.max(entry.abs());
-                matrix.push(Packed(entry.to_array()));
+    fn remove_translations<S: Simd>(
+        &mut self,
+        simd: S,
+        blocks: &[[f64; 9]],
+        batch: &[Slot],
+        vertices: usize,
+    ) -> f64x8<S> {
+        let (last, beta) = (vertices - 1, 1.0 / ((vertices as f64).sqrt() + 1.0));
+        let starts = row_starts(batch, last);
+        let corner = load(simd, blocks, starts, last);
+        self.last_row
+            .resize(self.last_row.len().max(last), Default::default());
+        for (column, border) in self.last_row[..last].iter_mut().enumerate() {
+            let block = load(simd, blocks, starts, column);
+            for k in 0..9 {
+                border[k].store((corner[k] * (beta / 2.0) - block[k]) * beta);
             }
         }
-        let inverse = f64x8::splat(simd, 1.0) / largest;
-        for entry in matrix {
+        let (matrix, size) = (&mut self.eigen.matrix, triangle(3 * last));
+        matrix.resize(matrix.len().max(size), Packed::default());
+        let mut largest = [f64x8::splat(simd, f64::MIN_POSITIVE); 3];
+        for i in 0..last {
+            let starts = row_starts(batch, i);
+            for j in 0..=i {
+                let (block, left, right) = (
+                    load(simd, blocks, starts, j),
+                    &self.last_row[i],
+                    &self.last_row[j],
+                );
+                for a in 0..3 {
+                    let row = &mut matrix[triangle(3 * i + a) + 3 * j..];
+                    for b in 0..3 {
+                        if j < i || b <= a {
+                            let entry = block[3 * b + a]
+                                + left[3 * a + b].load(simd)
+                                + right[3 * b + a].load(simd);
+                            largest[b] = largest[b].max(entry.abs());
+                            row[b].store(entry);
+                        }
+                    }
+                }
+            }
+        }
+        let largest = largest[0].max(largest[1]).max(largest[2]);
+        let inverse = largest.recip();
+        for entry in &mut matrix[..size] {
             entry.store(entry.load(simd) * inverse);
         }
         largest
     }
 }
 
+/// Where a row of blocks begins for each lane; beyond any buffer if its Hessian has no such row.
+#[inline(always)]
+fn row_starts(batch: &[Slot], row: usize) -> [usize; LANES] {
+    std::array::from_fn(|lane| {
+        let slot = batch.get(lane).filter(|slot| row < slot.vertices);
+        slot.map_or(usize::MAX / 2, |slot| slot.start + triangle(row))
+    })
+}
+
+/// A block of such a row, or zero.
+#[inline(always)]
+fn load<S: Simd>(simd: S, blocks: &[[f64; 9]], starts: [usize; LANES], column: usize) -> Blocks<S> {
+    let mut sources = [&[0.0; 9]; LANES];
+    for lane in 0..LANES {
+        sources[lane] = blocks.get(starts[lane] + column).unwrap_or(sources[lane]);
+    }
+    gather_blocks(simd, sources)
+}
+
 /// Reflects vectors whose last vertex is zero back, by `I − u uᵀ / (n + √n)` with `u = (1, …, 1, 1 + √n)`.
 #[inline(always)]
-fn restore_translations<S: Simd>(simd: S, strip: &mut [[Packed; STRIP]]) {
+fn restore_translations<S: Simd>(simd: S, strip: &mut [Strip]) {
     let vertices = (strip.len() / 3) as f64;
     let (others, last) = strip.split_at_mut(strip.len() - 3);
     for (axis, last) in last.iter_mut().enumerate() {
@@ -168,22 +185,23 @@ fn restore_translations<S: Simd>(simd: S, strip: &mut [[Packed; STRIP]]) {
 #[inline(always)]
 fn outer_sum<S: Simd>(
     simd: S,
-    vectors: &[[Packed; STRIP]],
+    vectors: &[Strip],
     vertices: usize,
     row: usize,
     column: usize,
-) -> [f64x8<S>; 9] {
+) -> Blocks<S> {
     let mut sums = [f64x8::splat(simd, 0.0); 9];
     for strip in vectors.chunks_exact(3 * vertices) {
         let (left, right) = (
             &strip[3 * row..3 * row + 3],
             &strip[3 * column..3 * column + 3],
         );
-        for b in 0..3 {
-            let right = load_strip(simd, &right[b]);
-            for k in 0..STRIP {
+        for k in 0..STRIP {
+            for b in 0..3 {
                 for a in 0..3 {
-                    sums[3 * b + a] = left[a][k].load(simd).mul_add(right[k], sums[3 * b + a]);
+                    sums[3 * b + a] = left[a][k]
+                        .load(simd)
+                        .mul_add(right[b][k].load(simd), sums[3 * b + a]);
                 }
             }
         }

@@ -27,3 +27,23 @@ pub fn sort_distinct(vertices: &mut Vec<u32>) {
     vertices.sort_unstable();
     vertices.dedup();
 }
+
+/// Removes repeats, and may reorder. A small table of what was last seen spares most of the sorting.
+#[inline]
+pub fn drop_repeats(items: &mut Vec<u32>) {
+    let (mut seen, mut kept, mut collided) = ([u32::MAX; 256], 0, false);
+    for index in 0..items.len() {
+        let item = items[index];
+        let before = std::mem::replace(
+            &mut seen[(item.wrapping_mul(0x9E37_79B1) >> 24) as usize],
+            item,
+        );
+        collided |= before != item && before != u32::MAX;
+        items[kept] = item;
+        kept += usize::from(before != item);
+    }
+    items.truncate(kept);
+    if collided {
+        sort_distinct(items);
+    }
+}

@@ -3,15 +3,13 @@
 //! Along any direction, the gap between two cells' shadows is a lower bound on their distance. So an
 //! approximate closest direction can cost speed, but cannot lose a pair.
 
-use contact_math::lanes::{LANES, Packed, Vector};
+use contact_math::lanes::{LANES, Points, Vector};
 use contact_mesh::MeshCells;
 use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 use glam::DVec3;
 
 /// Covers the rounding of the bound, for cells up to a billion times the range.
-const MARGIN: f64 = 1.0 + 1e-6;
-
-type Points<S> = Vector<f64x8<S>>;
+pub const MARGIN: f64 = 1.0 + 1e-6;
 
 /// Calls `visit` on the `[face, vertex]` pairs whose gap may be below `range`.
 pub fn face_vertex(
@@ -33,65 +31,6 @@ pub fn edge_edge(
     visit: &mut dyn FnMut([u32; 2]),
 ) {
     dispatch!(Level::new(), simd => sift::<_, false>(simd, mesh, positions, range, pairs, visit));
-}
-
-/// Triangles that are packed once and then tested against many points. They may be collapsed.
-#[derive(Clone, Debug, Default)]
-pub struct Triangles {
-    /// The coordinates of a corner and of the two sides from it, then a thickness.
-    batches: Vec<[Packed; 10]>,
-    len: usize,
-}
-
-impl Triangles {
-    /// Replaces the triangles, each given with its thickness.
-    #[inline]
-    pub fn pack(&mut self, triangles: impl ExactSizeIterator<Item = ([DVec3; 3], f64)>) {
-        self.len = triangles.len();
-        let needed = self.len.div_ceil(LANES).max(self.batches.len());
-        self.batches.resize(needed, Default::default());
-        for (index, ([a, b, c], thickness)) in triangles.enumerate() {
-            let (batch, lane) = (&mut self.batches[index / LANES], index % LANES);
-            let coordinates = [a, b - a, c - a].map(|vector| vector.to_array());
-            for (packed, &coordinate) in batch.iter_mut().zip(coordinates.as_flattened()) {
-                packed.0[lane] = coordinate;
-            }
-            batch[9].0[lane] = thickness;
-        }
-    }
-
-    /// Replaces `near` by the indices of the triangles whose gap to `point` may be below `range`.
-    pub fn near(&self, point: DVec3, range: f64, near: &mut Vec<u32>) {
-        near.clear();
-        dispatch!(Level::new(), simd => self.sift(simd, point, range, near));
-    }
-
-    #[inline(always)]
-    fn sift<S: Simd>(&self, simd: S, point: DVec3, range: f64, near: &mut Vec<u32>) {
-        for (batch, first) in self.batches.iter().zip((0..self.len).step_by(LANES)) {
-            let (corner, u, v) = (
-                load(simd, &batch[..3]),
-                load(simd, &batch[3..6]),
-                load(simd, &batch[6..9]),
-            );
-            let reach = (batch[9].load(simd) + range) * MARGIN;
-            let far = far_from_triangle(Vector::splat(simd, point) - corner, u, v, reach);
-            let mut lanes = !far.to_bitmask() & ((1 << LANES.min(self.len - first)) - 1);
-            while lanes != 0 {
-                near.push(first as u32 + lanes.trailing_zeros());
-                lanes &= lanes - 1;
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, axes: &[Packed]) -> Points<S> {
-    Vector {
-        x: axes[0].load(simd),
-        y: axes[1].load(simd),
-        z: axes[2].load(simd),
-    }
 }
 
 #[inline(always)]
@@ -147,15 +86,6 @@ fn unit_ratio<S: Simd>(numerator: f64x8<S>, denominator: f64x8<S>) -> f64x8<S> {
     numerator.max(zero).min(denominator) / (denominator + f64::MIN_POSITIVE)
 }
 
-#[inline(always)]
-fn choose<S: Simd>(mask: mask64x8<S>, yes: Points<S>, no: Points<S>) -> Points<S> {
-    Vector {
-        x: mask.select(yes.x, no.x),
-        y: mask.select(yes.y, no.y),
-        z: mask.select(yes.z, no.z),
-    }
-}
-
 /// Whether `gap / |direction| > reach`.
 #[inline(always)]
 fn exceeds<S: Simd>(gap: f64x8<S>, direction: Points<S>, reach: f64x8<S>) -> mask64x8<S> {
@@ -173,7 +103,7 @@ fn off_segment<S: Simd>(point: Points<S>, edge: Points<S>) -> Points<S> {
 fn off_sides<S: Simd>(point: Points<S>, u: Points<S>, v: Points<S>) -> Points<S> {
     let mut direction = off_segment(point, u);
     for other in [off_segment(point, v), off_segment(point - u, v - u)] {
-        direction = choose(
+        direction = Points::choose(
             other.length_squared().simd_lt(direction.length_squared()),
             other,
             direction,
@@ -189,7 +119,7 @@ pub fn triangle_to_point<S: Simd>(point: Points<S>, u: Points<S>, v: Points<S>) 
     let zero = f64x8::splat(point.x.token(), 0.0);
     let beside = direction.dot(point) - direction.dot(u).max(direction.dot(v)).max(zero);
     let is_over = beside.simd_lt(direction.length_squared() * 0.999);
-    choose(is_over, normal * normal.dot(point), direction)
+    Points::choose(is_over, normal * normal.dot(point), direction)
 }
 
 /// Likewise for a segment, from another that runs from the origin to `u`.

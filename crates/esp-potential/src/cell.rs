@@ -27,6 +27,16 @@ impl Cell {
         }
     }
 
+    /// Its vertices as those of a triangle that may be collapsed: `[a, a, a]`, `[a, b, b]` or `[a, b, c]`.
+    #[inline(always)]
+    pub(crate) fn corners(self, mesh: &MeshCells) -> [u32; 3] {
+        match self {
+            Self::Vertex(vertex) => [vertex; 3],
+            Self::Edge(edge) => [0, 1, 1].map(|end| mesh.edges()[edge as usize][end]),
+            Self::Face(face) => mesh.faces()[face as usize],
+        }
+    }
+
     /// How many cells the mesh has.
     pub(crate) fn count(mesh: &MeshCells) -> usize {
         mesh.vertex_count() + mesh.edges().len() + mesh.faces().len()
@@ -70,20 +80,6 @@ impl Cell {
                 .iter()
                 .filter(|&&edge| mesh.faces_on_edge(edge).is_empty());
             rods.for_each(|&rod| visit(Self::Edge(rod)));
-        }
-    }
-
-    /// The largest part of this cell that has none of the vertices.
-    pub(crate) fn without(self, mesh: &MeshCells, vertices: &[u32]) -> Option<Self> {
-        let own = self.vertices(mesh);
-        let mut kept = (0..own.len()).filter(|&corner| !vertices.contains(&own[corner]));
-        match (self, kept.next()?, kept.next(), kept.next()) {
-            (_, corner, None, _) => Some(Self::Vertex(own[corner])),
-            (Self::Face(face), first, Some(second), None) => {
-                let side = if second == first + 1 { first } else { second };
-                Some(Self::Edge(mesh.face_edges()[face as usize][side]))
-            }
-            _ => Some(self),
         }
     }
 }

@@ -5,12 +5,12 @@ use contact_math::checks::check_points;
 use contact_math::space::lift;
 use contact_math::{BlockMatrix, Projection};
 use contact_mesh::{CollisionMesh, MeshCells};
-use contact_model::sums::Gradient;
+
 use contact_model::validation::{check_differentiable, not_negative};
 use contact_model::{BodyForces, ContactError, ContactModel, NormalLoads};
 use glam::DVec3;
 
-use crate::energy::{Context, Energy, HessianScratch};
+use crate::energy::{Context, Energy, GradientScratch, HessianScratch};
 use crate::find::{Keep, SampleSet};
 use crate::{Parameters, Weighting};
 
@@ -22,7 +22,7 @@ pub struct Esp {
     positions: Vec<DVec3>,
     set: SampleSet,
     energy: Energy,
-    gradient: Gradient,
+    gradient: GradientScratch,
     scratch: HessianScratch,
 }
 
@@ -34,7 +34,7 @@ impl Esp {
             positions: Vec::new(),
             set: SampleSet::default(),
             energy: Energy::default(),
-            gradient: Gradient::default(),
+            gradient: GradientScratch::default(),
             scratch: HessianScratch::default(),
         }
     }

@@ -62,7 +62,7 @@ impl Anchor {
 
     /// The closest point on the first of two lines.
     #[inline]
-    pub(crate) fn on_first(positions: &[DVec3], lines: &Separation) -> Self {
+    fn on_first(positions: &[DVec3], lines: &Separation) -> Self {
         let (ends, along) = (
             [lines.shares[0].vertex, lines.shares[1].vertex],
             lines.shares[1].weight,
@@ -86,6 +86,13 @@ impl Anchor {
         Separation::to_point(positions, self.point, feature.vertices(mesh))
             .carried_by(&self.vertices, &self.weights)
     }
+}
+
+/// From the line of the second edge to that of the first.
+#[inline]
+pub(crate) fn lines(mesh: &MeshCells, positions: &[DVec3], edges: [u32; 2]) -> Separation {
+    let [first, second] = edges.map(|edge| mesh.edges()[edge as usize]);
+    Separation::of_lines(positions, first, second)
 }
 
 impl Site {
@@ -128,8 +135,7 @@ impl Site {
                 combining(&parameters.face_rule().points()[point as usize])
             }
             Self::Crossing { edge, other } => {
-                let [edge, other] = [edge, other].map(|edge| mesh.edges()[edge as usize]);
-                Anchor::on_first(positions, &Separation::of_lines(positions, edge, other))
+                Anchor::on_first(positions, &lines(mesh, positions, [edge, other]))
             }
         }
     }

@@ -12,7 +12,7 @@ struct Local {
     eigenpairs: Vec<(f64, Vec<DVec3>)>,
 }
 
-/// Any rank, repeated eigenvalues, and scales from 10⁻¹⁰⁰ to 10¹⁰⁰.
+/// Any rank, eigenvalues that are repeated or nearly so, and vectors that are dense or hardly mix the axes.
 fn random_local(random: &mut fastrand::Rng, scale: f64, tied_to_origin: bool) -> Local {
     let count = if random.u8(..8) == 0 {
         random.usize(9..30)
@@ -27,10 +27,12 @@ fn random_local(random: &mut fastrand::Rng, scale: f64, tied_to_origin: bool) ->
     } else {
         translations.to_vec()
     };
-    for _ in 0..random.usize(..=3 * count - eigenpairs.len()) {
+    let mixing = [1.0, 1.0, 1e-8, 0.0][random.usize(..4)];
+    for axis in 0..random.usize(..=3 * count - eigenpairs.len()) {
         let mut vector: Vec<_> = (0..count)
-            .map(|_| DVec3::new(random.f64(), random.f64(), random.f64()) - 0.5)
+            .map(|_| (DVec3::new(random.f64(), random.f64(), random.f64()) - 0.5) * mixing)
             .collect();
+        vector[axis / 3][axis % 3] += 1.0 - mixing;
         for (_, earlier) in eigenpairs.iter().chain(&eigenpairs) {
             let along: f64 = vector.iter().zip(earlier).map(|(a, b)| a.dot(*b)).sum();
             vector
@@ -43,8 +45,8 @@ fn random_local(random: &mut fastrand::Rng, scale: f64, tied_to_origin: bool) ->
             .map(|part| part.length_squared())
             .sum::<f64>()
             .sqrt();
-        let eigenvalue =
-            [-1.0, 1.0, random.f64() - 0.5, 1e-7 * (random.f64() - 0.5)][random.usize(..4)];
+        let tiny = (random.f64() - 0.5) * 10f64.powi(-random.i32(0..=16));
+        let eigenvalue = [-1.0, 1.0, random.f64() - 0.5, tiny, tiny - 1.0][random.usize(..5)];
         eigenpairs.push((
             scale * eigenvalue,
             vector.iter().map(|part| *part / length).collect(),

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use contact_math::checks::check_length;
 use contact_math::space::accumulate;
 use contact_mesh::MeshCells;
@@ -24,9 +26,9 @@ impl Pulls {
     }
 }
 
-/// A gradient at unit stiffness, computed in parallel and summed in a fixed order.
+/// A gradient at unit stiffness, computed in parallel and summed in a fixed order. `T` is scratch space.
 #[derive(Clone, Debug, Default)]
-pub struct Gradient(Chunks<Pulls>);
+pub struct Gradient<T = ()>(Chunks<(Pulls, T)>);
 
 impl Gradient {
     /// Replaces the gradient by what `differentiate` gives for each of `count` contacts.
@@ -35,18 +37,31 @@ impl Gradient {
         count: usize,
         differentiate: impl Fn(usize, &mut Pulls) + Sync,
     ) -> &Self {
-        self.0.run(count, CHUNK, |span, pulls| {
-            pulls.0.clear();
-            span.for_each(|index| differentiate(index, pulls));
+        self.compute_many(count, |span, pulls, ()| {
+            span.for_each(|index| differentiate(index, pulls))
         });
         self
+    }
+}
+
+impl<T: Default + Send> Gradient<T> {
+    /// Like [`Gradient::compute`], for a model that works on a run of contacts at once.
+    pub fn compute_many(
+        &mut self,
+        count: usize,
+        differentiate: impl Fn(Range<usize>, &mut Pulls, &mut T) + Sync,
+    ) {
+        self.0.run(count, CHUNK, |span, (pulls, scratch)| {
+            pulls.0.clear();
+            differentiate(span, pulls, scratch);
+        });
     }
 
     fn parts(&self) -> impl Iterator<Item = (u32, u32, DVec3)> + '_ {
         self.0
             .results()
             .iter()
-            .flat_map(|pulls| pulls.0.iter().copied())
+            .flat_map(|(pulls, _)| pulls.0.iter().copied())
     }
 
     /// `gradient += stiffness × self`.

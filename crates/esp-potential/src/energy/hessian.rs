@@ -1,19 +1,23 @@
 //! The Hessian, as a sum of blocks over elements or over samples.
 
-use contact_math::assembly::Assembler;
+use contact_math::assembly::{Assembler, Locals, Places};
+use contact_math::lanes::{LANES, Points};
 use contact_math::lists::Lists;
-use contact_math::local_hessian::LocalHessian;
 use contact_math::{BlockMatrix, Projection};
-use contact_model::cells::sort_distinct;
+use contact_model::cells::drop_repeats;
 use contact_model::sums::Chunks;
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use glam::DVec3;
 
-use super::sample::{Placed, Sparse};
-use super::{CHUNK, Context, Energy, Mix};
+use super::batch::{ABSENT, Batch, batches, padded};
+use super::derivatives::Derivatives;
+use super::products::Products;
+use super::{CHUNK, Context, Energy, Mix, SampleValue};
 use crate::Blocks;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct HessianScratch {
-    assembler: Assembler,
+    assembler: Assembler<Filler>,
     parts: Chunks<Stencils>,
     /// The element or sample of each stencil.
     owners: Vec<u32>,
@@ -24,6 +28,31 @@ struct Stencils {
     lists: Lists,
     owners: Vec<u32>,
     vertices: Vec<u32>,
+}
+
+/// What one sample adds to one local Hessian.
+#[derive(Clone, Copy, Debug, Default)]
+struct Job {
+    shape: u32,
+    member: u32,
+    sample: u32,
+    mix: Mix,
+    /// The factors on `∇Φ_near` and on `∇m` in the vector that is paired with `∇m`.
+    coupling: [f64; 2],
+    /// Likewise in the vector that is paired with the element's `∇Z`.
+    dilution: [f64; 2],
+}
+
+/// Fills a chunk of local Hessians.
+#[derive(Clone, Debug, Default)]
+struct Filler {
+    jobs: Vec<Job>,
+    /// By shape.
+    sorted: Lists<Job>,
+    derivatives: Derivatives,
+    /// `−a ∇F / Z` and `∇Z` of elements, a lane for each member and a slot for each of its vertices.
+    dilutions: Vec<Products>,
+    places: Vec<Places>,
 }
 
 impl Energy {
@@ -43,15 +72,24 @@ impl Energy {
             assembler, owners, ..
         } = scratch;
         assembler.tied_to_origin = parameters.face_rule().warnings().next().is_some();
-        let add = if by_element {
-            Self::add_element
-        } else {
-            Self::add_sample
+        let fill = |locals: &mut Locals<'_>, filler: &mut Filler| {
+            filler.jobs.clear();
+            for (&stencil, member) in locals.indices().iter().zip(0..) {
+                let owner = owners[stencil as usize];
+                if by_element {
+                    filler.jobs.extend(self.element_jobs(
+                        context,
+                        owner as usize,
+                        member,
+                        stiffness,
+                    ));
+                } else {
+                    filler.jobs.push(self.sample_job(owner, member, stiffness));
+                }
+            }
+            filler.fill(self, context, by_element, locals);
         };
-        let fill = |index: usize, local: &mut LocalHessian<'_>| {
-            add(self, context, owners[index] as usize, stiffness, local)
-        };
-        assembler.assemble(mesh.vertex_count(), projection, &fill, hessian);
+        assembler.assemble_many(mesh.vertex_count(), projection, &fill, hessian);
     }
 
     fn list_stencils(&self, context: &Context<'_>, by_element: bool, scratch: &mut HessianScratch) {
@@ -77,7 +115,8 @@ impl Energy {
                     members.iter().for_each(|&index| {
                         self.list_vertices(context, index as usize, &mut part.vertices)
                     });
-                    sort_distinct(&mut part.vertices);
+                    drop_repeats(&mut part.vertices);
+                    part.vertices.sort_unstable();
                     part.lists.push(part.vertices.drain(..));
                     part.owners.push(owner);
                 }
@@ -96,119 +135,178 @@ impl Energy {
     }
 
     fn list_vertices(&self, context: &Context<'_>, index: usize, vertices: &mut Vec<u32>) {
-        let (mesh, sample) = (context.mesh, &context.set.samples[index]);
-        match sample.site.other_edge() {
+        let (mesh, site) = (context.mesh, context.set.samples[index].site);
+        match site.other_edge() {
             Some(other) => vertices.extend(
-                [sample.site.host().vertices(mesh), other.vertices(mesh)]
+                [site.host().vertices(mesh), other.vertices(mesh)]
                     .into_iter()
                     .flatten(),
             ),
             None => vertices.extend(
-                sample
-                    .site
-                    .anchor(mesh, context.positions, context.parameters)
+                site.anchor(mesh, context.positions, context.parameters)
                     .vertices,
             ),
         }
-        for (term, value) in context.set.terms[sample.terms()]
-            .iter()
-            .zip(&self.terms[sample.terms()])
-        {
-            // The far part of an edge-edge sample is dropped.
-            if sample.site.other_edge().is_none() || value.near != Default::default() {
-                vertices.extend(term.feature.vertices(mesh));
+        for term in self.terms(context, index) {
+            if term.counts(site.other_edge().is_some()) {
+                vertices.extend(term.corners);
             }
         }
     }
 
     /// `a ∇²F = a (∇²(Σ w Φ) − F ∇²Z − ∇F ∇Zᵀ − ∇Z ∇Fᵀ) / Z`, and the far part.
-    fn add_element(
+    fn element_jobs(
         &self,
         context: &Context<'_>,
         place: usize,
+        member: u32,
         stiffness: f64,
-        local: &mut LocalHessian<'_>,
-    ) {
-        let (element, members) = (&self.elements[place], &context.set.members[place]);
-        let is_diluted = members
-            .iter()
-            .any(|&index| self.samples[index as usize].is_crossing);
-        let (mut of_mean, mut of_total) = (Sparse::default(), Sparse::default());
-        for &index in members {
-            let (sample, value) = (
-                Placed::new(context, &self.terms, index as usize),
-                &self.samples[index as usize],
-            );
-            sample.add_hessian(element.mix(value).times(stiffness), local);
-            if is_diluted {
-                let mix = Mix {
-                    near: value.weight,
-                    far: 0.0,
-                    weight: value.near - element.mean,
-                };
-                sample.add_gradient(
-                    mix.times(-stiffness * element.dilution),
-                    local,
-                    &mut of_mean,
-                );
+    ) -> impl Iterator<Item = Job> {
+        let element = self.elements[place];
+        context.set.members[place].iter().map(move |&sample| {
+            let value = &self.samples[sample as usize];
+            Job {
+                shape: value.shape(),
+                member,
+                sample,
+                mix: element.mix(value).times(stiffness),
+                coupling: [stiffness * element.near, 0.0],
+                dilution: [value.weight, value.near - element.mean]
+                    .map(|factor| -stiffness * element.dilution * factor),
             }
-            if let Some(weight) = &sample.weight {
-                let of_weight = local.placed(weight.gradient());
-                of_weight
-                    .iter()
-                    .for_each(|&(place, part)| of_total.add(place, part));
-                add_coupling(
-                    &sample,
-                    Mix {
-                        near: stiffness * element.near,
-                        ..Mix::default()
-                    },
-                    &of_weight,
-                    local,
-                );
-            }
-        }
-        local.add_product(&of_mean.0, &of_total.0);
+        })
     }
 
     /// The Hessian of the whole energy, were this the only sample that moves.
-    fn add_sample(
-        &self,
-        context: &Context<'_>,
-        index: usize,
-        stiffness: f64,
-        local: &mut LocalHessian<'_>,
-    ) {
-        let (sample, value) = (
-            Placed::new(context, &self.terms, index),
-            &self.samples[index],
-        );
-        sample.add_hessian(value.mix.times(stiffness), local);
-        if let Some(weight) = &sample.weight {
-            let [dilution, of_mean, share] = value.dilution;
-            let mix = Mix {
-                near: share - value.weight * dilution,
-                far: 0.0,
-                weight: -of_mean,
-            };
-            add_coupling(
-                &sample,
-                mix.times(stiffness),
-                &local.placed(weight.gradient()),
-                local,
-            );
+    fn sample_job(&self, sample: u32, member: u32, stiffness: f64) -> Job {
+        let value = &self.samples[sample as usize];
+        let [dilution, of_mean, share] = value.dilution;
+        Job {
+            shape: value.shape(),
+            member,
+            sample,
+            mix: value.mix.times(stiffness),
+            coupling: [share - value.weight * dilution, -of_mean].map(|factor| factor * stiffness),
+            dilution: [0.0; 2],
         }
     }
 }
 
-/// Adds `∇m ∇Mᵀ + ∇M ∇mᵀ` for a mix `M`.
-fn add_coupling(
-    sample: &Placed<'_>,
-    mix: Mix,
-    of_weight: &[(usize, glam::DVec3)],
-    local: &mut LocalHessian<'_>,
-) {
-    let mut of_mix = Sparse::default();
-    sample.add_gradient(mix, local, &mut of_mix);
-    local.add_product(&of_mix.0, of_weight);
+impl Filler {
+    fn fill(
+        &mut self,
+        energy: &Energy,
+        context: &Context<'_>,
+        by_element: bool,
+        locals: &mut Locals<'_>,
+    ) {
+        let mut sorted = std::mem::take(&mut self.sorted);
+        let shapes = self
+            .jobs
+            .iter()
+            .map(|job| job.shape)
+            .max()
+            .map_or(0, |shape| shape as usize + 1);
+        sorted.regroup(shapes, self.jobs.iter().map(|&job| (job.shape, job)));
+        let jobs = sorted.items();
+        let members = locals.indices().len();
+        let groups = if by_element
+            && jobs
+                .last()
+                .is_some_and(|job| job.shape >= SampleValue::SHAPES)
+        {
+            members.div_ceil(LANES)
+        } else {
+            0
+        };
+        self.dilutions
+            .resize_with(self.dilutions.len().max(groups), Products::default);
+        let group = |index: usize| index * LANES..members.min((index + 1) * LANES);
+        for (index, products) in self.dilutions[..groups].iter_mut().enumerate() {
+            let size = group(index)
+                .map(|member| locals.member(member).size())
+                .max()
+                .unwrap_or(0);
+            products.reset(size);
+            products.slots[..size]
+                .iter_mut()
+                .for_each(|slot| slot.push(Default::default()));
+        }
+        dispatch!(Level::new(), simd => self.add_jobs(simd, jobs, energy, context, groups > 0, locals));
+        for (index, products) in self.dilutions[..groups].iter().enumerate() {
+            self.places.clear();
+            for (lane, member) in group(index).enumerate() {
+                let size = locals.member(member).size();
+                self.places
+                    .resize(self.places.len().max(size), Places::default());
+                (0..size)
+                    .for_each(|place| locals.locate(member, place, lane, &mut self.places[place]));
+            }
+            products.add_to(&self.places, locals);
+        }
+        self.sorted = sorted;
+    }
+
+    #[inline(always)]
+    fn add_jobs<S: Simd>(
+        &mut self,
+        simd: S,
+        jobs: &[Job],
+        energy: &Energy,
+        context: &Context<'_>,
+        dilutes: bool,
+        locals: &mut Locals<'_>,
+    ) {
+        let (mut batch, derivatives) = (Batch::new(simd, context), &mut self.derivatives);
+        for jobs in batches(jobs, |job| job.shape >= SampleValue::SHAPES) {
+            batch.place(padded(jobs, |job| {
+                context.set.samples[job.sample as usize].site
+            }));
+            let summands = jobs
+                .iter()
+                .map(|job| energy.summand(context, job.sample as usize, job.mix));
+            let coupling = [
+                f64x8::load_array(simd, padded(jobs, |job| job.coupling[0])),
+                f64x8::load_array(simd, padded(jobs, |job| job.coupling[1])),
+            ];
+            derivatives.find_hessian(&batch, summands, coupling);
+
+            self.places.clear();
+            self.places
+                .resize(derivatives.slots.len(), Places::default());
+            let dilution = [
+                f64x8::load_array(simd, padded(jobs, |job| job.dilution[0])),
+                f64x8::load_array(simd, padded(jobs, |job| job.dilution[1])),
+            ];
+            for (slot, (vertices, places)) in
+                derivatives.slots.iter().zip(&mut self.places).enumerate()
+            {
+                let of_weight = if batch.crosses {
+                    Points::load(simd, &derivatives.products.slots[slot][0][0])
+                } else {
+                    Points::splat(simd, DVec3::ZERO)
+                };
+                let of_mean = Points::load(simd, &derivatives.gradient[slot])
+                    .mul_add(dilution[0], of_weight * dilution[1]);
+                let parts = [of_mean.packed(), of_weight.packed()];
+                for (lane, (job, &vertex)) in jobs.iter().zip(vertices).enumerate() {
+                    if vertex as u32 == ABSENT {
+                        continue;
+                    }
+                    let member = job.member as usize;
+                    let place = locals.member(member).place(vertex as u32);
+                    locals.locate(member, place, lane, places);
+                    if dilutes {
+                        let sums = &mut self.dilutions[member / LANES].slots[place][0];
+                        for (sum, part) in
+                            sums.as_flattened_mut().iter_mut().zip(parts.as_flattened())
+                        {
+                            sum.0[member % LANES] += part.0[lane];
+                        }
+                    }
+                }
+            }
+            derivatives.products.add_to(&self.places, locals);
+        }
+    }
 }

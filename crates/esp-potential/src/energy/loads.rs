@@ -7,9 +7,9 @@
 use contact_model::NormalLoads;
 use contact_model::sums::{Netting, push_load};
 
-use super::sample::Placed;
 use super::{Context, Energy};
-use crate::Cell;
+use crate::site::lines;
+use crate::{Cell, Site};
 
 impl Energy {
     pub(crate) fn add_loads(&self, context: &Context<'_>, stiffness: f64, loads: &mut NormalLoads) {
@@ -21,9 +21,13 @@ impl Energy {
         } = *context;
         let (of_terms, of_crossings) = self.net_forces(context);
         for (index, sample) in set.samples.iter().enumerate() {
-            let (anchor, weight) = Placed::locate(context, sample.site);
-            if let Some(weight) = weight {
-                push_load(loads, weight.lines(), stiffness * of_crossings[index]);
+            let anchor = sample.site.anchor(mesh, positions, context.parameters);
+            if let Site::Crossing { edge, other } = sample.site {
+                push_load(
+                    loads,
+                    &lines(mesh, positions, [edge, other]),
+                    stiffness * of_crossings[index],
+                );
             }
             for term in sample.terms().filter(|&term| of_terms[term] > 0.0) {
                 push_load(
@@ -40,16 +44,7 @@ impl Energy {
     fn net_forces(&self, context: &Context<'_>) -> (Vec<f64>, Vec<f64>) {
         let Context { mesh, set, .. } = *context;
         let body = |cell: Cell| u64::from(mesh.bodies()[cell.vertices(mesh)[0] as usize]);
-        let parting_rates: Vec<f64> = (set.samples.iter())
-            .map(|sample| {
-                Placed::locate(context, sample.site)
-                    .1
-                    .map_or(0.0, |weight| {
-                        let [start, end, ..] = weight.gradient();
-                        (start.1 + end.1).dot(weight.lines().normal)
-                    })
-            })
-            .collect();
+
         let (mut forces, mut netting) = (
             vec![0.0; set.terms.len() + set.samples.len()],
             Netting::default(),
@@ -57,12 +52,9 @@ impl Energy {
         for (element, members) in self.elements.iter().zip(set.members.iter()) {
             for index in members.iter().map(|&index| index as usize) {
                 let (sample, mix) = (&set.samples[index], element.mix(&self.samples[index]));
-                let mut between_edges = -mix.weight * parting_rates[index];
-                for term in sample.terms() {
-                    let (feature, force) = (
-                        set.terms[term].feature,
-                        -self.terms[term].derivatives(mix)[0],
-                    );
+                let mut between_edges = -mix.weight * self.samples[index].parting;
+                for (term, value) in sample.terms().zip(self.terms(context, index)) {
+                    let (feature, force) = (set.terms[term].feature, -value.derivatives(mix)[0]);
                     if sample.site.other_edge() == Some(feature) {
                         between_edges += force;
                     } else {

@@ -4,26 +4,33 @@
 //! run over all its samples, and the far part and `W` over its fixed ones. Without the split all of `Φ` is
 //! near, and without the mean `Z = 1`.
 
+mod batch;
+mod derivatives;
+mod distance;
 mod hessian;
 mod loads;
+mod products;
 mod profiles;
-mod sample;
 mod slide;
+mod values;
 mod weight;
 
 use barrier_core::Derivatives;
-use contact_math::separation::{Separation, Share};
+use batch::{ABSENT, Batch, batches, padded};
+
 use contact_mesh::MeshCells;
 use contact_model::ContactError;
 use contact_model::cells::contact_width;
-use contact_model::sums::{Chunks, Gradient, evaluate_barrier};
+use contact_model::sums::{Gradient, Pulls};
+use derivatives::Summand;
+use fearless_simd::{Level, Simd, dispatch};
 use glam::DVec3;
 pub(crate) use hessian::HessianScratch;
 use rayon::prelude::*;
-use sample::Placed;
+use values::Part;
 
 use crate::find::SampleSet;
-use crate::{Cell, Parameters, Site, Weighting};
+use crate::{Cell, Parameters, Weighting};
 
 /// Samples or elements evaluated in one task.
 const CHUNK: usize = 512;
@@ -78,12 +85,6 @@ impl<'a> Context<'a> {
     }
 }
 
-/// The four shares of a separation of two lines.
-#[inline(always)]
-fn ends_of(lines: &Separation) -> [Share; 4] {
-    std::array::from_fn(|end| lines.shares[end])
-}
-
 /// A combination of a sample's `Φ_near`, `Φ_far` and `m`.
 #[derive(Clone, Copy, Debug, Default)]
 struct Mix {
@@ -102,16 +103,27 @@ impl Mix {
     }
 }
 
-/// A term's gap, and its coefficient times each part of the barrier.
-#[derive(Clone, Copy, Debug, Default)]
+/// A term's feature, and its coefficient times each part of the barrier.
+#[derive(Clone, Copy, Debug)]
 struct TermValue {
-    gap: f64,
-    coefficient: f64,
+    corners: [u32; 3],
     near: Derivatives,
     far: Derivatives,
 }
 
 impl TermValue {
+    const ZERO: Self = Self {
+        corners: [ABSENT; 3],
+        near: Derivatives::new(0.0, 0.0, 0.0),
+        far: Derivatives::new(0.0, 0.0, 0.0),
+    };
+
+    /// Whether it has energy. The far part of an edge-edge sample is dropped.
+    #[inline(always)]
+    fn counts(&self, is_crossing: bool) -> bool {
+        !is_crossing || self.near != Self::ZERO.near
+    }
+
     /// The first two derivatives of a mix in this term's distance.
     #[inline(always)]
     fn derivatives(&self, mix: Mix) -> [f64; 2] {
@@ -125,14 +137,29 @@ impl TermValue {
 #[derive(Clone, Copy, Debug, Default)]
 struct SampleValue {
     is_crossing: bool,
+    /// The place among its terms of that against the other edge, or one past them; and how many others it has.
+    across: u32,
+    others: u32,
     /// `w`: `ω` or `m`.
     weight: f64,
+    /// The rate at which `m` changes as the edges part.
+    parting: f64,
     near: f64,
     far: f64,
     /// The sum of [`ElementValue::mix`] over its elements: the derivatives of the whole energy.
     mix: Mix,
     /// `Σ a / Z²` and `Σ a (Φ_near − F) / Z²` over its elements, and `Σ a / Z`.
     dilution: [f64; 3],
+}
+
+impl SampleValue {
+    /// Those of fixed samples come first, and then as many of edge-edge ones.
+    const SHAPES: u32 = 32;
+
+    /// Samples of one shape fill the lanes of a batch alike.
+    fn shape(&self) -> u32 {
+        u32::from(self.is_crossing) * Self::SHAPES + self.others.min(Self::SHAPES - 1)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -168,17 +195,6 @@ impl ElementValue {
     }
 }
 
-/// The values of some consecutive samples.
-#[derive(Clone, Debug, Default)]
-struct Part {
-    samples: Vec<SampleValue>,
-    terms: Vec<TermValue>,
-    least_gap: f64,
-    least_vertex_gap: f64,
-    touching: Option<u32>,
-    error: Option<ContactError>,
-}
-
 /// The energy, and what its derivatives need.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Energy {
@@ -188,8 +204,8 @@ pub(crate) struct Energy {
     pub(crate) least_vertex_gap: f64,
     /// A vertex of a cell that touches something.
     pub(crate) touching: Option<u32>,
-    parts: Chunks<Part>,
-    terms: Vec<TermValue>,
+    /// One for each [`CHUNK`] of samples.
+    parts: Vec<Part>,
     samples: Vec<SampleValue>,
     elements: Vec<ElementValue>,
 }
@@ -197,19 +213,23 @@ pub(crate) struct Energy {
 impl Energy {
     /// Returns the energy.
     pub(crate) fn evaluate(&mut self, context: &Context<'_>) -> Result<f64, ContactError> {
-        self.terms.clear();
-        self.samples.clear();
-        (self.least_gap, self.touching) = (f64::INFINITY, None);
-        self.least_vertex_gap = f64::INFINITY;
-        for part in self
-            .parts
-            .run(context.set.samples.len(), CHUNK, |span, part| {
-                part.evaluate(context, span)
-            })
-        {
+        let (samples, count) = (
+            &context.set.samples,
+            context.set.samples.len().div_ceil(CHUNK),
+        );
+        self.samples.resize(samples.len(), SampleValue::default());
+        self.parts
+            .resize_with(self.parts.len().max(count), Part::default);
+        let chunks = samples
+            .par_chunks(CHUNK)
+            .zip(self.samples.par_chunks_mut(CHUNK));
+        chunks
+            .zip(&mut self.parts)
+            .for_each(|((samples, values), part)| part.evaluate(context, samples, values));
+        (self.least_gap, self.least_vertex_gap, self.touching) =
+            (f64::INFINITY, f64::INFINITY, None);
+        for part in &self.parts[..count] {
             part.error.clone().map_or(Ok(()), Err)?;
-            self.terms.extend_from_slice(&part.terms);
-            self.samples.extend_from_slice(&part.samples);
             self.least_gap = self.least_gap.min(part.least_gap);
             self.least_vertex_gap = self.least_vertex_gap.min(part.least_vertex_gap);
             self.touching = self.touching.or(part.touching);
@@ -279,111 +299,70 @@ impl Energy {
         }
     }
 
-    pub(crate) fn gradient(&self, context: &Context<'_>, gradient: &mut Gradient) {
-        gradient.compute(self.samples.len(), |index, pulls| {
-            let host = context.set.samples[index]
-                .site
-                .host()
-                .vertices(context.mesh)[0];
-            Placed::new(context, &self.terms, index)
-                .gradient(self.samples[index].mix, |vertex, part| {
-                    pulls.extend(host, [(vertex, part)])
-                });
+    #[inline(always)]
+    fn terms(&self, context: &Context<'_>, sample: usize) -> &[TermValue] {
+        let (part, span) = (
+            &self.parts[sample / CHUNK],
+            context.set.samples[sample].terms(),
+        );
+        &part.terms[span.start - part.first_term..span.end - part.first_term]
+    }
+
+    #[inline(always)]
+    fn summand(&self, context: &Context<'_>, sample: usize, mix: Mix) -> Summand<'_> {
+        Summand {
+            terms: self.terms(context, sample),
+            across: self.samples[sample].across as usize,
+            mix,
+        }
+    }
+
+    pub(crate) fn gradient(&self, context: &Context<'_>, gradient: &mut GradientScratch) {
+        gradient.compute_many(self.samples.len(), |span, pulls, scratch| {
+            dispatch!(Level::new(), simd => self.add_pulls(simd, context, span, pulls, scratch));
         });
     }
-}
 
-impl Part {
-    fn evaluate(&mut self, context: &Context<'_>, span: std::ops::Range<usize>) {
-        let (samples, parameters) = (&context.set.samples[span], context.parameters);
-        self.measure(context, samples);
-        let splits = parameters.splits(context.mesh);
-        let store = |term: &mut TermValue, b: Derivatives| {
-            let k = term.coefficient;
-            // A gap so small that the barrier overflows is a touch.
-            term.gap = if b.value.is_finite() { term.gap } else { 0.0 };
-            term.near = Derivatives::new(k * b.value, k * b.first, k * b.second);
-            if splits {
-                [term.near, term.far] =
-                    profiles::split(term.near, term.gap, parameters.near_range());
+    #[inline(always)]
+    fn add_pulls<S: Simd>(
+        &self,
+        simd: S,
+        context: &Context<'_>,
+        span: std::ops::Range<usize>,
+        pulls: &mut Pulls,
+        derivatives: &mut derivatives::Derivatives,
+    ) {
+        let (mut batch, mut first) = (Batch::new(simd, context), span.start);
+        for samples in batches(&context.set.samples[span], |sample| {
+            sample.site.other_edge().is_some()
+        }) {
+            batch.place(padded(samples, |sample| sample.site));
+            let indices = first..first + samples.len();
+            derivatives.find_gradient(
+                &batch,
+                indices.map(|index| self.summand(context, index, self.samples[index].mix)),
+            );
+            for lane in 0..samples.len() {
+                let parts =
+                    derivatives
+                        .slots
+                        .iter()
+                        .zip(&derivatives.gradient)
+                        .map(|(vertices, part)| {
+                            (
+                                vertices[lane] as u32,
+                                DVec3::from_array(part.each_ref().map(|axis| axis.0[lane])),
+                            )
+                        });
+                pulls.extend(
+                    batch.vertices[0][lane],
+                    parts.take_while(|&(vertex, _)| vertex != ABSENT),
+                );
             }
-        };
-        self.error = evaluate_barrier(
-            parameters.barrier(),
-            parameters.range(),
-            &mut self.terms,
-            |term| term.gap,
-            store,
-        )
-        .err();
-        let mut terms = self.terms.iter();
-        for (sample, value) in samples.iter().zip(&mut self.samples) {
-            for term in terms.by_ref().take(sample.terms().len()) {
-                value.near += term.near.value;
-                value.far += term.far.value;
-                if term.gap <= 0.0 {
-                    self.touching = self
-                        .touching
-                        .or(Some(sample.site.host().vertices(context.mesh)[0]));
-                }
-            }
-        }
-    }
-
-    /// Finds the samples' weights and the terms' gaps.
-    fn measure(&mut self, context: &Context<'_>, samples: &[crate::find::Sample]) {
-        let Context {
-            mesh,
-            positions,
-            parameters,
-            set,
-            ..
-        } = *context;
-        self.samples.clear();
-        self.terms.clear();
-        (self.least_gap, self.touching) = (f64::INFINITY, None);
-        self.least_vertex_gap = f64::INFINITY;
-        for sample in samples {
-            let (anchor, crossing) = Placed::locate(context, sample.site);
-            let weight = match (&crossing, sample.site) {
-                (Some(weight), _) => weight.value,
-                (_, Site::OnEdge { node, .. }) => parameters.edge_points().1[node as usize],
-                (_, Site::OnFace { point, .. }) => parameters.face_rule().weights()[point as usize],
-                _ => 1.0,
-            };
-            self.samples.push(SampleValue {
-                is_crossing: crossing.is_some(),
-                weight,
-                ..SampleValue::default()
-            });
-            if let Some(crossing) = &crossing {
-                // `max` also turns the NaN of parallel lines, on a stale set, into a touch.
-                let gap = crossing.gap.max(0.0);
-                self.least_gap = self.least_gap.min(gap);
-                self.touching = self.touching.or((gap == 0.0).then_some(anchor.vertices[0]));
-            }
-            for term in &set.terms[sample.terms()] {
-                let gap = match &crossing {
-                    Some(crossing) if sample.site.other_edge() == Some(term.feature) => {
-                        crossing.gap
-                    }
-                    _ => {
-                        Separation::to_point(positions, anchor.point, term.feature.vertices(mesh))
-                            .distance
-                            - term.thickness
-                    }
-                }
-                .max(0.0);
-                if anchor.vertices.len() == 1 {
-                    self.least_gap = self.least_gap.min(gap);
-                    self.least_vertex_gap = self.least_vertex_gap.min(gap);
-                }
-                self.terms.push(TermValue {
-                    gap,
-                    coefficient: term.coefficient.into(),
-                    ..TermValue::default()
-                });
-            }
+            first += samples.len();
         }
     }
 }
+
+/// A gradient, with the scratch space to find it.
+pub(crate) type GradientScratch = Gradient<derivatives::Derivatives>;

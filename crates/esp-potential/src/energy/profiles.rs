@@ -1,39 +1,30 @@
 //! The scalar functions that blend samples and parts of the barrier.
 
 use barrier_core::Derivatives;
+use fearless_simd::{f64x8, prelude::*};
 
 use crate::Fade;
 
 /// The narrow fade ends where the squared distance to an end exceeds the squared gap by this share.
 const NARROW_WIDTH: f64 = 0.01;
 
-/// `f(x / width)` and its derivatives in `x`, from those in the ratio.
-#[inline]
-fn stretched([value, first, second]: [f64; 3], width: f64) -> Derivatives {
-    Derivatives::new(value, first / width, second / (width * width))
-}
-
-/// `K`: a cubic B-spline that falls from 1 at zero to 0 at `range`.
-#[inline]
-pub(super) fn bump(gap: f64, range: f64) -> Derivatives {
+/// `K` and its derivatives: a cubic B-spline that falls from 1 at zero to 0 at `range`.
+#[inline(always)]
+pub(super) fn bump<S: Simd>(gap: f64x8<S>, range: f64) -> [f64x8<S>; 3] {
     let x = gap / range;
-    let rest = (1.0 - x).max(0.0);
-    let parts = if x < 0.5 {
-        [
-            1.0 - 6.0 * x * x * rest,
-            x * (18.0 * x - 12.0),
-            36.0 * x - 12.0,
-        ]
-    } else {
-        [2.0 * rest.powi(3), -6.0 * rest * rest, 12.0 * rest]
-    };
-    stretched(parts, range)
+    let (rest, is_inner) = ((-x + 1.0).max(0.0), x.simd_lt(0.5));
+    [
+        is_inner.select(x * x * rest * -6.0 + 1.0, rest * rest * rest * 2.0),
+        is_inner.select(x * (x * 18.0 - 12.0), rest * rest * -6.0) * range.recip(),
+        is_inner.select(x * 36.0 - 12.0, rest * 12.0) * range.powi(-2),
+    ]
 }
 
 /// A barrier's near and far parts, `(1 − H) b` and `H b`, where `H` rises smoothly from 0 at half the near
 /// range to 1 at all of it.
 #[inline]
 pub(super) fn split(b: Derivatives, gap: f64, near_range: f64) -> [Derivatives; 2] {
+    let rate = 6.0 / near_range;
     let y = 6.0 * gap / near_range - 3.0;
     let (z, rest) = (y - 1.5, 3.0 - y);
     let share = match y {
@@ -44,7 +35,7 @@ pub(super) fn split(b: Derivatives, gap: f64, near_range: f64) -> [Derivatives; 
         _ => return [Derivatives::default(), b],
     };
     [[1.0 - share[0], -share[1], -share[2]], share].map(|share| {
-        let h = stretched(share, near_range / 6.0);
+        let h = Derivatives::new(share[0], share[1] * rate, share[2] * (rate * rate));
         Derivatives::new(
             h.value * b.value,
             h.first * b.value + h.value * b.first,
@@ -53,26 +44,46 @@ pub(super) fn split(b: Derivatives, gap: f64, near_range: f64) -> [Derivatives; 
     })
 }
 
-/// The factor for an end at distance `D` from the other edge, as a function of `excess = D² / g² − 1`;
-/// nothing where it is one.
-#[inline]
-pub(super) fn fade(kind: Fade, excess: f64) -> Option<Derivatives> {
-    if excess <= 0.0 {
-        return Some(Derivatives::default());
-    }
+/// The `excess` from which [`fade`] is one.
+#[inline(always)]
+pub(super) fn fade_width(kind: Fade) -> f64 {
     match kind {
+        Fade::Narrow => NARROW_WIDTH,
+        Fade::Wide => 1.0,
+    }
+}
+
+/// The factor for an end at distance `D` from the other edge, and its derivatives in `excess = D² / g² − 1`.
+#[inline(always)]
+pub(super) fn fade<S: Simd>(kind: Fade, excess: f64x8<S>) -> [f64x8<S>; 3] {
+    let (zero, one) = (
+        f64x8::splat(excess.token(), 0.0),
+        f64x8::splat(excess.token(), 1.0),
+    );
+    let [value, first, second] = match kind {
         Fade::Narrow => {
-            let t = excess / NARROW_WIDTH;
-            (t < 1.0).then(|| stretched([t * (2.0 - t), 2.0 - 2.0 * t, -2.0], NARROW_WIDTH))
+            let (t, rate) = (excess / NARROW_WIDTH, 1.0 / NARROW_WIDTH);
+            [
+                t * (-t + 2.0),
+                (one - t) * (2.0 * rate),
+                one * (-2.0 * rate * rate),
+            ]
         }
         // The quintic step in t = √excess.
-        Fade::Wide => (excess < 1.0).then(|| {
+        Fade::Wide => {
             let t = excess.sqrt();
-            Derivatives::new(
-                t * excess * (10.0 - 15.0 * t + 6.0 * excess),
-                15.0 * t * (1.0 - t).powi(2),
-                7.5 * (1.0 - t) * (1.0 - 3.0 * t) / t,
-            )
-        }),
-    }
+            [
+                t * excess * (excess * 6.0 - t * 15.0 + 10.0),
+                t * (one - t) * (one - t) * 15.0,
+                (one - t) * (one - t * 3.0) * 7.5 / t,
+            ]
+        }
+    };
+    let is_over = excess.simd_le(0.0);
+    let fades = excess.simd_lt(fade_width(kind)) & !is_over;
+    [
+        fades.select(value, is_over.select(zero, one)),
+        fades.select(first, zero),
+        fades.select(second, zero),
+    ]
 }

@@ -6,57 +6,63 @@
 //!
 //! `−∇²s = (c c̃ᵀ + c̃ cᵀ) ⊗ I + Σₐ (∇βₐ Wₐᵀ + Wₐ ∇βₐᵀ)`, with `β = (s, t)` and `Wₐᵢ = c̃ᵢ eₐ + (∂cᵢ/∂βₐ) e₁*`.
 
-use contact_math::local_hessian::LocalHessian;
-use contact_math::separation::Separation;
-use glam::{DMat3, DVec3};
+use contact_math::lanes::Points;
+use fearless_simd::prelude::*;
+use glam::DVec3;
 
-use super::ends_of;
+use super::distance::Distance;
+use super::products::Products;
 
-/// `∂c/∂s` and `∂c/∂t`.
-const RATES: [[f64; 4]; 2] = [[-1.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, -1.0]];
-
-/// The gradient of `s` (0) or of `t` (1).
-#[inline]
-pub(super) fn gradient(lines: &Separation, parameter: usize) -> [(u32, DVec3); 4] {
-    let dual = [lines.shares[0].slide, lines.shares[3].slide][parameter];
-    let between = lines.normal * lines.distance;
-    ends_of(lines).map(|end| {
-        (
-            end.vertex,
-            between * end.slide.dot(dual) - dual * end.weight,
-        )
-    })
+pub(super) struct Slide<S: Simd> {
+    /// `e₁` and `e₂`.
+    pub(super) edges: [Points<S>; 2],
+    /// `∇s` and `∇t`.
+    pub(super) gradients: [[Points<S>; 4]; 2],
 }
 
-/// Adds `scale × ∇²s`.
-pub(super) fn add_hessian(
-    lines: &Separation,
-    positions: &[DVec3],
-    scale: f64,
-    local: &mut LocalHessian<'_>,
-) {
-    let ends = ends_of(lines);
-    let dual = ends[0].slide * -scale;
-    let tilde = ends.map(|end| -end.slide.dot(dual));
-    let places = ends.map(|end| local.place(end.vertex));
-    for i in 0..4 {
-        local.add_mirrored(
-            places[i],
-            places[i],
-            DMat3::IDENTITY * (ends[i].weight * tilde[i]),
-        );
-        for j in 0..i {
-            local.add_mirrored(
-                places[i],
-                places[j],
-                DMat3::IDENTITY * (ends[i].weight * tilde[j] + tilde[i] * ends[j].weight),
-            );
+impl<S: Simd> Slide<S> {
+    #[inline(always)]
+    pub(super) fn new(lines: &Distance<S>, [a0, a1, b0, b1]: [Points<S>; 4]) -> Self {
+        let between = lines.normal * lines.length;
+        let mut gradients = [[between; 4]; 2];
+        for (gradient, dual) in gradients
+            .iter_mut()
+            .zip([lines.directions[0], -lines.directions[1]])
+        {
+            for (part, share) in gradient.iter_mut().zip(&lines.shares) {
+                *part = between * lines.slide(share).dot(dual) - dual * share.weight;
+            }
+        }
+        Self {
+            edges: [a1 - a0, b0 - b1],
+            gradients,
         }
     }
-    let [a0, a1, b0, b1] = ends.map(|end| positions[end.vertex as usize]);
-    for (parameter, edge) in [a1 - a0, b0 - b1].into_iter().enumerate() {
-        let w: [_; 4] =
-            std::array::from_fn(|i| (places[i], edge * tilde[i] + dual * RATES[parameter][i]));
-        local.add_product(&local.placed(gradient(lines, parameter)), &w);
+
+    /// Adds the Hessian of `force · q` for the point `q = x₀ + s (x₁ − x₀)`, which is
+    /// `(force · e₁) ∇²s`, and the product of `∇s` with the gradient of `force · (x₁ − x₀)`.
+    #[inline(always)]
+    pub(super) fn add_hessian(
+        &self,
+        lines: &Distance<S>,
+        force: Points<S>,
+        products: &mut Products,
+    ) {
+        let dual = lines.directions[0] * -force.dot(self.edges[0]);
+        for (slot, share) in lines.shares.iter().enumerate() {
+            let tilde = -lines.slide(share).dot(dual);
+            for axis in DVec3::AXES {
+                let axis = Points::splat(tilde.token(), axis);
+                products.push(slot, [axis * share.weight, axis * tilde]);
+            }
+            // `∂c/∂s` and `∂c/∂t` are the share's slides, the first with the other sign.
+            let rates = [(dual + force) * -share.slides[0], dual * share.slides[1]];
+            for (k, rate) in rates.into_iter().enumerate() {
+                products.push(
+                    slot,
+                    [self.gradients[k][slot], self.edges[k].mul_add(tilde, rate)],
+                );
+            }
+        }
     }
 }

@@ -8,14 +8,15 @@ use broadphase_lbvh::{Aabb, Bvh};
 use contact_detect::DetectError;
 use contact_math::checks::check_points;
 use contact_math::separation::{Separation, outer};
-use contact_math::space::{lift, lower};
+use contact_math::space::{corners, lift, lower};
 use contact_mesh::CollisionMesh;
 use contact_model::ContactError;
 use contact_model::sums::evaluate_barrier;
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
-use crate::find::extrema::{CellWeights, Surface};
+use crate::find::extrema::{Nearby, Surface};
+use crate::find::weights::CellWeights;
 use crate::{Cell, Parameters, Term};
 
 /// Points evaluated in one task.
@@ -57,7 +58,7 @@ pub struct PointField<const D: usize = 3> {
 
 #[derive(Default)]
 struct Scratch {
-    near: Vec<Cell>,
+    near: Nearby,
     terms: Vec<Term>,
     evaluated: Vec<(Separation, f64, barrier_core::Derivatives)>,
 }
@@ -183,24 +184,27 @@ impl<const D: usize> PointField<D> {
         point: [f64; D],
         Scratch { near, terms, .. }: &mut Scratch,
     ) -> Result<(), ContactError> {
+        let (mesh, positions) = (&*self.mesh, &self.positions[..]);
         near.clear();
         terms.clear();
-        (self
-            .tree
-            .query_point(point, |element| near.push(self.elements[element as usize])))
-        .map_err(|_| DetectError::Overflow)?;
-        let surface = Surface {
-            mesh: &self.mesh,
-            positions: &self.positions,
-            weights: &self.weights,
+        let push = |index: u32| {
+            let element = self.elements[index as usize];
+            let vertices = element.corners(mesh);
+            let thickness = mesh.half_thicknesses()[mesh.bodies()[vertices[0] as usize] as usize];
+            near.push(
+                element,
+                corners(positions, vertices),
+                thickness,
+                self.weights.of(mesh, element),
+            );
         };
-        let thickness = |body| self.mesh.half_thicknesses()[body as usize];
-        surface.find_terms(
+        self.tree
+            .query_point(point, push)
+            .map_err(|_| DetectError::Overflow)?;
+        near.find_terms(
+            Surface { mesh, positions },
             lift(point),
             self.parameters.range(),
-            near.iter().copied(),
-            thickness,
-            Some,
             terms,
         );
         Ok(())

@@ -1,169 +1,262 @@
 //! The terms at a point: the extrema of its distance to the mesh, with their signs.
 //!
-//! Cells have integer weights that sum to one over the cells containing any given cell. Each weight
-//! goes to its cell's closest feature, where all but the extrema cancel before any barrier is evaluated.
+//! Each cell's weight goes to its closest feature, where all but the extrema cancel before any barrier is
+//! evaluated. Eight elements are sorted out at once, each as a triangle that may be collapsed.
 
-use contact_math::closest::{
-    Part, line_distance_squared, on_segment, on_triangle, plane_distance_squared,
-};
+use contact_math::closest::{line_distance_squared, plane_distance_squared};
+use contact_math::lanes::{LANES, Packed, Points};
+use contact_math::predicates::{Estimate, inward, toward};
 use contact_math::space::corners;
+use contact_math::three;
 use contact_mesh::MeshCells;
+use contact_model::near::{MARGIN, far_from_triangle};
+use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 use glam::DVec3;
-use rayon::prelude::*;
 
+use super::weights::{ByPart, SIDES, WHOLE};
 use crate::{Cell, Term};
-
-/// The weights of the cells. Each edge and vertex is counted with the first element that contains it.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct CellWeights {
-    mesh_id: Option<u64>,
-    /// For each face, the weight that it brings for each side and each corner.
-    of_faces: Vec<[[i32; 3]; 2]>,
-}
-
-fn vertex_weight(mesh: &MeshCells, vertex: u32) -> i32 {
-    1 - mesh.edges_at_vertex(vertex).len() as i32 + mesh.faces_at_vertex(vertex).len() as i32
-}
-
-impl CellWeights {
-    pub(crate) fn update(&mut self, mesh: &MeshCells) {
-        if self.mesh_id.replace(mesh.id()) == Some(mesh.id()) {
-            return;
-        }
-        let brought = |face: usize| {
-            let if_first = |faces: &[u32], weight| i32::from(faces[0] as usize == face) * weight;
-            let sides = mesh.face_edges()[face].map(|edge| mesh.faces_on_edge(edge));
-            [
-                sides.map(|faces| if_first(faces, 1 - faces.len() as i32)),
-                mesh.faces()[face]
-                    .map(|v| if_first(mesh.faces_at_vertex(v), vertex_weight(mesh, v))),
-            ]
-        };
-        let faces = (0..mesh.faces().len()).into_par_iter().with_min_len(4096);
-        faces.map(brought).collect_into_vec(&mut self.of_faces);
-    }
-
-    /// Visits the cells of non-zero weight that are counted with an element.
-    #[inline(always)]
-    fn for_each_cell(&self, mesh: &MeshCells, element: Cell, mut visit: impl FnMut(Cell, i32)) {
-        visit(element, 1);
-        let mut weighted = |cell, weight| {
-            if weight != 0 {
-                visit(cell, weight);
-            }
-        };
-        match element {
-            Cell::Face(face) => {
-                let [of_sides, of_corners] = self.of_faces[face as usize];
-                for (edge, weight) in mesh.face_edges()[face as usize].into_iter().zip(of_sides) {
-                    weighted(Cell::Edge(edge), weight);
-                }
-                for (vertex, weight) in mesh.faces()[face as usize].into_iter().zip(of_corners) {
-                    weighted(Cell::Vertex(vertex), weight);
-                }
-            }
-            Cell::Edge(rod) => {
-                for end in mesh.edges()[rod as usize] {
-                    if mesh.faces_at_vertex(end).is_empty() && mesh.edges_at_vertex(end)[0] == rod {
-                        weighted(Cell::Vertex(end), vertex_weight(mesh, end));
-                    }
-                }
-            }
-            Cell::Vertex(_) => {}
-        }
-    }
-}
 
 /// A mesh at some positions, in which terms are looked for.
 #[derive(Clone, Copy)]
 pub(crate) struct Surface<'a> {
     pub(crate) mesh: &'a MeshCells,
     pub(crate) positions: &'a [DVec3],
-    pub(crate) weights: &'a CellWeights,
 }
 
-impl Surface<'_> {
-    /// Appends the terms with a gap below `range`, in the order of their features.
-    ///
-    /// `elements` holds every element in range, once. `thickness` gives the distance at which the point
-    /// touches a body, and `seen` what the point sees of a cell.
+/// Elements that are packed once and then seen from many points.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Nearby {
+    batches: Vec<Batch>,
+    len: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Batch {
+    corners: [[Packed; 3]; 3],
+    /// The distance at which a point touches the element.
+    thickness: Packed,
+    /// As a [`ByPart`].
+    weights: [Packed; 8],
+    elements: [Option<Cell>; LANES],
+}
+
+/// For each side: whether the point is past its start, before its end, and on the inner side of it.
+type Signs<S> = [[mask64x8<S>; 3]; 3];
+
+impl Nearby {
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Adds an element, with the weights that the points are to see on its parts.
     #[inline(always)]
+    pub(crate) fn push(
+        &mut self,
+        element: Cell,
+        corners: [DVec3; 3],
+        thickness: f64,
+        weights: ByPart,
+    ) {
+        let (index, lane) = (self.len / LANES, self.len % LANES);
+        if index == self.batches.len() {
+            self.batches.push(Batch::default());
+        }
+        let batch = &mut self.batches[index];
+        for (packed, corner) in batch.corners.iter_mut().zip(corners) {
+            [packed[0].0[lane], packed[1].0[lane], packed[2].0[lane]] = corner.to_array();
+        }
+        for part in 1..=WHOLE {
+            batch.weights[part].0[lane] = weights[part].into();
+        }
+        (batch.thickness.0[lane], batch.elements[lane]) = (thickness, Some(element));
+        self.len += 1;
+    }
+
+    /// Appends the terms with a gap below `range`, in the order of their features. Every element in range
+    /// must have been pushed, once.
     pub(crate) fn find_terms(
         &self,
+        surface: Surface<'_>,
         point: DVec3,
         range: f64,
-        elements: impl Iterator<Item = Cell>,
-        thickness: impl Fn(u32) -> f64,
-        seen: impl Fn(Cell) -> Option<Cell>,
         terms: &mut Vec<Term>,
     ) {
         let first = terms.len();
-        for element in elements {
-            let vertices = element.vertices(self.mesh);
-            let thickness = thickness(self.mesh.bodies()[vertices[0] as usize]);
-            let reach_squared = (range + thickness).powi(2);
-            self.weights
-                .for_each_cell(self.mesh, element, |cell, coefficient| {
-                    let Some(feature) = seen(cell).map(|cell| self.closest_feature(point, cell))
-                    else {
-                        return;
-                    };
-                    // Most weight lands on distant vertices, which are cheaper to test than to merge.
-                    if matches!(feature, Cell::Vertex(_))
-                        && self.distance_squared(point, feature) >= reach_squared
-                    {
-                        return;
-                    }
-                    merge(
-                        terms,
-                        first,
-                        Term {
-                            feature,
-                            coefficient,
-                            thickness,
-                        },
-                    );
-                });
-        }
+        dispatch!(Level::new(), simd => {
+            for (batch, start) in self.batches.iter().zip((0..self.len).step_by(LANES)) {
+                let lanes = (1 << LANES.min(self.len - start)) - 1;
+                batch.add_terms(simd, surface.mesh, point, range, lanes, terms, first);
+            }
+        });
         for index in (first..terms.len()).rev() {
             let Term {
                 feature, thickness, ..
             } = terms[index];
-            if self.distance_squared(point, feature) >= (range + thickness).powi(2) {
+            if surface.distance_squared(point, feature) >= (range + thickness).powi(2) {
                 terms.swap_remove(index);
             }
         }
         terms[first..].sort_unstable_by_key(|term| term.feature);
     }
+}
 
+impl Batch {
+    /// Merges into `terms[first..]` the weight that lands on each feature that may be in range.
     #[inline(always)]
-    fn closest_feature(&self, point: DVec3, cell: Cell) -> Cell {
-        match cell {
-            Cell::Vertex(_) => cell,
-            Cell::Edge(edge) => {
-                let ends = self.mesh.edges()[edge as usize];
-                match on_segment(point, corners(self.positions, ends)) {
-                    Part::Corner(end) => Cell::Vertex(ends[end]),
-                    _ => cell,
-                }
-            }
-            Cell::Face(face) => {
-                let vertices = self.mesh.faces()[face as usize];
-                match on_triangle(point, corners(self.positions, vertices)) {
-                    Part::Corner(corner) => Cell::Vertex(vertices[corner]),
-                    Part::Side(side) => Cell::Edge(self.mesh.face_edges()[face as usize][side]),
-                    Part::Interior => cell,
-                }
+    #[allow(clippy::too_many_arguments)]
+    fn add_terms<S: Simd>(
+        &self,
+        simd: S,
+        mesh: &MeshCells,
+        point: DVec3,
+        range: f64,
+        lanes: u64,
+        terms: &mut Vec<Term>,
+        first: usize,
+    ) {
+        let corners = three!(|k| Points::load(simd, &self.corners[k]));
+        let offsets = three!(|k| Points::splat(simd, point) - corners[k]);
+        let sides = three!(|k| corners[(k + 1) % 3] - corners[k]);
+        let reach = (self.thickness.load(simd) + range) * MARGIN;
+        let signs = self.signs(point, offsets, sides, reach, lanes);
+        let coefficients = self.coefficients(simd, signs);
+
+        let (reach_squared, normal) = (reach * reach, sides[0].cross(sides[2]));
+        let mut is_far = [mask64x8::splat(simd, true); 8];
+        let height = normal.dot(offsets[0]);
+        is_far[WHOLE] = (height * height).simd_gt(reach_squared * normal.length_squared());
+        for k in 0..3 {
+            is_far[1 << k] = offsets[k].length_squared().simd_gt(reach_squared);
+            is_far[SIDES[k]] = sides[k]
+                .cross(offsets[k])
+                .length_squared()
+                .simd_gt(reach_squared * sides[k].length_squared());
+        }
+        let mut found = 0;
+        for part in 1..=WHOLE {
+            found |= ((coefficients[part].simd_ne(0.0) & !is_far[part]).to_bitmask() & lanes)
+                << (part * LANES);
+        }
+        while found != 0 {
+            let (part, lane) = (
+                found.trailing_zeros() as usize / LANES,
+                found.trailing_zeros() as usize % LANES,
+            );
+            found &= found - 1;
+            if let Some(element) = self.elements[lane] {
+                let (coefficient, thickness) =
+                    (coefficients[part][lane] as i32, self.thickness.0[lane]);
+                merge(
+                    terms,
+                    first,
+                    Term {
+                        feature: part_of(mesh, element, part),
+                        coefficient,
+                        thickness,
+                    },
+                );
             }
         }
     }
 
+    /// Exact in those of `lanes` that are within `reach`, wherever a weight depends on them.
+    #[inline(always)]
+    fn signs<S: Simd>(
+        &self,
+        point: DVec3,
+        offsets: [Points<S>; 3],
+        sides: [Points<S>; 3],
+        reach: f64x8<S>,
+        lanes: u64,
+    ) -> Signs<S> {
+        let simd = reach.token();
+        let mut in_doubt = mask64x8::splat(simd, false);
+        let has_face = self.weights[WHOLE].load(simd).simd_ne(0.0);
+        let mut signs = three!(|k| {
+            let past_start = Estimate::toward(offsets[k], sides[k]);
+            let before_end = Estimate::toward(offsets[(k + 1) % 3], -sides[k]);
+            let inside =
+                Estimate::crosses_agree([sides[k], -sides[(k + 2) % 3]], [sides[k], offsets[k]]);
+            let has_weight = has_face | self.weights[SIDES[k]].load(simd).simd_ne(0.0);
+            in_doubt |= has_weight & (past_start.in_doubt | before_end.in_doubt);
+            in_doubt |= has_face & past_start.holds & before_end.holds & inside.in_doubt;
+            [past_start.holds, before_end.holds, inside.holds]
+        });
+        if in_doubt.to_bitmask() & lanes != 0 {
+            let doubtful = (in_doubt & !far_from_triangle(offsets[0], sides[0], -sides[2], reach))
+                .to_bitmask()
+                & lanes;
+            for lane in (0..LANES).filter(|lane| doubtful >> lane & 1 == 1) {
+                for (signs, exact) in signs
+                    .as_flattened_mut()
+                    .iter_mut()
+                    .zip(self.exact_signs(point, lane).as_flattened())
+                {
+                    signs.set(lane, *exact);
+                }
+            }
+        }
+        signs
+    }
+
+    #[cold]
+    fn exact_signs(&self, point: DVec3, lane: usize) -> [[bool; 3]; 3] {
+        let [a, b, c] = self
+            .corners
+            .each_ref()
+            .map(|[x, y, z]| DVec3::new(x.0[lane], y.0[lane], z.0[lane]));
+        let has_face = self.weights[WHOLE].0[lane] != 0.0;
+        [[a, b, c], [b, c, a], [c, a, b]].map(|turned @ [start, end, _]| {
+            let (past_start, before_end) = (toward(point, start, end), toward(point, end, start));
+            [
+                past_start,
+                before_end,
+                has_face && past_start && before_end && inward(point, turned),
+            ]
+        })
+    }
+
+    /// The weight that lands on each part, by the rules of [`contact_math::closest`].
+    #[inline(always)]
+    fn coefficients<S: Simd>(&self, simd: S, signs: Signs<S>) -> [f64x8<S>; 8] {
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut sums, mut of_face) = ([zero; 8], self.weights[WHOLE].load(simd));
+        for k in 0..3 {
+            let at_corner = !signs[k][0] & !signs[(k + 2) % 3][1];
+            sums[1 << k] = self.weights[1 << k].load(simd) + at_corner.select(of_face, zero);
+            of_face = at_corner.select(zero, of_face);
+        }
+        for k in 0..3 {
+            let ([past_start, before_end, inside], of_side) =
+                (signs[k], self.weights[SIDES[k]].load(simd));
+            let (beside, beyond) = (past_start & before_end, past_start & before_end & !inside);
+            sums[SIDES[k]] = beside.select(of_side, zero) + beyond.select(of_face, zero);
+            of_face = beyond.select(zero, of_face);
+            sums[1 << k] += past_start.select(zero, of_side);
+            sums[1 << ((k + 1) % 3)] += (past_start & !before_end).select(of_side, zero);
+        }
+        sums[WHOLE] = of_face;
+        sums
+    }
+}
+
+#[inline(always)]
+fn part_of(mesh: &MeshCells, element: Cell, part: usize) -> Cell {
+    match (element, part) {
+        (_, 0b001 | 0b010 | 0b100) => Cell::Vertex(element.corners(mesh)[part / 2]),
+        (Cell::Face(face), ..WHOLE) => Cell::Edge(
+            mesh.face_edges()[face as usize]
+                [usize::from(part != SIDES[0]) + usize::from(part == SIDES[2])],
+        ),
+        _ => element,
+    }
+}
+
+impl Surface<'_> {
     /// To the point, line or plane that a feature spans.
     #[inline(always)]
     fn distance_squared(&self, point: DVec3, feature: Cell) -> f64 {
-        let Self {
-            mesh, positions, ..
-        } = self;
+        let Self { mesh, positions } = self;
         match feature {
             Cell::Vertex(vertex) => point.distance_squared(positions[vertex as usize]),
             Cell::Edge(edge) => {

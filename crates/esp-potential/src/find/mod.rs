@@ -1,8 +1,10 @@
 //! Everything that a build decides: which samples exist, and their terms.
 
+mod crossings;
 pub(crate) mod extrema;
 mod neighbours;
 mod sampler;
+pub(crate) mod weights;
 
 use std::ops::Range;
 
@@ -12,10 +14,11 @@ use contact_mesh::MeshCells;
 use contact_model::ContactError;
 use contact_model::sums::Chunks;
 use contact_model::validation::{check_candidates, require};
-use extrema::{CellWeights, Surface};
+use extrema::Surface;
 use glam::DVec3;
 use neighbours::{Neighbours, Reach};
 use sampler::{Found, Sampler};
+use weights::CellWeights;
 
 use crate::{Cell, Parameters, Site, Term};
 
@@ -107,13 +110,12 @@ impl SampleSet {
             from_faces: has_rule || !mesh.particles().is_empty(),
         };
         self.weights.update(mesh);
-        self.neighbours.update(mesh, positions, candidates, reach);
+        let surface = Surface { mesh, positions };
+        self.neighbours
+            .update(surface, parameters, candidates, reach);
         let sampler = Sampler {
-            surface: Surface {
-                mesh,
-                positions,
-                weights: &self.weights,
-            },
+            surface,
+            weights: &self.weights,
             neighbours: &self.neighbours,
             parameters,
             crossing_reach,

@@ -6,21 +6,27 @@
 use contact_detect::Candidates;
 use contact_math::lists::Lists;
 use contact_mesh::MeshCells;
+use contact_model::cells::drop_repeats;
 use contact_model::near;
 use contact_model::sums::Chunks;
-use glam::DVec3;
 
-use crate::Cell;
+use super::crossings;
+use super::extrema::Surface;
+use crate::{Cell, Parameters};
 
 /// Candidates sifted in one task.
 const CHUNK: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Neighbours {
-    sifted: Chunks<Vec<(u32, u32)>>,
-    links: Vec<(u32, u32)>,
     /// For each cell, those that it is paired with; all by slot.
     partners: Lists,
+    /// For each edge, those that it crosses, in no order.
+    pub(super) crossed: Lists,
+    links: Vec<(u32, u32)>,
+    faces: Chunks<Vec<(u32, u32)>>,
+    /// The pairs of edges that are near, and those of them that cross.
+    edges: Chunks<[Vec<[u32; 2]>; 2]>,
 }
 
 /// The gaps within which pairs are kept.
@@ -34,15 +40,16 @@ pub(super) struct Reach {
 impl Neighbours {
     pub(super) fn update(
         &mut self,
-        mesh: &MeshCells,
-        positions: &[DVec3],
+        surface: Surface<'_>,
+        parameters: &Parameters,
         candidates: &Candidates,
         reach: Reach,
     ) {
+        let Surface { mesh, positions } = surface;
         let slot = |cell: Cell| cell.slot(mesh);
         let both_ways = |a: Cell, b: Cell| [(slot(a), slot(b)), (slot(b), slot(a))];
         self.links.clear();
-        self.sifted.append(
+        self.faces.append(
             candidates.face_vertex(),
             CHUNK,
             &mut self.links,
@@ -59,18 +66,34 @@ impl Neighbours {
                 );
             },
         );
-        if reach.edges > 0.0 {
-            self.sifted.append(
-                candidates.edge_edge(),
-                CHUNK,
-                &mut self.links,
-                |pairs, links| {
-                    near::edge_edge(mesh, positions, reach.edges, pairs, &mut |[a, b]| {
-                        links.extend(both_ways(Cell::Edge(a), Cell::Edge(b)));
-                    });
-                },
-            );
-        }
+        let pairs = if reach.edges > 0.0 {
+            candidates.edge_edge()
+        } else {
+            &[]
+        };
+        let edges = self
+            .edges
+            .run(pairs.len(), CHUNK, |span, [close, crossing]| {
+                close.clear();
+                crossing.clear();
+                near::edge_edge(mesh, positions, reach.edges, &pairs[span], &mut |pair| {
+                    close.push(pair)
+                });
+                if mesh.dimension() == 3 && parameters.crossing_range() > 0.0 {
+                    crossings::find(surface, parameters, close, crossing);
+                }
+            });
+        self.links.extend(
+            edges
+                .iter()
+                .flat_map(|[close, _]| close)
+                .flat_map(|&[a, b]| both_ways(Cell::Edge(a), Cell::Edge(b))),
+        );
+        let crossings = edges.iter().flat_map(|[_, crossing]| crossing);
+        self.crossed.regroup(
+            mesh.edges().len(),
+            crossings.flat_map(|&[a, b]| [(a, b), (b, a)]),
+        );
         for &[edge, vertex] in candidates.edge_vertex() {
             self.links
                 .extend(both_ways(Cell::Edge(edge), Cell::Vertex(vertex)));
@@ -81,16 +104,6 @@ impl Neighbours {
         }
         self.partners
             .regroup(Cell::count(mesh), self.links.iter().copied());
-    }
-
-    #[inline]
-    pub(super) fn partners<'a>(
-        &'a self,
-        mesh: &'a MeshCells,
-        cell: Cell,
-    ) -> impl Iterator<Item = Cell> + 'a {
-        let slots = &self.partners[cell.slot(mesh) as usize];
-        slots.iter().map(|&slot| Cell::in_slot(mesh, slot))
     }
 
     /// Replaces `slots` by the elements near `host`; by none if all are at its vertices and `host` is a
@@ -129,8 +142,9 @@ impl Neighbours {
     }
 
     fn add_partners(&self, mesh: &MeshCells, cell: Cell, slots: &mut Vec<u32>) {
-        for partner in self.partners(mesh, cell) {
-            partner.for_each_element(mesh, |element| slots.push(element.slot(mesh)));
+        for &partner in &self.partners[cell.slot(mesh) as usize] {
+            Cell::in_slot(mesh, partner)
+                .for_each_element(mesh, |element| slots.push(element.slot(mesh)));
         }
     }
 
@@ -148,25 +162,5 @@ impl Neighbours {
 fn add_stars(mesh: &MeshCells, vertices: &[u32], slots: &mut Vec<u32>) {
     for &vertex in vertices {
         Cell::Vertex(vertex).for_each_element(mesh, |element| slots.push(element.slot(mesh)));
-    }
-}
-
-/// A small table of what was last seen spares most of the sorting that it takes to be sure.
-fn drop_repeats(slots: &mut Vec<u32>) {
-    let (mut seen, mut kept, mut collided) = ([u32::MAX; 256], 0, false);
-    for index in 0..slots.len() {
-        let slot = slots[index];
-        let before = std::mem::replace(
-            &mut seen[(slot.wrapping_mul(0x9E37_79B1) >> 24) as usize],
-            slot,
-        );
-        collided |= before != slot && before != u32::MAX;
-        slots[kept] = slot;
-        kept += usize::from(before != slot);
-    }
-    slots.truncate(kept);
-    if collided {
-        slots.sort_unstable();
-        slots.dedup();
     }
 }

@@ -1,17 +1,18 @@
 //! Places the samples on one host, and finds their terms.
 
-use contact_math::closest::{lines_distance_squared, segments_cross};
+use arrayvec::ArrayVec;
+
 use contact_math::space::corners;
-use contact_model::cells::share_a_vertex;
-use contact_model::near::Triangles;
 
 use super::Sample;
-use super::extrema::Surface;
+use super::extrema::{Nearby, Surface};
 use super::neighbours::Neighbours;
+use super::weights::{ByPart, CellWeights, WHOLE};
 use crate::{Cell, Integration, Parameters, Site, Term};
 
 pub(super) struct Sampler<'a> {
     pub(super) surface: Surface<'a>,
+    pub(super) weights: &'a CellWeights,
     pub(super) neighbours: &'a Neighbours,
     pub(super) parameters: &'a Parameters,
     /// The gap within which the terms of edge-edge samples are kept.
@@ -25,11 +26,9 @@ pub(super) struct Found {
     pub(super) terms: Vec<Term>,
     pub(super) examined: usize,
     sites: Vec<Site>,
-    /// The elements near a host, by slot and as triangles.
+    /// The elements near a host: by slot, and as a sample sees them.
     near: Vec<u32>,
-    triangles: Triangles,
-    /// The places among those of the ones near a sample.
-    nearer: Vec<u32>,
+    nearby: Nearby,
 }
 
 impl Found {
@@ -61,21 +60,22 @@ impl Sampler<'_> {
         if found.near.is_empty() {
             return;
         }
-        let body = |vertex: u32| mesh.bodies()[vertex as usize];
-        found.triangles.pack(found.near.iter().map(|&slot| {
-            let element = Cell::in_slot(mesh, slot);
-            let vertices = element.vertices(mesh);
-            let triangle = [
-                vertices[0],
-                vertices[vertices.len() / 2],
-                vertices[vertices.len() - 1],
-            ];
-            let thickness = mesh.separation(body(host.vertices(mesh)[0]), body(vertices[0]));
-            (corners(self.surface.positions, triangle), thickness)
-        }));
+        let mut carrier = ArrayVec::new();
         for index in 0..found.sites.len() {
             let (site, start) = (found.sites[index], found.terms.len() as u32);
-            self.find_terms(site, found);
+            let anchor = site.anchor(mesh, self.surface.positions, self.parameters);
+            if anchor.vertices != carrier {
+                carrier = anchor.vertices;
+                self.look_from(site, &carrier, &found.near, &mut found.nearby);
+            }
+            let range = if site.other_edge().is_some() {
+                self.crossing_reach
+            } else {
+                self.parameters.range()
+            };
+            found
+                .nearby
+                .find_terms(self.surface, anchor.point, range, &mut found.terms);
             found.examined += found.near.len();
             let terms = start..found.terms.len() as u32;
             // An edge-edge sample without terms still dilutes the others of its elements.
@@ -103,14 +103,11 @@ impl Sampler<'_> {
                 );
             }
             Cell::Edge(edge) => {
-                for partner in self.neighbours.partners(mesh, host) {
-                    match partner {
-                        Cell::Edge(other) if self.cross(edge, other) => {
-                            sites.push(Site::Crossing { edge, other })
-                        }
-                        _ => {}
-                    }
-                }
+                sites.extend(
+                    self.neighbours.crossed[edge as usize]
+                        .iter()
+                        .map(|&other| Site::Crossing { edge, other }),
+                );
                 sites.sort_unstable_by_key(|site| site.other_edge());
             }
             Cell::Face(face) => {
@@ -119,72 +116,54 @@ impl Sampler<'_> {
         }
     }
 
-    /// Whether two edges get samples. Both orders are asked in the same one, so that they agree.
-    fn cross(&self, edge: u32, other: u32) -> bool {
-        let Surface {
-            mesh, positions, ..
-        } = self.surface;
-        let ends = [edge.min(other), edge.max(other)].map(|edge| mesh.edges()[edge as usize]);
-        let [first, second] = ends.map(|ends| corners(positions, ends));
-        let range = self.parameters.crossing_range();
-        range > 0.0
-            && lines_distance_squared(first, second)
-                < (range + mesh.vertex_separation(ends[0][0], ends[1][0])).powi(2)
-            && segments_cross(first, second)
-            && (self.sees_obstacles()
-                || !ends.iter().all(|ends| mesh.obstacles()[ends[0] as usize]))
-            && mesh.filter_allows(&ends[0], &ends[1])
-    }
-
+    /// Packs the elements as they are seen from the samples of a site's host that lie in `carrier`. These
+    /// see no cell that contains their carrier.
+    ///
     /// Only cells without a common vertex are kept a thickness apart, and the energy would jump if a term's
     /// thickness depended on its feature. So, within its own body, a vertex sample keeps the thickness, any
     /// other fixed sample has none, and an edge-edge sample sees only what is clear of its edge.
-    fn find_terms(&self, site: Site, found: &mut Found) {
-        let Surface {
-            mesh, positions, ..
-        } = self.surface;
-        let (host, anchor) = (site.host(), site.anchor(mesh, positions, self.parameters));
-        let (host, carrier) = (host.vertices(mesh), &anchor.vertices[..]);
-        let (own_body, is_crossing) =
-            (mesh.bodies()[host[0] as usize], site.other_edge().is_some());
+    fn look_from(&self, site: Site, carrier: &[u32], slots: &[u32], nearby: &mut Nearby) {
+        let Surface { mesh, positions } = self.surface;
+        let (host, is_crossing) = (site.host(), site.other_edge().is_some());
+        let (ends, own_body) = (host.corners(mesh), mesh.bodies()[carrier[0] as usize]);
         let own_thickness = if is_crossing || carrier.len() == 1 {
             mesh.separation(own_body, own_body)
         } else {
             0.0
         };
-        let range = if is_crossing {
-            self.crossing_reach
-        } else {
-            self.parameters.range()
-        };
-        found.triangles.near(anchor.point, range, &mut found.nearer);
-        self.surface.find_terms(
-            anchor.point,
-            range,
-            (found.nearer.iter()).map(|&place| Cell::in_slot(mesh, found.near[place as usize])),
-            |body| {
-                if body == own_body {
-                    own_thickness
-                } else {
-                    mesh.separation(own_body, body)
-                }
-            },
-            |cell| {
-                let vertices = cell.vertices(mesh);
-                if !share_a_vertex(host, vertices) {
-                    mesh.filter_allows(host, vertices).then_some(cell)
-                } else if is_crossing && own_thickness > 0.0 {
-                    cell.without(mesh, host)
-                        .filter(|part| mesh.filter_allows(host, part.vertices(mesh)))
-                } else {
-                    carrier
-                        .iter()
-                        .any(|vertex| !vertices.contains(vertex))
-                        .then_some(cell)
-                }
-            },
-            &mut found.terms,
-        );
+        let keeps_clear = is_crossing && own_thickness > 0.0;
+        let carriers = [0, carrier.len() / 2, carrier.len() - 1].map(|corner| carrier[corner]);
+        nearby.clear();
+        for &slot in slots {
+            let element = Cell::in_slot(mesh, slot);
+            let vertices = element.corners(mesh);
+            let on_host = part_where(vertices, |vertex| is_among(vertex, ends));
+            let allowed = part_where(vertices, |vertex| mesh.filter_allows(&ends, &[vertex]));
+            let mut weights = self.weights.of(mesh, element);
+            if keeps_clear && on_host != 0 {
+                let all = std::mem::take(&mut weights);
+                (1..=WHOLE).for_each(|part| weights[part & !on_host] += all[part]);
+            }
+            // The part that is the carrier, or a bit that no part has.
+            let carrying = part_where(vertices, |vertex| is_among(vertex, carriers))
+                & ((1 << element.vertices(mesh).len()) - 1);
+            let carrying = if carrying.count_ones() as usize == carrier.len() {
+                carrying
+            } else {
+                WHOLE + 1
+            };
+            let weights: ByPart = std::array::from_fn(|part| {
+                let is_seen = (part & (on_host | allowed) != 0) & (part & carrying != carrying);
+                weights[part] * i32::from(is_seen)
+            });
+            let body = mesh.bodies()[vertices[0] as usize];
+            let thickness = if body == own_body {
+                own_thickness
+            } else {
+                mesh.separation(own_body, body)
+            };
+            nearby.push(element, corners(positions, vertices), thickness, weights);
+        }
     }
 
     fn sees_obstacles(&self) -> bool {
@@ -194,4 +173,15 @@ impl Sampler<'_> {
     fn is_obstacle(&self, cell: Cell) -> bool {
         self.surface.mesh.obstacles()[cell.vertices(self.surface.mesh)[0] as usize]
     }
+}
+
+/// The part of an element whose corners meet a condition, as the index in a [`ByPart`].
+#[inline(always)]
+fn part_where([a, b, c]: [u32; 3], holds: impl Fn(u32) -> bool) -> usize {
+    usize::from(holds(a)) | usize::from(holds(b)) << 1 | usize::from(holds(c)) << 2
+}
+
+#[inline(always)]
+fn is_among(vertex: u32, [a, b, c]: [u32; 3]) -> bool {
+    (vertex == a) | (vertex == b) | (vertex == c)
 }

@@ -9,26 +9,28 @@ use esp_potential::{Blocks, Esp, Parameters};
 use crate::bench::{Bench, Toolkit};
 use crate::potential::{Evaluation, time_total, toolkit_total};
 
-/// Each workload with its near factor, which is the toolkit's `dbar_factor`.
-const WORKLOADS: [(&str, f64, Blocks); 4] = [
-    ("esp_total", 0.2, Blocks::Elements),
-    ("esp_total_dbar1", 1.0, Blocks::Elements),
-    ("esp_total_by_sample", 0.2, Blocks::Samples),
-    ("esp_total_dbar1_by_sample", 1.0, Blocks::Samples),
+/// The original's settings with a near factor, which is the toolkit's `dbar_factor`; or else those of scenes.
+const WORKLOADS: [(&str, Option<(f64, Blocks)>); 5] = [
+    ("esp_total", Some((0.2, Blocks::Elements))),
+    ("esp_total_dbar1", Some((1.0, Blocks::Elements))),
+    ("esp_total_by_sample", Some((0.2, Blocks::Samples))),
+    ("esp_total_dbar1_by_sample", Some((1.0, Blocks::Samples))),
+    ("esp_total_scene", None),
 ];
 
 pub(crate) fn run(bench: &Bench<'_>) -> Result<()> {
     let mut peer = None;
-    for (name, near_factor, blocks) in WORKLOADS {
+    for (name, settings) in WORKLOADS {
         // `cloth_ball` has edge-edge samples at the default factor already.
-        if !bench.wants(name) || near_factor == 1.0 && bench.scene.name == "cloth_ball" {
+        if !bench.wants(name) || name.contains("dbar1") && bench.scene.name == "cloth_ball" {
             continue;
         }
-        let mut model = Esp::new(
-            Parameters::new(bench.scene.range)?
+        let mut model = Esp::new(match settings {
+            Some((near_factor, blocks)) => Parameters::new(bench.scene.range)?
                 .with_near_factor(near_factor)?
                 .with_blocks(blocks),
-        );
+            None => Parameters::for_newton(bench.scene.range)?,
+        });
         let (seconds, ours) = time_total(bench, &mut model)?;
         check_slope(bench, &mut model, &ours)?;
         if peer.is_none() {
