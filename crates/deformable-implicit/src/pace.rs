@@ -31,6 +31,18 @@ const STEPS_PER_TRANSIT: f64 = 8.0;
 /// contacts is halved after more than the second number, down to an eighth, and grows only after less than the first.
 const CROWDED: (usize, [u32; 2]) = (500, [12, 35]);
 
+/// A body that vibrates freely is followed however little it moves, or it would soon be still.
+mod vibration {
+    /// Its phase in a step. BDF2 takes `πθ³` of its energy in each period, and lengthens that by `θ²/3`.
+    pub(super) const PHASE: f64 = 0.15;
+    /// What needs a smaller share of the caller's step has a period of under two of those, which no frame could show.
+    pub(super) const SHORTEST: f64 = PHASE / std::f64::consts::PI;
+    /// The least cosine between `−v″` and `v`. Below it, something fast merely rings on top of a slower motion.
+    pub(super) const PURITY: f64 = 0.5;
+    /// Over the size of the body.
+    pub(super) const LEAST_AMPLITUDE: f64 = 1e-6;
+}
+
 /// The most that a body turns in a step, in radians.
 mod turn {
     /// BDF2 takes `θ⁴/2` of the energy of whatever circles in a step of `θ`: 1% in twenty-five turns.
@@ -230,6 +242,7 @@ impl Review {
             vec![DVec3::ZERO; model.bodies().len()],
             vec![0.0; model.bodies().len()],
         );
+        let mut touches = vec![false; pushes.len()];
         for ((&node, &force), &closing) in contacts
             .vertices
             .iter()
@@ -238,6 +251,7 @@ impl Review {
         {
             let (body, force) = (dofs.bodies[node as usize] as usize, DVec3::from(force));
             pushes[body] += force;
+            touches[body] |= force != DVec3::ZERO;
             losses[body] += DVec3::from(closing).dot(surprise(rates, node as usize)) * length / 2.0;
         }
         let gravity = DVec3::from(model.scene().gravity).length();
@@ -269,14 +283,33 @@ impl Review {
             };
             let change = |node: usize| momenta[2][node] - momenta[1][node];
             // The local errors are `(2/9) h³ x‴` and `h² x″ / 2`.
-            let bdf2 = 2.0 / 9.0 * length * mean_square(&|node| surprise(momenta, node)).sqrt()
-                / (TOLERANCE * size);
+            let jerk = mean_square(&|node| surprise(momenta, node)).sqrt();
+            let bdf2 = 2.0 / 9.0 * length * jerk / (TOLERANCE * size);
             let euler = length / 2.0 * mean_square(&change).sqrt() / (IMPACT_TOLERANCE * size);
             review.bdf2_length = review.bdf2_length.min(length / bdf2.cbrt());
             review.euler_length = review.euler_length.min(length / euler.sqrt());
 
             let speed_squared =
                 mean_square(&|node| momenta[1][node]).max(mean_square(&|node| momenta[2][node]));
+            if !touches[body] && ratio > 0.0 {
+                // In a vibration `v″ = −ω² v`.
+                let speed = speed_squared
+                    .max(mean_square(&|node| momenta[0][node]))
+                    .sqrt();
+                let frequency = (2.0 * jerk / (speed * (1.0 + ratio.recip()))).sqrt() / length;
+                let wanted = vibration::PHASE / frequency;
+                let own = mean_square(&|node| momenta[1][node]);
+                let opposed = (mean_square(&|node| momenta[1][node] - surprise(momenta, node))
+                    - own
+                    - jerk * jerk)
+                    / 2.0;
+                if opposed > vibration::PURITY * jerk * own.sqrt()
+                    && wanted > vibration::SHORTEST * whole
+                    && speed > frequency * vibration::LEAST_AMPLITUDE * size
+                {
+                    review.bdf2_length = review.bdf2_length.min(wanted);
+                }
+            }
             let negligible = (1e-4 * size / whole).max(0.05 * gravity * length);
             // An impact takes this much of the body's kinetic energy. Cloth makes new contacts all the time.
             let mut threshold = speed_squared

@@ -199,7 +199,9 @@ pub(crate) fn picture(arguments: &Picture) -> Result {
         .to_str()
     {
         Some("png") => picture::still(&results, index, &view, &file),
-        Some("gif") if frame.is_none() => picture::animation(&results, &view, &file),
+        Some("gif") if frame.is_none() => {
+            picture::animation(&results, picture::MOST_FRAMES, &view, &file)
+        }
         _ => Err(Failure::bad_input(
             "--out must end in .png, or in .gif without --frame",
         )),

@@ -99,13 +99,13 @@ fn compare_observed(scene: &Scene, observe: Observer) -> Result<Comparison> {
     let on = |name: &'static str| {
         move |error: Error| Error::new(error.kind(), format!("the {name} solver: {error}"))
     };
-    let start = |kind, name| -> Result<_> {
-        let mut stepper = Stepper::new(scene.solver_of_kind(kind).map_err(on(name))?);
+    let start = |solver: Result<_>, name| -> Result<_> {
+        let mut stepper = Stepper::new(solver.map_err(on(name))?);
         Ok((stepper.measure()?, stepper, Cost::default(), name))
     };
     let mut sides = [
-        start(SolverKind::Implicit, "implicit")?,
-        start(SolverKind::Xpbd, "XPBD")?,
+        start(scene.solver_of_kind(SolverKind::Implicit), "implicit")?, // However stiff the scene is, or the implicit solver would stand beside itself.
+        start(scene.xpbd().map(|xpbd| Box::new(xpbd) as _), "XPBD")?,
     ];
     let (model, frames) = (scene.model(), scene.timeline.frames_after(0.0));
     let mut last = [sides[0].0.clone(), sides[1].0.clone()];

@@ -126,7 +126,7 @@ impl Scene {
         settings
     }
 
-    fn xpbd(&self) -> Result<XpbdSolver> {
+    pub(crate) fn xpbd(&self) -> Result<XpbdSolver> {
         let mut solver = XpbdSolver::new(Arc::clone(&self.model), self.xpbd_settings())?;
         for (body, constraints) in &self.constraints {
             solver.add_constraints(*body, Arc::clone(constraints))?;

@@ -1,6 +1,6 @@
 //! Which coefficient a pair of surfaces has.
 
-use tangency_tests::{Case, SOLVERS, assert_mentions, assert_near};
+use tangency_tests::{Case, SOLVERS, assert_mentions, assert_near, mean};
 
 use crate::G;
 
@@ -76,5 +76,29 @@ fn a_pair_that_makes_no_sense_is_refused_at_its_place() {
             r#"contact.pair=[{{ between = ["crate", "other"], friction = 0 }}, {{ between = {between}, friction = 1 }}]"#
         );
         assert_mentions(&case.refusal(&[&pairs]), &["contact.pair.1.between", words]);
+    }
+}
+
+#[test]
+fn a_soft_block_placed_flush_slides_alike_on_every_contact_model() {
+    let case = Case::new(
+        r#"
+        time = { duration = 0.2 }
+        contact = { friction = 0.3 }
+        plane = [{ name = "floor", normal = [0, 1, 0] }]
+        [[body]]
+        name = "block"
+        kind = "solid"
+        shape = { box = { size = [0.2, 0.1, 0.2], cells = [2, 1, 2] } }
+        translate = [0, 0.05, 0]
+        velocity = [2, 0, 0]
+        material = { density = 1000, young = 1e6, poisson = 0.3 }
+        "#,
+    );
+    for model in ["multipliers", "esp", "ipc"] {
+        let out = case.run("implicit", &[&format!("contact.model={model}")]);
+        let way = mean(&out.displacements("block")).x;
+        assert_near(way, 2.0 * 0.2 - 0.3 * G * 0.02, 0.01, model);
+        assert_eq!(out.warnings(), "");
     }
 }

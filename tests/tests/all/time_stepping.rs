@@ -107,3 +107,36 @@ fn a_straight_strut_buckles() {
         );
     }
 }
+
+#[test]
+fn a_small_vibration_keeps_its_period_and_its_energy() {
+    // A bar that is fixed at one end has the period `4 L / c`: here five steps.
+    let case = Case::new(
+        r#"
+        gravity = [0, 0, 0]
+        time = { duration = 0.4, fps = 100 }
+        [[body]]
+        name = "bar"
+        kind = "solid"
+        shape = { box = { size = [1, 0.2, 0.2], cells = [4, 1, 1] } }
+        material = { density = 1000, young = 6.4e6, poisson = 0 }
+        pin = [{ name = "wall", region = { box = { min = [-1, -1, -1], max = [-0.499, 1, 1] } } }]
+        load = [{ name = "pull", region = "all", force = [100, 0, 0], ramp = [[0, 0], [0.0125, 1], [0.025, 0]] }]
+        "#,
+    );
+    let out = case.run("implicit", &[]);
+    let energy = |frame: usize| column(&out, "kinetic")[frame] + column(&out, "elastic")[frame];
+    assert_near(
+        energy(40),
+        energy(5),
+        0.15,
+        "the energy after seven periods",
+    );
+    let end = |frame| mean(&out.positions(&out.frame(frame), "bar")).x;
+    assert_near(
+        end(38) - end(0),
+        end(3) - end(0),
+        0.3,
+        "the swing after seven periods",
+    );
+}

@@ -91,27 +91,26 @@ impl Newton<'_> {
         Ok(solved == Ok(true) && self.is_update_small(&settled))
     }
 
-    /// For each body, whether the forces on its nodes cancel. A stated tolerance asks for more.
-    pub(super) fn settled_bodies(&self) -> Vec<bool> {
-        let Objective {
-            dofs,
-            gradient:
-                Gradient {
-                    values: gradient,
-                    gross_forces,
-                },
-            ..
-        } = &*self.objective;
-        let mut residuals = vec![0.0; gross_forces.len()];
-        for (node, part) in gradient.iter().enumerate() {
+    /// For each body, the sum of the forces that are left on its nodes.
+    fn residuals(&self) -> Vec<f64> {
+        let Objective { dofs, gradient, .. } = &*self.objective;
+        let mut residuals = vec![0.0; gradient.gross_forces.len()];
+        for (node, part) in gradient.values.iter().enumerate() {
             residuals[dofs.bodies[node] as usize] += dofs.as_force(node, part * dofs.free[node]);
         }
+        residuals
+    }
+
+    /// For each body, whether the forces on its nodes cancel. A stated tolerance asks for more.
+    pub(super) fn settled_bodies(&self) -> Vec<bool> {
+        let gross_forces = &self.objective.gradient.gross_forces;
         let fraction = if self.settings.tolerance.is_some() {
             0.0
         } else {
             RESIDUAL
         };
-        let mut settled: Vec<_> = residuals
+        let mut settled: Vec<_> = self
+            .residuals()
             .iter()
             .zip(gross_forces)
             .map(|(residual, gross)| *residual <= fraction * gross)
@@ -234,8 +233,9 @@ impl Newton<'_> {
         Ok(())
     }
 
-    /// Takes friction's normal forces afresh, unless that changes too little to matter.
+    /// Takes friction's normal forces afresh, unless that changes too little to matter. Says whether the step must go on.
     pub(super) fn refresh_friction(&mut self) -> Result<bool, Failure> {
+        let residuals = self.residuals();
         let Objective {
             model,
             dofs,
@@ -270,16 +270,22 @@ impl Newton<'_> {
                 &mut changes,
             );
         }
-        let mut allowed: Vec<_> = gross_forces
-            .iter()
-            .map(|gross| gross * self.settings.friction_tolerance)
-            .collect();
+        let mut changed = vec![0.0; residuals.len()];
         for (node, change) in changes.iter().enumerate() {
-            allowed[dofs.bodies[node] as usize] -= dofs.as_force(node, change * dofs.free[node]);
+            changed[dofs.bodies[node] as usize] += dofs.as_force(node, change * dofs.free[node]);
         }
-        let Some(body) = allowed.iter().position(|&left| left < 0.0) else {
+        let mut stale = (0..changed.len())
+            .filter(|&body| changed[body] > self.settings.friction_tolerance * gross_forces[body])
+            .peekable();
+        let Some(&body) = stale.peek() else {
             return Ok(false);
         };
+        // An update that is small beside the step may still cross a narrow barrier. Until its forces have settled,
+        // the new normal forces are mostly the error of the solve.
+        let is_unsettled = stale.any(|body| residuals[body] > changed[body]);
+        if is_unsettled && self.iterations <= self.settings.max_iterations / 4 {
+            return Ok(true);
+        }
         // Refreshing need not converge, and must leave iterations to finish the step with.
         if self.refreshes == self.settings.friction_iterations
             || self.iterations > self.settings.max_iterations / 2

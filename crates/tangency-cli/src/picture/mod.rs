@@ -1,8 +1,11 @@
 //! Pictures of an output folder, drawn on the CPU from its files alone.
 
+mod animation;
 mod camera;
+mod cell;
 mod curves;
 mod image;
+mod normals;
 mod plot;
 mod raster;
 mod results;
@@ -28,7 +31,9 @@ pub(crate) const ELEVATION: i16 = 22;
 const PREVIEW_WIDTH: u16 = 480;
 
 /// An animation shows at most this many frames, evenly spread.
-const MOST_FRAMES: usize = 51;
+pub(crate) const MOST_FRAMES: usize = 51;
+/// Every run waits for its preview.
+const PREVIEW_FRAMES: usize = 31;
 
 pub(crate) struct View<'a> {
     pub(crate) width: u16,
@@ -57,13 +62,12 @@ pub(crate) fn draw_run(folder: &Path) -> Result {
         hidden: &[],
         cut: None,
     };
-    animation(&results, &view(PREVIEW_WIDTH), &folder.join(names::PREVIEW))?;
-    still(
-        &results,
-        results.last_frame(),
-        &view(STILL_WIDTH),
-        &folder.join(names::LAST_FRAME),
-    )?;
+    let (preview, last) = (folder.join(names::PREVIEW), folder.join(names::LAST_FRAME));
+    let (animated, drawn) = rayon::join(
+        || animation(&results, PREVIEW_FRAMES, &view(PREVIEW_WIDTH), &preview),
+        || still(&results, results.last_frame(), &view(STILL_WIDTH), &last),
+    );
+    animated.and(drawn)?;
     let plot = plot::forces(&folder.join(names::FORCES))?;
     let plots = folder.join(names::PLOTS);
     std::fs::create_dir_all(&plots)
@@ -75,21 +79,25 @@ pub(crate) fn draw_run(folder: &Path) -> Result {
 
 pub(crate) fn still(results: &Results, frame: usize, view: &View, file: &Path) -> Result {
     let (surface, shots) = results.shots(&[frame], view)?;
-    let image = Stage::new(results, &surface, &shots, view).draw(&shots[0]);
+    let stage = Stage::new(results, &surface, &shots, view);
+    let image = stage.draw(&shots[0], &mut stage.canvas());
     Ok(write_whole(file, |out| image.write_png(out))?)
 }
 
-pub(crate) fn animation(results: &Results, view: &View, file: &Path) -> Result {
+pub(crate) fn animation(results: &Results, most_frames: usize, view: &View, file: &Path) -> Result {
     let last = results.last_frame();
-    let stride = last.div_ceil(MOST_FRAMES - 1).max(1);
+    let stride = last.div_ceil(most_frames - 1).max(1);
     let frames: Vec<usize> = (0..last).step_by(stride).chain([last]).collect();
     let (surface, shots) = results.shots(&frames, view)?;
     let stage = Stage::new(results, &surface, &shots, view);
-    let images: Vec<_> = shots.par_iter().map(|shot| stage.draw(shot)).collect();
+    let images: Vec<_> = shots
+        .par_iter()
+        .map_init(|| stage.canvas(), |canvas, shot| stage.draw(shot, canvas))
+        .collect();
     // Real time, unless that is too quick to see or too slow to wait for.
     let seconds = results.times[last].clamp(2.0, 6.0) / images.len() as f64;
     Ok(write_whole(file, |out| {
-        image::write_gif(out, &images, seconds)
+        animation::write_gif(out, &images, seconds)
     })?)
 }
 

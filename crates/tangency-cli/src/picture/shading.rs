@@ -1,10 +1,11 @@
 //! Colours and light. Colours are squared sRGB, which is close to linear.
 
-use glam::{Affine3A, Vec3, Vec3Swizzles};
+use glam::{Affine3A, BVec4, Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 use super::camera::Camera;
+use super::cell::{Cell, Point};
 use super::image::Image;
-use super::raster::Raster;
+use super::raster::{NOTHING, Raster};
 
 /// Samples per pixel, along each axis.
 pub(super) const OVERSAMPLING: usize = 2;
@@ -19,35 +20,34 @@ pub(super) const FLOOR: u32 = 0xf0efeb;
 /// From low to high, rising in lightness.
 const RAMP: [u32; 5] = [0x3b2f8f, 0x2a74b8, 0x27a88f, 0x9ccb45, 0xfbe33b];
 
-pub(super) fn color(srgb: u32) -> Vec3 {
+pub(super) fn color(srgb: u32) -> Vec3A {
     let [_, channels @ ..] = srgb
         .to_be_bytes()
         .map(|channel| (f32::from(channel) / 255.0).powi(2));
     channels.into()
 }
 
-pub(super) fn to_srgb(color: Vec3) -> [u8; 3] {
-    color
+pub(super) fn to_srgb(color: Vec3A) -> [u8; 3] {
+    (255.0 * color.sqrt() + 0.5)
         .to_array()
-        .map(|channel| (255.0 * channel.sqrt() + 0.5) as u8)
+        .map(|channel| channel as u8)
 }
 
 /// The colour of a `share` from 0 to 1.
-pub(super) fn ramp(share: f32) -> Vec3 {
+pub(super) fn ramp(share: f32) -> Vec3A {
     let place = share.clamp(0.0, 1.0) * (RAMP.len() - 1) as f32;
     let below = (place as usize).min(RAMP.len() - 2);
     color(RAMP[below]).lerp(color(RAMP[below + 1]), place - below as f32)
 }
 
-/// Lights what `camera` sees with a lamp that looks through `lamp` and sees `shadows`.
+/// Lights the `cells` that `camera` has `seen` with a lamp that looks through `lamp` and sees `shadows`.
 pub(super) fn shade(
-    seen: &Raster<[Vec3; 2]>,
-    camera: &Camera,
-    shadows: &Raster<()>,
-    lamp: &Camera,
+    cells: &[Cell],
+    (seen, camera): (&Raster, &Camera),
+    (shadows, lamp): (&Raster, &Camera),
 ) -> Image {
-    let towards_lamp = camera.direction(lamp.turn.row(2));
-    let halfway = (towards_lamp + Vec3::Z).normalize_or_zero();
+    let towards_lamp = Vec3A::from(camera.direction(lamp.turn.row(2)));
+    let halfway = (towards_lamp + Vec3A::Z).normalize_or_zero();
     let axes = [0, 1, 2]
         .map(|axis| lamp.direction(camera.turn.row(axis)) * (lamp.scale / camera.scale) as f32);
     let to_lamp = Affine3A::from_cols(
@@ -58,37 +58,57 @@ pub(super) fn shade(
     );
     // Lifting a point off its surface keeps that from shadowing itself.
     let lift = 3.0 * (camera.scale / lamp.scale) as f32;
-    let sample = |x: usize, y: usize| {
-        let index = y * seen.size[0] + x;
-        let (depth, [normal, color]) = (seen.depths[index], seen.pixels[index]);
-        if depth == f32::NEG_INFINITY {
-            return Vec3::ONE;
-        }
-        let normal = normal.normalize_or(Vec3::Z);
-        let lit = lit_share(
-            shadows,
-            to_lamp
-                .transform_point3(Vec3::new(x as f32 + 0.5, y as f32 + 0.5, depth) + lift * normal),
-        );
+    let look = |cell: u32, place: Vec2| {
+        let Some(cell) = cells.get(cell as usize) else {
+            return Vec3A::ONE;
+        };
+        let Point {
+            position,
+            normal,
+            color,
+        } = cell.at(place);
+        let normal = normal.normalize_or(Vec3A::Z);
+        let lit = lit_share(shadows, to_lamp.transform_point3a(position + lift * normal));
         let diffuse = 0.24 + 0.3 * normal.z.abs() - 0.1 * normal.y
             + 0.62 * lit * normal.dot(towards_lamp).max(0.0);
-        (color * diffuse + 0.1 * lit * normal.dot(halfway).max(0.0).powi(32)).min(Vec3::ONE)
+        // The floor keeps the power from becoming subnormal, which is slow.
+        (color * diffuse + 0.1 * lit * normal.dot(halfway).max(0.1).powi(32)).min(Vec3A::ONE)
     };
-    Image::from_fn(seen.size.map(|side| side / OVERSAMPLING), |x, y| {
-        let samples = (0..OVERSAMPLING.pow(2)).map(|k| {
-            sample(
-                OVERSAMPLING * x + k % OVERSAMPLING,
-                OVERSAMPLING * y + k / OVERSAMPLING,
-            )
-        });
-        to_srgb(samples.sum::<Vec3>() / OVERSAMPLING.pow(2) as f32)
-    })
+
+    let mut image = Image::blank(seen.size.map(|side| side / OVERSAMPLING));
+    let rows = image
+        .pixels
+        .chunks_mut(image.size[0])
+        .zip(seen.cells.chunks(OVERSAMPLING * seen.size[0]));
+    for (y, (pixels, samples)) in rows.enumerate() {
+        let (upper, lower) = samples.split_at(seen.size[0]);
+        let squares = upper.as_chunks().0.iter().zip(lower.as_chunks().0);
+        for (x, (pixel, (&[a, b], &[c, d]))) in pixels.iter_mut().zip(squares).enumerate() {
+            let centre = Vec2::new(x as f32, y as f32) * OVERSAMPLING as f32 + 1.0;
+            // Each cell is shaded once, in the middle of its samples.
+            if [b, c, d] != [a; 3] {
+                let mut sum = Vec3A::ZERO;
+                for (corner, cell) in [a, b, c, d].into_iter().enumerate() {
+                    let own = BVec4::from([a, b, c, d].map(|other| other == cell)).bitmask();
+                    if own.trailing_zeros() as usize == corner {
+                        let [count, right, lower] =
+                            [0b1111, 0b1010, 0b1100].map(|part| (own & part).count_ones() as f32);
+                        sum += count * look(cell, centre - 0.5 + Vec2::new(right, lower) / count);
+                    }
+                }
+                *pixel = to_srgb(sum / 4.0);
+            } else if a != NOTHING {
+                *pixel = to_srgb(look(a, centre));
+            }
+        }
+    }
+    image
 }
 
 /// Compares `point` with the four nearest depths, and blends the answers.
-fn lit_share(shadows: &Raster<()>, point: Vec3) -> f32 {
+fn lit_share(shadows: &Raster, point: Vec3A) -> f32 {
     let (corner, [width, height]) = (point.xy() - 0.5, shadows.size);
-    let (x, y) = (corner.x as usize, corner.y as usize);
+    let (x, y) = (corner.x as u32 as usize, corner.y as u32 as usize);
     if corner.min_element() < 0.0 || x >= width - 1 || y >= height - 1 {
         return 1.0;
     }

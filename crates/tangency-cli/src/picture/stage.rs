@@ -1,10 +1,12 @@
 //! The camera, lamp, planes and colour scale that all shots of a picture share.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3A};
 
 use super::camera::{Camera, bounds};
+use super::cell::{Cell, Point};
 use super::image::Image;
-use super::raster::{Pixel, Raster, Sample};
+use super::normals::{Fans, face_normal};
+use super::raster::Raster;
 use super::results::{Body, Plane, Results, Shot, Surface};
 use super::shading::{self, OVERSAMPLING};
 use super::{View, short};
@@ -12,17 +14,13 @@ use super::{View, short};
 /// An obstacle more than this many times larger than all that moves is not kept in view.
 const BACKDROP: f64 = 3.0;
 
-/// Faces are shaded smoothly where they turn from a vertex's normal by less than this cosine.
-const CREASE: f64 = 0.87;
-/// The same on a shell, whose folds are round however coarse its mesh.
-const FOLD: f64 = 0.2;
-
 /// Thin rods and small particles are drawn with this radius, in samples.
 const LEAST_RADIUS: f64 = 2.0;
 
 pub(super) struct Stage<'a> {
     surface: &'a Surface,
     bodies: &'a [Body],
+    fans: Fans,
     camera: Camera,
     lamp: Camera,
     squares: Vec<Square>,
@@ -34,7 +32,7 @@ pub(super) struct Stage<'a> {
 struct Square {
     corners: [DVec3; 4],
     normal: DVec3,
-    color: Vec3,
+    color: Vec3A,
 }
 
 impl<'a> Stage<'a> {
@@ -94,7 +92,7 @@ impl<'a> Stage<'a> {
             framed(),
             up,
             [angles[0] - 45.0, 58.0_f64.copysign(angles[1])],
-            [width * 3 / 4; 2],
+            [width * 5 / 8; 2],
             0.95,
         );
 
@@ -127,6 +125,7 @@ impl<'a> Stage<'a> {
         Self {
             surface,
             bodies,
+            fans: Fans::new(&surface.triangles, surface.bodies.len()),
             camera,
             lamp,
             squares,
@@ -134,29 +133,30 @@ impl<'a> Stage<'a> {
         }
     }
 
-    pub(super) fn draw(&self, shot: &Shot) -> Image {
-        let mut seen = self.rasterize(shot, &self.camera);
-        for Square {
-            corners,
-            normal,
-            color,
-        } in &self.squares
-        {
-            let sample = |corner| Sample {
-                position: self.camera.project(corner),
-                normal: self.camera.direction(*normal),
-                color: *color,
-            };
-            let [a, b, c, d] = corners.map(sample);
-            seen.triangle([a, b, c]);
-            seen.triangle([a, c, d]);
+    /// What the camera and the lamp draw on.
+    pub(super) fn canvas(&self) -> [Raster; 2] {
+        [self.camera.size, self.lamp.size].map(Raster::new)
+    }
+
+    pub(super) fn draw(&self, shot: &Shot, [seen, shadows]: &mut [Raster; 2]) -> Image {
+        self.rasterize(shot, &self.camera, seen);
+        self.rasterize(shot, &self.lamp, shadows);
+        let mut cells = self.cells(shot);
+        for square in &self.squares {
+            let [a, b, c, d] = square.corners.map(|corner| Point {
+                position: self.camera.project(corner).into(),
+                normal: self.camera.direction(square.normal).into(),
+                color: square.color,
+            });
+            for half in [[a, b, c], [a, c, d]] {
+                seen.triangle(
+                    cells.len() as u32,
+                    half.map(|corner| corner.position.into()),
+                );
+                cells.push(Cell::Triangle(half));
+            }
         }
-        let mut image = shading::shade(
-            &seen,
-            &self.camera,
-            &self.rasterize(shot, &self.lamp),
-            &self.lamp,
-        );
+        let mut image = shading::shade(&cells, (seen, &self.camera), (shadows, &self.lamp));
         image.caption(&format!("t = {} s", short(shot.time)));
         if let Some((field, [low, high])) = self.scale {
             image.legend(
@@ -168,7 +168,7 @@ impl<'a> Stage<'a> {
         image
     }
 
-    fn color(&self, shot: &Shot, vertex: usize) -> Vec3 {
+    fn color(&self, shot: &Shot, vertex: usize) -> Vec3A {
         let body = self.surface.bodies[vertex];
         match self.scale {
             _ if self.bodies[body].is_obstacle() => shading::color(shading::OBSTACLE),
@@ -179,56 +179,74 @@ impl<'a> Stage<'a> {
         }
     }
 
-    fn rasterize<T: Pixel>(&self, shot: &Shot, camera: &Camera) -> Raster<T> {
-        let mut raster = Raster::new(camera.size);
-        let sample = |vertex: u32, normal| Sample {
-            position: camera.project(shot.positions[vertex as usize]),
-            normal: camera.direction(normal),
-            color: self.color(shot, vertex as usize),
+    fn half_thickness(&self, vertex: u32) -> f64 {
+        self.bodies[self.surface.bodies[vertex as usize]].half_thickness
+    }
+
+    fn radius(&self, vertex: u32, camera: &Camera) -> f32 {
+        (self.half_thickness(vertex) * camera.scale).max(LEAST_RADIUS) as f32
+    }
+
+    /// The triangles and then the capsules, as the camera sees them.
+    fn cells(&self, shot: &Shot) -> Vec<Cell> {
+        let Surface {
+            triangles,
+            capsules,
+            ..
+        } = self.surface;
+        let point = |(vertex, &position): (usize, &DVec3)| Point {
+            position: self.camera.project(position).into(),
+            normal: Vec3A::ZERO,
+            color: self.color(shot, vertex),
         };
-        let face_normal = |triangle: &[u32; 3]| {
-            let [a, b, c] = triangle.map(|vertex| shot.positions[vertex as usize]);
-            (b - a).cross(c - a).normalize_or_zero()
+        let points: Vec<_> = shot.positions.iter().enumerate().map(point).collect();
+        let normal = |&triangle| {
+            self.camera
+                .direction(face_normal(&shot.positions, triangle))
+                .into()
         };
-        let mut sums = vec![DVec3::ZERO; shot.positions.len()];
-        for triangle in &self.surface.triangles {
-            let normal = face_normal(triangle);
-            triangle
-                .iter()
-                .for_each(|&vertex| sums[vertex as usize] += normal);
+        let faces: Vec<Vec3A> = triangles.iter().map(normal).collect();
+        let triangles =
+            triangles.iter().enumerate().map(|(face, triangle)| {
+                Cell::Triangle(triangle.map(|vertex| Point {
+                    normal: self.fans.normal(
+                        &faces,
+                        face,
+                        vertex,
+                        self.half_thickness(vertex) > 0.0,
+                    ),
+                    ..points[vertex as usize]
+                }))
+            });
+        let capsules = capsules.iter().map(|ends| {
+            Cell::Capsule(
+                ends.map(|end| points[end as usize]),
+                self.radius(ends[0], &self.camera),
+            )
+        });
+        triangles.chain(capsules).collect()
+    }
+
+    /// Numbers the cells in the same order.
+    fn rasterize(&self, shot: &Shot, camera: &Camera, raster: &mut Raster) {
+        let Surface {
+            triangles,
+            capsules,
+            ..
+        } = self.surface;
+        let places: Vec<_> = shot
+            .positions
+            .iter()
+            .map(|&position| camera.project(position))
+            .collect();
+        let place = |vertex: u32| places[vertex as usize];
+        raster.clear();
+        for (cell, triangle) in (0..).zip(triangles) {
+            raster.triangle(cell, triangle.map(place));
         }
-        let mut creased = vec![false; sums.len()];
-        for triangle in &self.surface.triangles {
-            let normal = face_normal(triangle);
-            for vertex in triangle.map(|vertex| vertex as usize) {
-                let least = if self.bodies[self.surface.bodies[vertex]].half_thickness > 0.0 {
-                    FOLD
-                } else {
-                    CREASE
-                };
-                creased[vertex] |= sums[vertex].dot(normal) <= least * sums[vertex].length();
-            }
+        for (cell, ends) in (triangles.len() as u32..).zip(capsules) {
+            raster.capsule(cell, ends.map(place), self.radius(ends[0], camera));
         }
-        for triangle in &self.surface.triangles {
-            let flat = face_normal(triangle);
-            let normal = |vertex: usize| {
-                if creased[vertex] {
-                    flat
-                } else {
-                    sums[vertex].normalize()
-                }
-            };
-            raster.triangle(triangle.map(|vertex| sample(vertex, normal(vertex as usize))));
-        }
-        for ends in &self.surface.capsules {
-            let radius =
-                self.bodies[self.surface.bodies[ends[0] as usize]].half_thickness * camera.scale;
-            raster.capsule(
-                ends.map(|vertex| sample(vertex, DVec3::ZERO)),
-                radius.max(LEAST_RADIUS) as f32,
-            );
-        }
-        raster
     }
 }
 
@@ -256,7 +274,7 @@ impl Square {
         d: f64,
         [low, high]: [DVec3; 2],
         half_side: Option<f64>,
-        color: Vec3,
+        color: Vec3A,
     ) -> Self {
         let (normal, length) = DVec3::from(normal).normalize_and_length();
         let middle = low.midpoint(high);
@@ -269,7 +287,7 @@ impl Square {
             .unwrap_or(DVec3::Y);
         let reach = |side: DVec3| {
             side * half_side
-                .unwrap_or((high - low).dot(side.abs()) / 2.0 + 0.2 * low.distance(high))
+                .unwrap_or((high - low).dot(side.abs()) / 2.0 + 0.4 * low.distance(high))
         };
         let (u, v) = (reach(along), reach(normal.cross(along)));
         Self {
@@ -290,8 +308,8 @@ impl Square {
         let normal = serde_json::from_value(force["normal"].clone()).ok()?;
         let [red, green, blue, opacity] = [0, 1, 2, 3]
             .map(|channel| force["plane_color"][channel].as_f64().unwrap_or(1.0) as f32);
-        let color = Vec3::ONE
-            .lerp(Vec3::new(red, green, blue), opacity)
+        let color = Vec3A::ONE
+            .lerp(Vec3A::new(red, green, blue), opacity)
             .powf(2.0);
         Some(Self::new(
             normal,

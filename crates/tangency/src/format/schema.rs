@@ -15,6 +15,8 @@ pub(super) struct Shape {
     r#box: Option<shapes::Cuboid>,
     /// A rectangle in the plane y = 0.
     sheet: Option<shapes::Sheet>,
+    /// A round sheet in the plane y = 0.
+    disc: Option<shapes::Disc>,
     /// A straight rod along x.
     line: Option<shapes::Line>,
     /// Loose points, in metres.

@@ -93,10 +93,15 @@ fn judge(case: &Case, feature: &Feature) -> Verdicts {
         if apart > 0.02 * table::SIDE {
             return Err(format!("the solvers end {apart} m apart"));
         }
-        Ok(match warnings {
-            warnings if warnings.is_empty() => "yes".into(),
-            warnings => format!("warns: *{}*", warnings.replace('\n', "; ")),
-        })
+        // The meshes are coarse on purpose, and the row has its own measure.
+        let about_feature =
+            |line: &&str| !line.contains("too coarse") && !line.contains("has no effect");
+        Ok(
+            match Vec::from_iter(warnings.lines().filter(about_feature)).join("; ") {
+                warnings if warnings.is_empty() => "yes".into(),
+                warnings => format!("warns: *{warnings}*"),
+            },
+        )
     })
 }
 
