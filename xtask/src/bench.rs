@@ -9,7 +9,7 @@ use crate::cargo::{self, Scope};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// A folder of xtask/bench, or `micro` [default: all but `gpu`]
+    /// A folder of xtask/bench, `micro`, or `tables` to rewrite those from the recorded rows [default: all but `gpu`]
     suite: Option<String>,
     /// The folder that holds peers/, meshes/ and scenes/; runs the peers beside us
     #[arg(long, value_name = "SHARED_DIR")]
@@ -26,6 +26,9 @@ pub(crate) struct Arguments {
     /// Run only the workloads whose name contains this
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
+    /// Put each row in the tables of the manual and the README, and leave the other rows as they are
+    #[arg(long)]
+    record: bool,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
@@ -34,7 +37,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         .filter_map(|package| package.name.strip_prefix("bench-"));
     let mut suites: Vec<_> = packages
         .filter(|&suite| suite != "harness")
-        .chain(["micro"])
+        .chain(["micro", "tables"])
         .collect();
     if let Some(suite) = &arguments.suite {
         ensure!(
@@ -44,15 +47,24 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         );
         suites = vec![suite];
     } else {
-        suites.retain(|&suite| suite != "gpu");
+        // `micro` has no table.
+        let left_out = if arguments.record { "micro" } else { "tables" };
+        suites.retain(|&suite| suite != "gpu" && suite != left_out);
     }
-    suites.into_iter().try_for_each(|suite| {
-        if suite == "micro" {
-            micro(arguments)
-        } else {
-            compare(suite, arguments)
+    let mut failed = Vec::new();
+    for suite in suites {
+        let outcome = match suite {
+            "micro" => micro(arguments),
+            "tables" => bench_harness::write_tables(),
+            _ => compare(suite, arguments),
+        };
+        if let Err(error) = outcome {
+            eprintln!("Error: {error:#}");
+            failed.push(suite);
         }
-    })
+    }
+    ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
+    Ok(())
 }
 
 fn compare(suite: &str, arguments: &Arguments) -> Result<()> {
@@ -72,6 +84,7 @@ fn compare(suite: &str, arguments: &Arguments) -> Result<()> {
             .map(|revision| format!("--against={revision}")),
     );
     command.args(arguments.only.as_ref().map(|only| format!("--only={only}")));
+    command.args(arguments.record.then_some("--record"));
     cargo::run(command.args(arguments.json.then_some("--json")))
 }
 

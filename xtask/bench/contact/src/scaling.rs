@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use bench_harness::{Options, json_lines, peak_memory};
+use bench_harness::{Options, Row, json_lines, peak_memory};
 use serde_json::json;
 
 /// Cells along a side of the two scenes: (203 / 64)² = 10.06.
@@ -32,20 +32,23 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     {
         for threads in options.thread_counts(&[1, 2]) {
             let [small, large] = least_costs(workload, threads)?;
-            let time = growth(
-                "time",
-                [small.seconds, large.seconds].map(|s| s * 1e3),
-                "ms",
-            );
-            let memory = small
-                .bytes
-                .zip(large.bytes)
-                .map_or_else(String::new, |(small, large)| {
-                    growth("memory", [small / 1e6, large / 1e6], "MB")
-                });
-            options.note(format_args!(
-                "tenfold/{workload:<32} {threads:>2} thr{time}{memory}"
-            ));
+            let row = Row {
+                suite: "contact",
+                workload: &format!("tenfold/{workload}"),
+                threads,
+                ours_s: large.seconds,
+                peer: None,
+                target: None,
+            };
+            let memory = large.bytes.zip(small.bytes);
+            let figures = json!({
+                "growth": large.seconds / small.seconds,
+                "growth_most": MOST_GROWTH,
+                "memory_mb": large.bytes.map(|bytes| bytes / 1e6),
+                "memory_growth": memory.map(|(large, small)| large / small),
+                "memory_growth_most": MOST_GROWTH,
+            });
+            options.report_with(&row, &figures);
         }
     }
     Ok(())
@@ -98,14 +101,4 @@ impl Cost {
             bytes: first("bytes"),
         })
     }
-}
-
-fn growth(what: &str, [small, large]: [f64; 2], unit: &str) -> String {
-    let ratio = large / small;
-    let verdict = if ratio <= MOST_GROWTH {
-        "met"
-    } else {
-        "MISSED"
-    };
-    format!("  {what} {small:6.2} to {large:7.2} {unit} {ratio:5.1}x {verdict}")
 }

@@ -1,8 +1,11 @@
-//! What every benchmark suite needs: its options, a clock, its peers and a report.
+//! What every benchmark suite needs: its options, a clock, its peers, a report and the manual's tables.
 
+mod figures;
 mod peers;
 mod program;
 mod report;
+mod results;
+mod tables;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -15,6 +18,8 @@ use clap::Parser;
 pub use peers::{Peers, json_lines};
 pub use program::{Program, Run};
 pub use report::Row;
+pub use serde_json::json;
+pub use tables::write_tables;
 
 /// The command line of a suite, as `cargo xtask bench` passes it on.
 #[derive(Clone, Debug, Parser)]
@@ -34,6 +39,9 @@ pub struct Options {
     /// Run only the workloads whose name contains this.
     #[arg(long)]
     pub only: Option<String>,
+    /// Put each row in the tables of the manual and the README.
+    #[arg(long)]
+    pub record: bool,
 }
 
 impl Options {

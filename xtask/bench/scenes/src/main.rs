@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bench_harness::{Options, Peers, Program, Row, Run, json_lines, root};
+use serde_json::{Value, json};
 
 /// The bundled examples that take long enough to time.
 const EXAMPLES: [&str; 7] = [
@@ -44,6 +45,14 @@ fn mujoco(peers: &Peers, mode: &str, threads: usize) -> Result<f64> {
     report["solve_s"].as_f64().context("MuJoCo gave no time")
 }
 
+/// The figures of a run beside a `smaller` one, whose time it then replaces.
+fn growth(smaller: &mut Option<f64>, run: &Run, most: f64) -> Value {
+    match smaller.replace(run.seconds) {
+        Some(seconds) => json!({ "growth": run.seconds / seconds, "growth_most": most }),
+        None => json!({}),
+    }
+}
+
 impl Suite {
     fn report_on(
         &self,
@@ -52,15 +61,20 @@ impl Suite {
         ours: &Run,
         peer: Option<(&str, f64)>,
         target: Option<f64>,
+        mut figures: Value,
     ) {
-        self.options.report(&Row {
+        let [steps, iterations] = ["steps", "iterations"].map(|key| ours.summary[key].as_f64());
+        figures["steps"] = steps.into();
+        figures["iterations_a_step"] = iterations.zip(steps).map(|(all, steps)| all / steps).into();
+        let row = Row {
             suite: "scenes",
             workload,
             threads,
             ours_s: ours.seconds,
             peer,
             target,
-        });
+        };
+        self.options.report_with(&row, &figures);
     }
 
     /// Times a scene on `threads`, beside the earlier revision if there is one.
@@ -80,8 +94,7 @@ impl Suite {
             self.earlier.as_ref().map(run).transpose()?,
         );
         let peer = (self.options.against.as_deref()).zip(earlier.as_ref().map(|run| run.seconds));
-        self.report_on(threads, workload, &ours, peer, target);
-        self.options.note(format!("  ours: {ours}"));
+        self.report_on(threads, workload, &ours, peer, target, json!({}));
         earlier.inspect(|run| self.options.note(format!("  earlier: {run}")));
         Ok(Some(ours))
     }
@@ -100,14 +113,21 @@ impl Suite {
     fn drape(&self, peers: &Peers) -> Result<()> {
         if let Some(ours) = self.time("drape", peers.path("scenes/drape.toml"), Some(5.0))? {
             let peer = ("mujoco-ipc", mujoco(peers, "mujoco-ipc", self.threads)?);
-            self.report_on(self.threads, "drape/implicit", &ours, Some(peer), Some(7.0));
+            self.report_on(
+                self.threads,
+                "drape/implicit/mujoco",
+                &ours,
+                Some(peer),
+                Some(7.0),
+                json!({}),
+            );
         }
         Ok(())
     }
 
     /// The first second of the drape, on a coarse sheet and on one with ten times the vertices.
     fn sheets(&self, peers: &Peers) -> Result<()> {
-        let mut seconds = Vec::new();
+        let mut smaller = None;
         for cells in SHEETS {
             let shape = format!("body.sheet.shape.sheet.cells=[{cells},{cells}]");
             let run = self.ours.run(
@@ -115,20 +135,16 @@ impl Suite {
                 self.threads,
                 &["time.duration=1", &shape],
             )?;
+            let figures = growth(&mut smaller, &run, MOST_GROWTH);
             self.report_on(
                 self.threads,
                 &format!("sheet{cells}/implicit"),
                 &run,
                 None,
                 None,
+                figures,
             );
-            self.options.note(format!("  {run}"));
-            seconds.push(run.seconds);
         }
-        let growth = seconds[1] / seconds[0];
-        self.options.note(format!(
-            "  ten times the vertices take {growth:.1} times as long (target at most {MOST_GROWTH})"
-        ));
         Ok(())
     }
 }
@@ -148,11 +164,14 @@ fn main() -> Result<()> {
         earlier,
     };
     for name in EXAMPLES {
-        suite.time(
-            name,
-            root().join(format!("crates/tangency-cli/scenes/{name}.toml")),
-            None,
-        )?;
+        let scene = PathBuf::from(format!("crates/tangency-cli/scenes/{name}.toml"));
+        // Each side has its own chain: release 0.1.0 has linear elements only, and no key that asks for them.
+        let scene = if name == "chain" {
+            scene
+        } else {
+            root().join(scene)
+        };
+        suite.time(name, scene, None)?;
     }
     if suite.options.wants("gallery") {
         suite.gallery()?;

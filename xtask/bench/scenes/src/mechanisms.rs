@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::fs;
 
 use anyhow::{Context, Result};
-use bench_harness::{Peers, json_lines, root};
+use bench_harness::{Peers, json, json_lines, root};
 
-use crate::Suite;
+use crate::{Suite, growth};
 
 /// The most that a chain ten times as long may cost.
 const MOST_GROWTH: f64 = 13.0;
@@ -56,6 +56,7 @@ impl Suite {
                     &ours,
                     Some(peer),
                     Some(target),
+                    json!({}),
                 );
                 let table = fs::read_to_string(ours.folder.join("motion.csv"))?;
                 self.options.note(format!(
@@ -69,7 +70,7 @@ impl Suite {
             .into_iter()
             .filter(|_| self.options.wants("mechanisms/chain"))
         {
-            let mut seconds = Vec::new();
+            let mut smaller = None;
             for links in [100, 1000] {
                 let scene = peers.scratch("chain")?.join("chain.toml");
                 fs::write(&scene, chain(links))?;
@@ -82,13 +83,9 @@ impl Suite {
                     &ours,
                     None,
                     None,
+                    growth(&mut smaller, &ours, MOST_GROWTH),
                 );
-                seconds.push(ours.seconds);
             }
-            self.options.note(format!(
-                "  the longer takes {:.1} times as long (target at most {MOST_GROWTH})",
-                seconds[1] / seconds[0]
-            ));
         }
         Ok(())
     }

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use bench_harness::{Peers, Run, json_lines, root};
 use convex_support::{Cuboid, DistanceSolver, Placed, Pose};
 use glam::{DQuat, DVec3};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::Suite;
+use crate::{Suite, growth};
 
 const XPBD: &str = "solver.kind=xpbd";
 /// The sides of the heaps, for 90 and 1000 boxes, and the most that the second may cost over the first.
@@ -87,22 +87,18 @@ fn places(run: &Run) -> Result<Vec<Vec<Place>>> {
 }
 
 /// In any frame, and in the last, in millimetres.
-fn overlaps(frames: &[Vec<Place>]) -> Result<String> {
+fn overlaps(frames: &[Vec<Place>]) -> Result<[f64; 2]> {
     let depths = frames
         .iter()
         .map(|frame| deepest(frame))
         .collect::<Result<Vec<_>>>()?;
     let most = depths.iter().copied().fold(0.0, f64::max);
-    Ok(format!(
-        "{:.2} mm, and {:.2} at the end",
-        1e3 * most,
-        1e3 * depths.last().unwrap_or(&0.0)
-    ))
+    Ok([most, *depths.last().unwrap_or(&0.0)].map(|depth| 1e3 * depth))
 }
 
 impl Suite {
     fn heaps(&self, peers: &Peers) -> Result<()> {
-        let (folder, mut seconds) = (peers.scratch("heap")?, Vec::new());
+        let (folder, mut smaller) = (peers.scratch("heap")?, None);
         for side in HEAPS {
             let (scene, cubes) = (folder.join("heap.toml"), folder.join("cubes.txt"));
             let mut script = peers.interpreter("heaps", &["numpy", "meshio"])?;
@@ -131,24 +127,21 @@ impl Suite {
                 .map(|line| serde_json::from_value(line["poses"].clone()));
             let theirs = theirs.collect::<Result<Vec<_>, _>>()?;
             let target = (side == HEAPS[1]).then_some(0.5);
+            let mut figures = growth(&mut smaller, &ours, MOST_GROWTH);
+            for (side, frames) in [("ours", &frames), ("peer", &theirs)] {
+                let [most, last] = overlaps(frames)?;
+                figures[format!("{side}_overlap_mm")] = most.into();
+                figures[format!("{side}_last_overlap_mm")] = last.into();
+            }
             self.report_on(
                 1,
                 &format!("heap{}/xpbd", frames[0].len()),
                 &ours,
                 Some(("rapier", peer)),
                 target,
+                figures,
             );
-            self.options.note(format!(
-                "  overlaps: ours {}; Rapier's {}",
-                overlaps(&frames)?,
-                overlaps(&theirs)?
-            ));
-            seconds.push(ours.seconds);
         }
-        let growth = seconds[1] / seconds[0];
-        self.options.note(format!(
-            "  the larger heap takes {growth:.1} times as long (target at most {MOST_GROWTH})"
-        ));
         Ok(())
     }
 
@@ -182,11 +175,13 @@ impl Suite {
                 &ours,
                 unit.map(|unit| ("the unit", unit)),
                 Some(1.0 / budget),
+                json!({
+                    "units": unit.map(|unit| ours.seconds / unit),
+                    "units_most": budget,
+                    "memory_mb": ours.peak_bytes.map(|bytes| bytes / 1e6),
+                    "setup_s": ours.wall_seconds - ours.seconds,
+                }),
             );
-            self.options.note(format!(
-                "  {ours}, {:.0} MB",
-                ours.peak_bytes.unwrap_or(f64::NAN) / 1e6
-            ));
         }
         Ok(())
     }
@@ -203,7 +198,7 @@ impl Suite {
         if self.options.wants("drape/xpbd") {
             let ours = self.ours.run(&drape, 1, &[XPBD])?;
             let peer = ("mujoco", crate::mujoco(peers, "mujoco", 1)?);
-            self.report_on(1, "drape/xpbd", &ours, Some(peer), Some(8.0));
+            self.report_on(1, "drape/xpbd", &ours, Some(peer), Some(8.0), json!({}));
         }
         if self.options.wants("heaps/xpbd") {
             self.heaps(peers)?;

@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Context, Result};
 use bench_harness::{Options, Peers, Program, Row, Run, json_lines};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// The most Newton iterations for the whole ramp.
 const ITERATIONS: u64 = 80;
@@ -12,6 +12,8 @@ const ITERATIONS: u64 = 80;
 const SPEED_UPS: [f64; 2] = [10.0, 2.0];
 /// The most that ten times the elements may multiply the memory by.
 const MEMORY: f64 = 20.0;
+/// The most that refining may move the finger's tip, in percent.
+const CHANGE: f64 = 3.0;
 
 struct Suite {
     options: Options,
@@ -32,29 +34,33 @@ fn tip(run: &Run) -> Result<Vec<f64>> {
 }
 
 /// How far a displacement is from `reference`, in percent: downwards, and as a vector.
-fn departure(moved: &[f64], reference: &[f64]) -> String {
+fn departure(moved: &[f64], reference: &[f64]) -> [f64; 2] {
     let length =
         |parts: &mut dyn Iterator<Item = f64>| parts.map(|part| part * part).sum::<f64>().sqrt();
     let apart = length(&mut moved.iter().zip(reference).map(|(a, b)| a - b))
         / length(&mut reference.iter().copied());
-    format!(
-        "{:+.1}% downwards, and {:.1}% as a vector",
-        100.0 * (moved[1] / reference[1] - 1.0),
-        100.0 * apart
-    )
+    [100.0 * (moved[1] / reference[1] - 1.0), 100.0 * apart]
 }
 
 impl Suite {
-    fn report(&self, workload: &str, ours_s: f64, peer: Option<f64>, target: Option<f64>) {
+    fn report(
+        &self,
+        workload: &str,
+        ours_s: f64,
+        peer: Option<f64>,
+        target: Option<f64>,
+        figures: &Value,
+    ) {
         let peer = peer.map(|seconds| ("calculix", seconds));
-        self.options.report(&Row {
+        let row = Row {
             suite: "solids",
             workload,
             threads: self.threads,
             ours_s,
             peer,
             target,
-        });
+        };
+        self.options.report_with(&row, figures);
     }
 
     fn run(&self, name: &str, keys: &[&str]) -> Result<(Run, Vec<f64>)> {
@@ -94,26 +100,30 @@ impl Suite {
                 number(&report["iterations"])?,
             ],
         );
+        let theirs: Vec<f64> = serde_json::from_value(report["probes"]["tip"].clone())?;
+        let [fall, apart] = departure(&moved, &theirs);
+        let figures = json!({
+            "solver": report["solver"],
+            "iterations": iterations[0],
+            "iterations_most": ITERATIONS,
+            "peer_iterations": iterations[1],
+            "fall_percent": fall,
+            "apart_percent": apart,
+        });
         self.report(
             &format!("{name}/whole"),
             ours.seconds,
             Some(seconds),
             Some(SPEED_UPS[0]),
+            &figures,
         );
         self.report(
             &format!("{name}/iteration"),
             ours.seconds / iterations[0],
             Some(seconds / iterations[1]),
             Some(SPEED_UPS[1]),
+            &Value::Null,
         );
-        let theirs: Vec<f64> = serde_json::from_value(report["probes"]["tip"].clone())?;
-        self.options.note(format!(
-            "  {} iterations (target at most {ITERATIONS}) against {} of {}; the tip differs by {}",
-            iterations[0],
-            iterations[1],
-            report["solver"],
-            departure(&moved, &theirs)
-        ));
         Ok(())
     }
 
@@ -121,19 +131,29 @@ impl Suite {
     fn refined(&self, name: &str) -> Result<()> {
         let (coarse, reference) = self.run(name, &[])?;
         let (fine, moved) = self.run(name, &[&format!("body.{name}.refine=1")])?;
-        self.report(&format!("{name}/refined"), fine.seconds, None, None);
-        self.options.note(format!(
-            "  {fine}; the tip moves by {}",
-            departure(&moved, &reference)
-        ));
-        if let Some((bytes, before)) = fine.peak_bytes.zip(coarse.peak_bytes) {
-            let growth = bytes / before;
-            self.options.note(format!(
-                "  {:.0} MB, {growth:.1} times as much; by that power, {:.1} for ten times the elements (target at most {MEMORY})",
-                bytes / 1e6,
-                growth.powf(10_f64.log(8.0))
-            ));
-        }
+        let ([fall, apart], most) = (
+            departure(&moved, &reference),
+            (name == "finger").then_some(CHANGE),
+        );
+        let memory = fine.peak_bytes.zip(coarse.peak_bytes);
+        let figures = json!({
+            "iterations": fine.summary["iterations"],
+            "memory_mb": fine.peak_bytes.map(|bytes| bytes / 1e6),
+            // By the same power, for ten times the elements.
+            "memory_growth": memory.map(|(fine, coarse)| (fine / coarse).powf(10_f64.log(8.0))),
+            "memory_growth_most": MEMORY,
+            "fall_percent": fall,
+            "fall_percent_most": most,
+            "apart_percent": apart,
+            "apart_percent_most": most,
+        });
+        self.report(
+            &format!("{name}/refined"),
+            fine.seconds,
+            None,
+            None,
+            &figures,
+        );
         Ok(())
     }
 }

@@ -19,6 +19,7 @@ pub(crate) struct Rival {
     pub(crate) name: String,
     /// Its fastest substep.
     pub(crate) seconds: f64,
+    pub(crate) median: f64,
     pub(crate) quality: Quality,
 }
 
@@ -31,6 +32,7 @@ fn rival(name: String, record: &Value) -> Option<Rival> {
     Some(Rival {
         name,
         seconds: record["ms_per_substep_min"].as_f64()? / 1e3,
+        median: record["ms_per_substep_median"].as_f64().unwrap_or(f64::NAN) / 1e3,
         quality,
     })
     .filter(|_| record["status"] == "ok")
@@ -75,10 +77,10 @@ pub(crate) fn fastest(
             .join(" ");
         match rival(name.clone(), record) {
             Some(rival) => {
-                let median = record["ms_per_substep_median"].as_f64().unwrap_or(f64::NAN);
                 options.note(format!(
-                    "  {name}: {:.3} ms, median {median:.3} ms, {}",
+                    "  {name}: {:.3} ms, median {:.3} ms, {}",
                     1e3 * rival.seconds,
+                    1e3 * rival.median,
                     rival.quality
                 ));
                 rivals.push(rival);

@@ -11,7 +11,7 @@ use deformable_model::{
 use deformable_xpbd::{Settings, XpbdSolver};
 
 /// In seconds.
-pub(crate) const DURATION: f64 = 3.0;
+const DURATION: f64 = 3.0;
 
 fn drape() -> Result<Model> {
     let mut material = Material::new(400.0, 5e5, 0.3);
