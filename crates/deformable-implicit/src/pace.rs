@@ -292,14 +292,21 @@ impl Review {
             let speed_squared =
                 mean_square(&|node| momenta[1][node]).max(mean_square(&|node| momenta[2][node]));
             if !touches[body] && ratio > 0.0 {
-                // In a vibration `v″ = −ω² v`.
-                let speed = speed_squared
-                    .max(mean_square(&|node| momenta[0][node]))
-                    .sqrt();
+                // In a vibration `v″ = −ω² v`, where `v` leaves out the drift of a body that nothing holds.
+                let is_free = described.pins.is_empty() && rotor.is_none() && points.len() > 1;
+                let drifts = momenta.map(|velocities| {
+                    let momentum: DVec3 = points
+                        .clone()
+                        .map(|node| velocities[node] * dofs.masses[node])
+                        .sum();
+                    momentum * (f64::from(is_free) / mass)
+                });
+                let swing = |instant: usize, node: usize| momenta[instant][node] - drifts[instant];
+                let squares = [0, 1, 2].map(|instant| mean_square(&|node| swing(instant, node)));
+                let (own, speed) = (squares[1], squares.into_iter().fold(0.0, f64::max).sqrt());
                 let frequency = (2.0 * jerk / (speed * (1.0 + ratio.recip()))).sqrt() / length;
                 let wanted = vibration::PHASE / frequency;
-                let own = mean_square(&|node| momenta[1][node]);
-                let opposed = (mean_square(&|node| momenta[1][node] - surprise(momenta, node))
+                let opposed = (mean_square(&|node| swing(1, node) - surprise(momenta, node))
                     - own
                     - jerk * jerk)
                     / 2.0;

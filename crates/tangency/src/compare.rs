@@ -104,7 +104,8 @@ fn compare_observed(scene: &Scene, observe: Observer) -> Result<Comparison> {
         Ok((stepper.measure()?, stepper, Cost::default(), name))
     };
     let mut sides = [
-        start(scene.solver_of_kind(SolverKind::Implicit), "implicit")?, // However stiff the scene is, or the implicit solver would stand beside itself.
+        start(scene.solver_of_kind(SolverKind::Implicit), "implicit")?,
+        // However stiff the scene is, or the implicit solver would stand beside itself.
         start(scene.xpbd().map(|xpbd| Box::new(xpbd) as _), "XPBD")?,
     ];
     let (model, frames) = (scene.model(), scene.timeline.frames_after(0.0));

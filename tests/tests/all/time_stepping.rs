@@ -140,3 +140,25 @@ fn a_small_vibration_keeps_its_period_and_its_energy() {
         "the swing after seven periods",
     );
 }
+
+#[test]
+fn a_falling_bar_goes_on_ringing() {
+    // A free bar has the period `2 L / c`: here five steps.
+    let case = Case::new(
+        r#"
+        time = { duration = 0.4, fps = 100 }
+        [[body]]
+        name = "bar"
+        kind = "solid"
+        shape = { box = { size = [1, 0.2, 0.2], cells = [4, 1, 1] } }
+        material = { density = 1000, young = 1.6e6, poisson = 0 }
+        load = [
+            { name = "left", region = { box = { min = [-1, -1, -1], max = [-0.2, 1, 1] } }, force = [-50, 0, 0], ramp = [[0, 0], [0.0125, 1], [0.025, 0]] },
+            { name = "right", region = { box = { min = [0.2, -1, -1], max = [1, 1, 1] } }, force = [50, 0, 0], ramp = [[0, 0], [0.0125, 1], [0.025, 0]] },
+        ]
+        "#,
+    );
+    let elastic = column(&case.run("implicit", &[]), "elastic");
+    let [early, late] = [5, 35].map(|first| elastic[first..first + 5].iter().sum::<f64>());
+    assert_near(late, early, 0.2, "the elastic energy over a period");
+}

@@ -133,7 +133,8 @@ impl<S: Simd> Weight<S> {
             }
             self.first[row] *= slope;
         }
-        self.value *= base * self.value;
+        let squared = self.value * self.value;
+        self.value = base * squared;
     }
 
     /// From the other edge's line to that of the sample's own.

@@ -65,8 +65,8 @@ impl Nearby {
         for (packed, corner) in batch.corners.iter_mut().zip(corners) {
             [packed[0].0[lane], packed[1].0[lane], packed[2].0[lane]] = corner.to_array();
         }
-        for part in 1..=WHOLE {
-            batch.weights[part].0[lane] = weights[part].into();
+        for (packed, weight) in batch.weights.iter_mut().zip(weights) {
+            packed.0[lane] = weight.into();
         }
         (batch.thickness.0[lane], batch.elements[lane]) = (thickness, Some(element));
         self.len += 1;

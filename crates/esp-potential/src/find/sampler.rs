@@ -138,11 +138,20 @@ impl Sampler<'_> {
             let element = Cell::in_slot(mesh, slot);
             let vertices = element.corners(mesh);
             let on_host = part_where(vertices, |vertex| is_among(vertex, ends));
-            let allowed = part_where(vertices, |vertex| mesh.filter_allows(&ends, &[vertex]));
+
             let mut weights = self.weights.of(mesh, element);
             if keeps_clear && on_host != 0 {
                 let all = std::mem::take(&mut weights);
                 (1..=WHOLE).for_each(|part| weights[part & !on_host] += all[part]);
+            }
+            if mesh.has_filter() {
+                for (part, weight) in weights.iter_mut().enumerate() {
+                    if *weight != 0 && part & on_host == 0 {
+                        let own = (0..3).filter(|corner| part >> corner & 1 == 1);
+                        let cell: ArrayVec<u32, 3> = own.map(|corner| vertices[corner]).collect();
+                        *weight *= i32::from(mesh.filter_allows(host.vertices(mesh), &cell));
+                    }
+                }
             }
             // The part that is the carrier, or a bit that no part has.
             let carrying = part_where(vertices, |vertex| is_among(vertex, carriers))
@@ -153,7 +162,7 @@ impl Sampler<'_> {
                 WHOLE + 1
             };
             let weights: ByPart = std::array::from_fn(|part| {
-                let is_seen = (part & (on_host | allowed) != 0) & (part & carrying != carrying);
+                let is_seen = (part != 0) & (part & carrying != carrying);
                 weights[part] * i32::from(is_seen)
             });
             let body = mesh.bodies()[vertices[0] as usize];

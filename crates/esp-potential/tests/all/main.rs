@@ -5,6 +5,7 @@ mod closed_forms;
 mod continuity;
 mod derivatives;
 mod field;
+mod filters;
 mod friction;
 mod interface;
 mod scenes;
