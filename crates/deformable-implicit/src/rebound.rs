@@ -13,6 +13,17 @@ use crate::plan::Impact;
 /// Bodies have stopped when they close at less than this share of the speed at which they met.
 const STOPPED: f64 = 0.02;
 
+/// The force of friction on `body` and its moment.
+fn friction_on(body: usize, source: Source, forces: &Forces) -> [DVec3; 2] {
+    let row = forces
+        .tables
+        .friction
+        .rows()
+        .find(|own| (own.body, own.source) == (body, source));
+    row.map_or([[0.0; 3]; 2], |own| [own.force, own.torque])
+        .map(DVec3::from)
+}
+
 impl Objective {
     /// The speed at which the bodies of an impact close against a normal force and its moment, at these `rates`.
     fn closing(
@@ -90,14 +101,7 @@ impl Objective {
             if model.restitution(row.body, row.source) == 0.0 {
                 continue;
             }
-            let friction = forces
-                .tables
-                .friction
-                .rows()
-                .find(|own| (own.body, own.source) == (row.body, row.source));
-            let friction = friction
-                .map_or([[0.0; 3]; 2], |own| [own.force, own.torque])
-                .map(DVec3::from);
+            let friction = friction_on(row.body, row.source, forces);
             let normal = [
                 DVec3::from(row.force) - friction[0],
                 DVec3::from(row.torque) - friction[1],
@@ -121,7 +125,19 @@ impl Objective {
                 .or((impact.speed > least).then_some(impact))
                 .filter(|own| own.speed > 0.0);
             if let Some(mut impact) = begun {
-                impact.impulse = [0, 1].map(|k| impact.impulse[k] + normal[k] * self.step.length);
+                // The part that only bears the weight is not given back.
+                let closing = self.closing(impact, normal, now, &rates[0]).max(0.0);
+                let fall = DVec3::from(model.scene().gravity)
+                    .dot(normal[0].normalize_or_zero())
+                    .abs()
+                    * self.step.length;
+                let duration = self.step.length
+                    * if fall > 0.0 {
+                        closing / (closing + fall)
+                    } else {
+                        1.0
+                    };
+                impact.impulse = [0, 1].map(|k| impact.impulse[k] + normal[k] * duration);
                 let still_closes =
                     self.closing(impact, normal, next, &rates[1]) > STOPPED * impact.speed;
                 impacts.push((impact, !still_closes));
@@ -143,38 +159,75 @@ impl Objective {
     }
 
     /// Ends an impact at `next`, and books that among the `forces` of the step.
-    pub(crate) fn bounce(
+    pub(crate) fn bounce(&self, impact: Impact, next: &mut Kinematics, forces: &mut Forces) {
+        let (model, Impact { body, other, .. }) = (&self.model, impact);
+        let rebound = impact
+            .impulse
+            .map(|part| part * model.restitution(body, other));
+        let friction = friction_on(body, other, forces);
+        let whole = forces
+            .tables
+            .all
+            .rows()
+            .find(|row| (row.body, row.source) == (body, other));
+        let load = whole.map_or(0.0, |row| DVec3::from(row.force).distance(friction[0]));
+        self.kick(impact, rebound, false, next, forces);
+        if friction[0] == DVec3::ZERO || load == 0.0 {
+            return;
+        }
+
+        // Friction goes on in the same proportion to the normal force, until the slip has stopped.
+        let [along, moment] = friction.map(|part| part / friction[0].length());
+        let mobility = |(body, ..): (usize, Source, f64)| {
+            let rigid = self.dofs.rigid(model, body)?;
+            let rotation = next.pose.rotations[(rigid.centre - self.dofs.vertex_count()) / 2];
+            let torque = moment - next.pose.nodes[rigid.centre].cross(along);
+            Some(
+                self.dofs.masses[rigid.centre].recip()
+                    + torque.dot(rigid.inertia(rotation).inverse() * torque),
+            )
+        };
+        let slip = self.closing(impact, friction, next, &next.rates(&self.dofs));
+        let stopping = slip.max(0.0) / sides(impact).filter_map(mobility).sum::<f64>();
+        let size = stopping.min(rebound[0].length() * friction[0].length() / load);
+        self.kick(impact, [along * size, moment * size], true, next, forces);
+    }
+
+    /// Gives an impulse and its moment to the body of an impact, and the opposite to the other.
+    fn kick(
         &self,
-        Impact {
-            body,
-            other,
-            impulse,
-            ..
-        }: Impact,
+        impact: Impact,
+        impulse: [DVec3; 2],
+        is_friction: bool,
         next: &mut Kinematics,
         forces: &mut Forces,
     ) {
-        let (model, share) = (&self.model, self.model.restitution(body, other));
-        let opposite = if let Source::Body(other) = other {
-            Some((other, Source::Body(body), -share))
-        } else {
-            None
-        };
-        for (body, source, share) in [(body, other, share)].into_iter().chain(opposite) {
-            let [force, moment] = impulse.map(|part| part * (share / self.step.length));
-            forces
-                .tables
-                .all
-                .add(body, source, force.into(), moment.into());
-            if let Some(centre) = self.dofs.rigid(model, body).map(|rigid| rigid.centre) {
-                next.velocities[centre] += force * (self.step.length / self.dofs.masses[centre]);
+        let (tables, length) = (&mut forces.tables, self.step.length);
+        for (body, source, sign) in sides(impact) {
+            let [force, moment] = impulse.map(|part| part * (sign / length));
+            tables.all.add(body, source, force.into(), moment.into());
+            if is_friction {
+                tables
+                    .friction
+                    .add(body, source, force.into(), moment.into());
+            }
+            if let Some(centre) = self.dofs.rigid(&self.model, body).map(|rigid| rigid.centre) {
+                next.velocities[centre] += force * (length / self.dofs.masses[centre]);
                 next.velocities[centre + 1] +=
-                    (moment - next.pose.nodes[centre].cross(force)) * self.step.length;
-                forces
-                    .tables
+                    (moment - next.pose.nodes[centre].cross(force)) * length;
+                tables
                     .all
                     .add(body, Source::Inertia, (-force).into(), (-moment).into());
             }
         }
     }
+}
+
+/// Each body of an impact, with what acts on it and the sign of its impulse.
+fn sides(Impact { body, other, .. }: Impact) -> impl Iterator<Item = (usize, Source, f64)> {
+    let opposite = match other {
+        Source::Body(other) => Some((other, Source::Body(body), -1.0)),
+        _ => None,
+    };
+    std::iter::once((body, other, 1.0)).chain(opposite)
 }

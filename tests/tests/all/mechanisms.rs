@@ -308,3 +308,41 @@ shape.compound = [{ sphere = { radius = 0.04 } }, { box = { size = [0.1, 0.1, 0.
         "the mass",
     );
 }
+
+/// A ball of radius 10 mm, 20 mm over a floor.
+fn bouncing_ball(more: &str) -> Case {
+    Case::new(&format!(
+        "plane = [{{ name = 'floor', normal = [0, 1, 0] }}]\n[[body]]\nname = 'it'\nkind = 'rigid'\nmass = 1\n\
+shape.sphere.radius = 0.01\ntranslate = [0, 0.03, 0]\n{more}"
+    ))
+}
+
+#[test]
+fn forty_elastic_bounces_keep_their_energy() {
+    for solver in SOLVERS {
+        let out = bouncing_ball("restitution = 1\n[time]\nduration = 5").run(solver, &[]);
+        let rows = out.table("energy.csv");
+        let [first, last] =
+            [0, rows.len() - 1].map(|row| rows[row]["total"].parse::<f64>().unwrap());
+        assert!(
+            (last - first).abs() < 0.03 * G * 0.02,
+            "{solver}: {first} to {last}"
+        );
+    }
+}
+
+#[test]
+fn friction_acts_throughout_a_bounce() {
+    // It takes `μ (1 + e)` of the normal speed, or the two sevenths that make the ball roll.
+    let case = bouncing_ball("restitution = 0.8\nvelocity = [2, -1, 0]\n[time]\nduration = 0.2");
+    for (friction, speed) in [(0.1, 1.82), (0.4, 10.0 / 7.0)] {
+        for solver in SOLVERS {
+            let out = case.run(
+                solver,
+                &["gravity=[0, 0, 0]", &format!("contact.friction={friction}")],
+            );
+            let [from, to] = [3, 5].map(|frame| mean(&out.positions(&out.frame(frame), "it")).x);
+            assert_near((to - from) / 0.08, speed, 0.01, solver);
+        }
+    }
+}

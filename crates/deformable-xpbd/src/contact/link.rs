@@ -152,8 +152,12 @@ pub(super) struct Rebound {
 impl Rebound {
     /// How far two points part in this substep, if they are predicted to close by more than their `gap`.
     pub(super) fn parting(self, normal: DVec3, closing: f64, gap: f64) -> Option<f64> {
-        let arrival = closing + normal.dot(self.fall);
-        (closing > gap && arrival > self.least).then_some(self.share * arrival)
+        let (fall, height) = (-normal.dot(self.fall), gap.max(0.0));
+        let arrival = closing - fall;
+        // They end `p` further apart, with the energy of a bounce at touch: `p² + 2 fall (height + p) = e² (arrival² + 2 fall height)`.
+        let kept = self.share.powi(2) * (arrival * arrival + 2.0 * fall * height);
+        let parting = (kept - 2.0 * fall * height + fall * fall).sqrt() - fall;
+        (closing > gap && arrival > self.least && parting > 0.0).then_some(parting)
     }
 }
 
