@@ -1,12 +1,12 @@
 //! All that carries over from step to step, and its form in a checkpoint.
 
 use deformable_model::{Counters, Model, State};
-use glam::{DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3};
 
 use crate::integrator::Kinematics;
 use crate::multipliers::Row;
 use crate::plan::{Impact, Pace};
-use deformable_system::{Configuration, Dofs};
+use deformable_system::{Configuration, Dofs, Rigid};
 
 const STIFFNESSES: &str = "implicit.contact_stiffness";
 const RIGID: &str = "implicit.rigid";
@@ -226,12 +226,19 @@ impl Kinematics {
         bytemuck::cast_slice(&self.rates(dofs)[..dofs.vertex_count()]).to_vec()
     }
 
+    /// Of a rigid body as it is turned, in the scene's axes.
+    pub(crate) fn inverse_inertia(&self, dofs: &Dofs, rigid: &Rigid) -> DMat3 {
+        rigid
+            .inertia(self.pose.rotations[(rigid.centre - dofs.vertex_count()) / 2])
+            .inverse()
+    }
+
     /// The velocity of every node; for a rotation vector, the angular velocity.
     pub(crate) fn rates(&self, dofs: &Dofs) -> Vec<DVec3> {
         let mut velocities = self.velocities.clone();
-        for (rigid, &rotation) in dofs.rigids.iter().zip(&self.pose.rotations) {
+        for rigid in &dofs.rigids {
             velocities[rigid.centre + 1] =
-                rigid.inertia(rotation).inverse() * velocities[rigid.centre + 1];
+                self.inverse_inertia(dofs, rigid) * velocities[rigid.centre + 1];
         }
         dofs.spread(&self.pose.nodes, &mut velocities);
         velocities

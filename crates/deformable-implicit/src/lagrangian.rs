@@ -15,8 +15,7 @@ use smallvec::SmallVec;
 /// A penalty is this many times as stiff as the points that it holds. Each update of the multipliers
 /// divides the error by about as much, so the value changes the cost and not the result.
 const PENALTY: f64 = 1e3;
-/// In a mechanism they count as this many times its whole mass.
-const CHAIN: f64 = 1.0;
+
 /// In Pa: for that purpose, the modulus of what has no elements.
 const NOMINAL_MODULUS: f64 = 1e6;
 /// Constraints hold to this fraction of the size of the smallest body that they are on.
@@ -289,7 +288,7 @@ impl Entry {
                 })
                 .fold(0.0, f64::max);
             let stiffness = self.stiffnesses.iter().copied().fold(0.0, f64::max)
-                + CHAIN * mass * at.damping_rate().powi(2);
+                + mass * at.damping_rate().powi(2);
             return (
                 reach * reach / (stiffness * PENALTY),
                 reach.max(f64::MIN_POSITIVE),

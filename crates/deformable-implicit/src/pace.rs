@@ -27,6 +27,8 @@ const BOUNCE: f64 = 1.0 / 32.0;
 /// Sound takes so many steps to cross a solid while that is struck, unless even half as many would be too short.
 const STEPS_PER_TRANSIT: f64 = 8.0;
 
+/// A solid that accelerates by so many times gravity is being struck. One that only rings where it rests stays below 1.
+const STRUCK: f64 = 1.5;
 /// Thousands of sliding contacts settle in fewer iterations for each second in shorter steps. A step with so many
 /// contacts is halved after more than the second number, down to an eighth, and grows only after less than the first.
 const CROWDED: (usize, [u32; 2]) = (500, [12, 35]);
@@ -34,13 +36,33 @@ const CROWDED: (usize, [u32; 2]) = (500, [12, 35]);
 /// A body that vibrates freely is followed however little it moves, or it would soon be still.
 mod vibration {
     /// Its phase in a step. BDF2 takes `πθ³` of its energy in each period, and lengthens that by `θ²/3`.
-    pub(super) const PHASE: f64 = 0.15;
+    const PHASE: f64 = 0.15;
     /// What needs a smaller share of the caller's step has a period of under two of those, which no frame could show.
-    pub(super) const SHORTEST: f64 = PHASE / std::f64::consts::PI;
+    const SHORTEST: f64 = PHASE / std::f64::consts::PI;
     /// The least cosine between `−v″` and `v`. Below it, something fast merely rings on top of a slower motion.
-    pub(super) const PURITY: f64 = 0.5;
+    const PURITY: f64 = 0.5;
     /// Over the size of the body.
-    pub(super) const LEAST_AMPLITUDE: f64 = 1e-6;
+    const LEAST_AMPLITUDE: f64 = 1e-6;
+
+    /// The longest step that follows it, from `v″ = −ω² v`. All are means by mass: `squares` those of `v²` at the last three
+    /// instants, `jerk` the root of that of `(h² v″)²`, and `opposed` that of `−h² v″ · v`.
+    pub(super) fn step(
+        squares: [f64; 3],
+        [jerk, opposed]: [f64; 2],
+        [length, ratio]: [f64; 2],
+        [whole, size]: [f64; 2],
+    ) -> f64 {
+        let speed = squares.into_iter().fold(0.0, f64::max).sqrt();
+        let frequency = (2.0 * jerk / (speed * (1.0 + ratio.recip()))).sqrt() / length;
+        let is_followed = opposed > PURITY * jerk * squares[1].sqrt()
+            && PHASE / frequency > SHORTEST * whole
+            && speed > frequency * LEAST_AMPLITUDE * size;
+        if is_followed {
+            PHASE / frequency
+        } else {
+            f64::MAX
+        }
+    }
 }
 
 /// The most that a body turns in a step, in radians.
@@ -268,10 +290,9 @@ impl Review {
                 size(model, layout),
                 layout.mass,
             );
-            let rotor = dofs.rigid(model, body).map(|rigid| {
-                let rotation = next.pose.rotations[(rigid.centre - dofs.vertex_count()) / 2];
-                (rigid.centre + 1, rigid.inertia(rotation).inverse())
-            });
+            let rotor = dofs
+                .rigid(model, body)
+                .map(|rigid| (rigid.centre + 1, next.inverse_inertia(dofs, rigid)));
             // The mean square of a velocity, by mass.
             let mean_square = |of: &dyn Fn(usize) -> DVec3| {
                 let moving: f64 = points
@@ -292,8 +313,8 @@ impl Review {
             let speed_squared =
                 mean_square(&|node| momenta[1][node]).max(mean_square(&|node| momenta[2][node]));
             if !touches[body] && ratio > 0.0 {
-                // In a vibration `v″ = −ω² v`, where `v` leaves out the drift of a body that nothing holds.
                 let is_free = described.pins.is_empty() && rotor.is_none() && points.len() > 1;
+                // The drift of a body that nothing holds is no part of its swing.
                 let drifts = momenta.map(|velocities| {
                     let momentum: DVec3 = points
                         .clone()
@@ -303,19 +324,13 @@ impl Review {
                 });
                 let swing = |instant: usize, node: usize| momenta[instant][node] - drifts[instant];
                 let squares = [0, 1, 2].map(|instant| mean_square(&|node| swing(instant, node)));
-                let (own, speed) = (squares[1], squares.into_iter().fold(0.0, f64::max).sqrt());
-                let frequency = (2.0 * jerk / (speed * (1.0 + ratio.recip()))).sqrt() / length;
-                let wanted = vibration::PHASE / frequency;
                 let opposed = (mean_square(&|node| swing(1, node) - surprise(momenta, node))
-                    - own
+                    - squares[1]
                     - jerk * jerk)
                     / 2.0;
-                if opposed > vibration::PURITY * jerk * own.sqrt()
-                    && wanted > vibration::SHORTEST * whole
-                    && speed > frequency * vibration::LEAST_AMPLITUDE * size
-                {
-                    review.bdf2_length = review.bdf2_length.min(wanted);
-                }
+                let wanted =
+                    vibration::step(squares, [jerk, opposed], [length, ratio], [whole, size]);
+                review.bdf2_length = review.bdf2_length.min(wanted);
             }
             let negligible = (1e-4 * size / whole).max(0.05 * gravity * length);
             // An impact takes this much of the body's kinetic energy. Cloth makes new contacts all the time.
@@ -335,7 +350,7 @@ impl Review {
                     .length()
                     / (mass * length);
                 let is_struck = acceleration
-                    > (4.0 * gravity).max(10.0 * negligible / length.max(transit))
+                    > (STRUCK * gravity).max(10.0 * negligible / length.max(transit))
                     && pushes[body].length() > mass * acceleration / 2.0;
                 if is_struck && 2.0 * transit / STEPS_PER_TRANSIT >= SHORTEST * whole {
                     review.struck_length = review.struck_length.min(transit / STEPS_PER_TRANSIT);

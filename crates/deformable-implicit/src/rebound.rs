@@ -13,15 +13,16 @@ use crate::plan::Impact;
 /// Bodies have stopped when they close at less than this share of the speed at which they met.
 const STOPPED: f64 = 0.02;
 
-/// The force of friction on `body` and its moment.
-fn friction_on(body: usize, source: Source, forces: &Forces) -> [DVec3; 2] {
-    let row = forces
-        .tables
-        .friction
-        .rows()
-        .find(|own| (own.body, own.source) == (body, source));
-    row.map_or([[0.0; 3]; 2], |own| [own.force, own.torque])
-        .map(DVec3::from)
+/// The normal force on `body` and that of friction, each with its moment.
+fn contact_on(body: usize, source: Source, forces: &Forces) -> [[DVec3; 2]; 2] {
+    let [all, friction] = [&forces.tables.all, &forces.tables.friction].map(|table| {
+        let row = table
+            .rows()
+            .find(|own| (own.body, own.source) == (body, source));
+        row.map_or([[0.0; 3]; 2], |own| [own.force, own.torque])
+            .map(DVec3::from)
+    });
+    [[0, 1].map(|k| all[k] - friction[k]), friction]
 }
 
 impl Objective {
@@ -101,11 +102,7 @@ impl Objective {
             if model.restitution(row.body, row.source) == 0.0 {
                 continue;
             }
-            let friction = friction_on(row.body, row.source, forces);
-            let normal = [
-                DVec3::from(row.force) - friction[0],
-                DVec3::from(row.torque) - friction[1],
-            ];
+            let [normal, _] = contact_on(row.body, row.source, forces);
             let mut impact = Impact {
                 body: row.body,
                 other: row.source,
@@ -113,6 +110,7 @@ impl Objective {
                 impulse: [DVec3::ZERO; 2],
             };
             impact.speed = self.closing(impact, normal, now, &rates[0]);
+            let closing = impact.speed.max(0.0);
             let place = impacts
                 .iter()
                 .position(|(own, _)| (own.body, own.other) == (row.body, row.source));
@@ -126,7 +124,7 @@ impl Objective {
                 .filter(|own| own.speed > 0.0);
             if let Some(mut impact) = begun {
                 // The part that only bears the weight is not given back.
-                let closing = self.closing(impact, normal, now, &rates[0]).max(0.0);
+
                 let fall = DVec3::from(model.scene().gravity)
                     .dot(normal[0].normalize_or_zero())
                     .abs()
@@ -161,16 +159,19 @@ impl Objective {
     /// Ends an impact at `next`, and books that among the `forces` of the step.
     pub(crate) fn bounce(&self, impact: Impact, next: &mut Kinematics, forces: &mut Forces) {
         let (model, Impact { body, other, .. }) = (&self.model, impact);
+        let restitution = model.restitution(body, other);
+        // A barrier has begun to part the bodies, and that is part of their rebound.
+        let parting = match self.contacts.has_barriers() && impact.speed > 0.0 {
+            true => (-self.closing(impact, impact.impulse, next, &next.rates(&self.dofs))
+                / impact.speed)
+                .max(0.0),
+            false => 0.0,
+        };
         let rebound = impact
             .impulse
-            .map(|part| part * model.restitution(body, other));
-        let friction = friction_on(body, other, forces);
-        let whole = forces
-            .tables
-            .all
-            .rows()
-            .find(|row| (row.body, row.source) == (body, other));
-        let load = whole.map_or(0.0, |row| DVec3::from(row.force).distance(friction[0]));
+            .map(|part| part * ((restitution - parting) / (1.0 + parting)));
+        let [[normal, _], friction] = contact_on(body, other, forces);
+        let load = normal.length();
         self.kick(impact, rebound, false, next, forces);
         if friction[0] == DVec3::ZERO || load == 0.0 {
             return;
@@ -180,11 +181,11 @@ impl Objective {
         let [along, moment] = friction.map(|part| part / friction[0].length());
         let mobility = |(body, ..): (usize, Source, f64)| {
             let rigid = self.dofs.rigid(model, body)?;
-            let rotation = next.pose.rotations[(rigid.centre - self.dofs.vertex_count()) / 2];
+
             let torque = moment - next.pose.nodes[rigid.centre].cross(along);
             Some(
                 self.dofs.masses[rigid.centre].recip()
-                    + torque.dot(rigid.inertia(rotation).inverse() * torque),
+                    + torque.dot(next.inverse_inertia(&self.dofs, rigid) * torque),
             )
         };
         let slip = self.closing(impact, friction, next, &next.rates(&self.dofs));

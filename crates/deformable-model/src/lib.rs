@@ -40,7 +40,7 @@ pub use mesh::Mesh;
 pub use meshing::{Filling, Interior, Remeshed, SurfacePoint};
 pub use model::{
     Anchor, AppliedLoad, Attachment, Binding, BodyLayout, Cavity, Core, HeldPin, Model, Overlap,
-    RigidBody, RigidState, Rim, Surface, Tetrahedron, measure,
+    RigidBody, RigidState, Rim, Round, Surface, Tetrahedron, measure,
 };
 pub use motion::{Animation, Dents, Motion, MotionKey, Movement, Ramp};
 

@@ -100,3 +100,15 @@ fn a_soft_block_sliding_down_a_slope() {
         material = { density = 1000, young = 1e5, damping = 0.002 }";
     assert_agreement(1.0, tables);
 }
+
+#[test]
+fn a_body_that_a_run_would_hand_over_is_still_compared_on_xpbd() {
+    let case = Case::new(
+        "time = { duration = 0.01, fps = 100 }\n[[body]]\nname = 'steel'\nkind = 'solid'\norder = 1\n\
+shape.box = { size = [0.02, 0.02, 0.02], cells = [1, 1, 1] }\nmaterial = { density = 7800, young = 2e11 }",
+    );
+    assert!(case.run("xpbd", &[]).warnings().contains("implicit"));
+    let comparison =
+        tangency::compare(&case.load(&[]).unwrap(), |_| ControlFlow::Continue(())).unwrap();
+    assert!(comparison.xpbd.iterations > 1000, "{comparison}");
+}

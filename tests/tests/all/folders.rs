@@ -151,6 +151,10 @@ fn a_resume_may_change_time_and_solver_settings_only() {
         times,
         ["0.0", "0.04", "0.08", "0.12", "0.16", "0.2", "0.3", "0.4"]
     );
+    assert_mentions(
+        &out.warnings(),
+        &["was \"implicit\" up to t = 0.2 s, and is \"xpbd\""],
+    );
 }
 
 #[test]

@@ -346,3 +346,63 @@ fn friction_acts_throughout_a_bounce() {
         }
     }
 }
+
+#[test]
+fn a_joint_s_spring_keeps_its_period_and_its_energy() {
+    // Released 10 mm from rest, with a period of 0.2 s.
+    let stiffness = 100.0 * PI * PI;
+    let case = Case::new(&format!(
+        "gravity = [0, 0, 0]\ntime = {{ duration = 1, fps = 20 }}\n{}\
+[[joint]]\nname = 'rail'\nkind = 'slider'\nbodies = ['it']\naxis = [1, 0, 0]\nstiffness = {stiffness}\nrest = 0.01",
+        bar("it", [0.0; 2], 1.0)
+    ));
+    for (solver, share) in [("xpbd", 0.04), ("implicit", 0.1)] {
+        let out = case.run(solver, &[]);
+        for row in out.table("energy.csv") {
+            assert_near(
+                row["total"].parse().unwrap(),
+                stiffness * 1e-4 / 2.0,
+                share,
+                solver,
+            );
+        }
+        assert!(drive(&out, "rail").x.abs() < share * 0.01, "{solver}");
+    }
+    let stiff = drive(&case.run("xpbd", &["joint.rail.stiffness=1e10"]), "rail");
+    assert!(
+        (stiff.x - 0.01).abs() < 1e-9 && stiff.y.abs() < 1e-6,
+        "{stiff}"
+    );
+}
+
+#[test]
+fn a_barrier_s_own_push_is_part_of_the_rebound() {
+    let cube = |name: &str, x: f64, speed: f64| {
+        format!(
+            "[[body]]\nname = '{name}'\nkind = 'rigid'\nshape.box.size = [0.1, 0.1, 0.1]\nmass = 1\ntranslate = [{x}, 0, 0]\nvelocity = [{speed}, 0, 0]\n"
+        )
+    };
+    let case = Case::new(&format!(
+        "gravity = [0, 0, 0]\ntime.duration = 0.2\n{}{}",
+        cube("a", 0.0, 1.0),
+        cube("b", 0.2, 0.0)
+    ));
+    for model in ["esp", "ipc"] {
+        for restitution in [1.0, 0.5] {
+            let out = case.run(
+                "implicit",
+                &[
+                    &format!("contact.model={model}"),
+                    &format!("body.a.restitution={restitution}"),
+                ],
+            );
+            let kinetic = out.table("energy.csv")[5]["kinetic"].parse().unwrap();
+            assert_near(
+                kinetic,
+                (1.0 + restitution * restitution) / 4.0,
+                0.01,
+                model,
+            );
+        }
+    }
+}

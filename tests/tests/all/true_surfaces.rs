@@ -262,7 +262,7 @@ fn a_glancing_ball_drives_another_along_the_line_of_their_centres() {
 }
 
 #[test]
-fn a_rolling_cylinder_gains_no_energy_and_loses_little() {
+fn a_rolling_cylinder_keeps_its_energy() {
     let wheel = rigid(
         "wheel",
         "{ cylinder = { radius = 0.03, length = 0.05 } }",
@@ -277,10 +277,37 @@ fn a_rolling_cylinder_gains_no_energy_and_loses_little() {
     let total = |row: usize| rows[row]["total"].parse::<f64>().unwrap();
     for row in 1..rows.len() {
         assert!(
-            (0.95..1.003).contains(&(total(row) / total(0))),
+            (0.999..1.001).contains(&(total(row) / total(0))),
             "{}",
             total(row) / total(0)
         );
+    }
+}
+
+#[test]
+fn a_cylinder_rolls_down_a_slope_on_which_its_facets_would_rest() {
+    let wheel = rigid(
+        "wheel",
+        "{ cylinder = { radius = 0.05, length = 0.1 } }",
+        [0.0, 0.05, 0.0],
+        "",
+    );
+    let slab = |width: f64| {
+        format!(
+            "[[body]]\nname = 'slab'\nkind = 'obstacle'\nshape.box.size = [1, 0.1, {width}]\ntranslate = [0, -0.05, 0]"
+        )
+    };
+    // On its rims, and on its side across a rail.
+    for ground in [FLOOR.to_owned(), slab(0.5), slab(0.03)] {
+        for pull in [0.02, 0.3] {
+            let out = Case::new(&format!("gravity = [{pull}, -9.8, 0]\ntime.duration = 1\ncontact.friction = 0.5\n{ground}\n{wheel}")).run("implicit", &[]);
+            assert_near(
+                mean(&out.displacements("wheel")).x,
+                pull / 3.0,
+                0.003,
+                &ground,
+            );
+        }
     }
 }
 

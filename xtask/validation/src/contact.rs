@@ -102,7 +102,7 @@ pub(crate) fn slide(page: &mut Page) -> Result<()> {
         let bump = 100.0 * run.frames.iter().map(sideways).fold(0.0, f64::max) / (0.5 * GRAVITY);
         page.row(
             &format!("{case}: largest sideways force, % of the weight"),
-            "0",
+            "ideally 0",
             bump,
             None,
         );

@@ -256,7 +256,7 @@ pub(crate) fn patch(page: &mut Page) -> Result<()> {
                 .map(|tensor| tensor[1] / -1e4 - 1.0);
             page.row(
                 &format!("{case}: spread of vertical stress (RMS over vertices), %"),
-                "0",
+                "ideally 0",
                 100.0 * root_mean_square(errors),
                 None,
             );

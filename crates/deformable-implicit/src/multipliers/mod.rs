@@ -6,6 +6,7 @@
 mod handover;
 mod jacobian;
 mod law;
+mod rims;
 mod row;
 mod search;
 mod shadow;
@@ -24,6 +25,7 @@ use glam::DVec3;
 use crate::contact::Contacts;
 use crate::lagrangian::stiffness_at;
 use jacobian::Jacobian;
+use rims::Rims;
 pub(crate) use row::Row;
 use row::{Clearance, REACH};
 use spring::Spring;
@@ -54,6 +56,7 @@ const UNMET: &str = "the prescribed motion cannot be met";
 pub(crate) struct Multipliers {
     /// What each body brings to a contact.
     surfaces: Vec<Clearance>,
+    rims: Rims,
     /// For each vertex of the collision mesh: its node, the mass that moves with it, and the stiffness behind it.
     vertices: Vec<(usize, f64, f64)>,
     /// The collision mesh at the start of the step, and as far as it has been proved free of hits.
@@ -96,6 +99,12 @@ impl Multipliers {
             core: model.core(body).map_or(0.0, |core| core.radius),
             thickness: model.bodies()[body].half_thickness,
             gap,
+            bulge: match model.scene().bodies[body].kind {
+                BodyKind::Rigid | BodyKind::Obstacle => {
+                    model.round(body).map_or(0.0, |round| round.sagitta)
+                }
+                _ => f64::NEG_INFINITY,
+            },
         };
         let vertex = |(&node, &body): (&u32, &u32)| {
             let (node, body) = (node as usize, body as usize);
@@ -111,17 +120,23 @@ impl Multipliers {
             .zip(gaps)
             .filter(|(body, _)| body.mass > 0.0);
         let widest_gap = moving.fold(f64::MIN_POSITIVE, |most, (_, &gap)| most.max(gap));
+        let surfaces: Vec<_> = gaps.iter().enumerate().map(surface).collect();
+        let widest_bulge = surfaces.iter().fold(0.0, |most, own| own.bulge.max(most));
         Self {
-            surfaces: gaps.iter().enumerate().map(surface).collect(),
+            surfaces,
+            rims: Rims::new(model, contacts),
             vertices: contacts
                 .vertices
                 .iter()
                 .zip(contacts.mesh.bodies())
                 .map(vertex)
                 .collect(),
-            watch: Watch::new((1.0 + REACH) * widest_gap, MARGIN * contacts.mean_edge())
-                .and_then(|watch| watch.padded(REACH))
-                .ok(),
+            watch: Watch::new(
+                (1.0 + REACH) * widest_gap + 2.0 * widest_bulge,
+                MARGIN * contacts.mean_edge(),
+            )
+            .and_then(|watch| watch.padded(REACH))
+            .ok(),
             ..Self::default()
         }
     }
@@ -147,11 +162,11 @@ impl Multipliers {
 
     fn measure(&mut self, model: &Model, points: &[[f64; 3]]) {
         for row in &mut self.rows {
-            let (points, normal) = (row.stencil.gather(points), row.at.normal);
+            let (corners, normal) = (row.stencil.gather(points), row.at.normal);
             row.distance = match row.stencil.plane {
-                Some(plane) => normal.dot(points[0]) - model.planes()[plane].d,
-                None => normal.dot(stencil::between(&row.at.weights, &points)),
-            };
+                Some(plane) => normal.dot(corners[0]) - model.planes()[plane].d,
+                None => normal.dot(stencil::between(&row.at.weights, &corners)),
+            } - self.rims.bulge(row, points);
         }
     }
 
@@ -363,7 +378,17 @@ impl Multipliers {
                 &clearance,
                 &row.stencil.gather(&points),
             );
-            at.distance - clearance.core - clearance.thickness
+            at.distance
+                - clearance.core
+                - clearance.thickness
+                - self.rims.bulge(
+                    &Row {
+                        at,
+                        clearance,
+                        ..*row
+                    },
+                    &points,
+                )
         };
         rows.iter().map(gap).fold(f64::INFINITY, f64::min)
     }

@@ -17,6 +17,8 @@ pub(super) struct Clearance {
     pub(super) thickness: f64,
     /// What keeps bare surfaces apart.
     pub(super) gap: f64,
+    /// How far [rims](super::rims) may stand out from the cells. A deformable body has −∞: it takes forces only at its own points.
+    pub(super) bulge: f64,
 }
 
 impl Clearance {
@@ -27,7 +29,7 @@ impl Clearance {
 
     /// Cells that are nearer get a row.
     pub(super) fn reach(&self) -> f64 {
-        self.contact() + (self.thickness + self.gap) * REACH
+        self.contact() + (self.thickness + self.gap) * REACH + self.bulge
     }
 
     /// However near they began, a step parts thick cells by more than counts as a hit.

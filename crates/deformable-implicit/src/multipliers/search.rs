@@ -46,12 +46,16 @@ impl Multipliers {
     fn clearance(&self, contacts: &Contacts, stencil: &Stencil) -> Clearance {
         let [a, b] = [0, 3].map(|place| self.surface_at(contacts, stencil.vertices[place]));
         if stencil.plane.is_some() {
-            return a;
+            return Clearance {
+                bulge: a.bulge.max(0.0),
+                ..a
+            };
         }
         Clearance {
             core: a.core + b.core,
             thickness: a.thickness + b.thickness,
             gap: a.gap.min(b.gap),
+            bulge: (a.bulge + b.bulge).max(0.0),
         }
     }
 
@@ -104,8 +108,13 @@ impl Multipliers {
 
     /// Cells that began the step too near are parted gradually, since a push at once would launch them.
     fn row(&self, model: &Model, stencil: Stencil, clearance: Clearance, at: Proximity) -> Row {
-        let first =
-            Self::locate(model, &stencil, &clearance, &stencil.gather(&self.start)).distance;
+        let began = Row {
+            stencil,
+            clearance,
+            at: Self::locate(model, &stencil, &clearance, &stencil.gather(&self.start)),
+            ..Row::default()
+        };
+        let first = began.at.distance - self.rims.bulge(&began, &self.start);
         let target =
             clearance.contact() - (1.0 - self.recovery) * (clearance.contact() - first).max(0.0);
         Row {

@@ -69,7 +69,7 @@ impl Multipliers {
         let (normal, [first, second]) = (row.at.normal, row.stencil.sizes);
         let (mut jacobian, mut points, mut bodies) =
             (Jacobian::default(), [DVec3::ZERO; 2], [0; 2]);
-        let mut softness = 0.0;
+        let (mut softness, shifts) = (0.0, self.rims.shifts(row, &self.points));
         for (side, places, sign) in [(0, 0..first, 1.0), (1, first..first + second, -1.0)] {
             let ends = row.stencil.gather(&self.points);
             let corners = places.clone().map(|place| {
@@ -87,7 +87,9 @@ impl Multipliers {
                 .map(|place| ends[place] * row.at.weights[place])
                 .sum::<DVec3>()
                 - normal * self.surfaces[bodies[side]].core)
-                * sign;
+                * sign
+                + shifts[side]
+                + shifts[1 - side].reject_from_normalized(normal);
             for ((node, mass, stiffness), weight) in corners.filter(|corner| corner.1 != 0.0) {
                 let mobility = weight
                     * weight

@@ -91,14 +91,14 @@ impl Newton<'_> {
         Ok(solved == Ok(true) && self.is_update_small(&settled))
     }
 
-    /// For each body, the sum of the forces that are left on its nodes.
-    fn residuals(&self) -> Vec<f64> {
-        let Objective { dofs, gradient, .. } = &*self.objective;
-        let mut residuals = vec![0.0; gradient.gross_forces.len()];
-        for (node, part) in gradient.values.iter().enumerate() {
-            residuals[dofs.bodies[node] as usize] += dofs.as_force(node, part * dofs.free[node]);
+    /// For each body, the sum of the sizes of `forces` on its free coordinates.
+    fn by_body(&self, forces: &[DVec3]) -> Vec<f64> {
+        let Objective { model, dofs, .. } = &*self.objective;
+        let mut sums = vec![0.0; model.bodies().len()];
+        for (node, force) in forces.iter().enumerate() {
+            sums[dofs.bodies[node] as usize] += dofs.as_force(node, force * dofs.free[node]);
         }
-        residuals
+        sums
     }
 
     /// For each body, whether the forces on its nodes cancel. A stated tolerance asks for more.
@@ -110,7 +110,7 @@ impl Newton<'_> {
             RESIDUAL
         };
         let mut settled: Vec<_> = self
-            .residuals()
+            .by_body(&self.objective.gradient.values)
             .iter()
             .zip(gross_forces)
             .map(|(residual, gross)| *residual <= fraction * gross)
@@ -235,7 +235,6 @@ impl Newton<'_> {
 
     /// Takes friction's normal forces afresh, unless that changes too little to matter. Says whether the step must go on.
     pub(super) fn refresh_friction(&mut self) -> Result<bool, Failure> {
-        let residuals = self.residuals();
         let Objective {
             model,
             dofs,
@@ -243,7 +242,6 @@ impl Newton<'_> {
             friction,
             step,
             controls,
-            gradient: Gradient { gross_forces, .. },
             ..
         } = &mut *self.objective;
         if friction.is_off() {
@@ -270,10 +268,11 @@ impl Newton<'_> {
                 &mut changes,
             );
         }
-        let mut changed = vec![0.0; residuals.len()];
-        for (node, change) in changes.iter().enumerate() {
-            changed[dofs.bodies[node] as usize] += dofs.as_force(node, change * dofs.free[node]);
-        }
+        let Gradient {
+            values,
+            gross_forces,
+        } = &self.objective.gradient;
+        let [changed, residuals] = [&changes, values].map(|forces| self.by_body(forces));
         let mut stale = (0..changed.len())
             .filter(|&body| changed[body] > self.settings.friction_tolerance * gross_forces[body])
             .peekable();
@@ -296,7 +295,7 @@ impl Newton<'_> {
             return Ok(false);
         }
         self.refreshes += 1;
-        *friction = fresh;
+        self.objective.friction = fresh;
         Ok(true)
     }
 }

@@ -10,6 +10,7 @@ mod loads;
 mod pairs;
 mod pins;
 mod rigid;
+mod round;
 mod surface;
 mod tetrahedron;
 
@@ -25,6 +26,7 @@ pub use joints::Overlap;
 pub use loads::AppliedLoad;
 pub use pins::HeldPin;
 pub use rigid::{RigidBody, RigidState};
+pub use round::Round;
 pub use surface::{Core, Surface};
 pub use tetrahedron::{Tetrahedron, measure};
 

@@ -86,6 +86,15 @@ impl Row {
         }
     }
 
+    /// Whether it stores the energy `C² / (2 compliance)`, and loses none.
+    #[inline]
+    pub fn is_spring(&self) -> bool {
+        self.compliance > 0.0
+            && self.damping == 0.0
+            && !self.is_on_rate
+            && self.bounds == [f64::NEG_INFINITY, f64::INFINITY]
+    }
+
     /// The row in a step of `step` seconds, as `[c, α]`: then `f = −(c + ΔC) / α`, where `ΔC` is its change from
     /// the start of the step and `c` is made of its `value` there. Damping acts at this `rate`, which is `1/step` or 0.
     #[inline]

@@ -214,7 +214,16 @@ impl Articulation {
                     .map(|place| place.previous(arrays) + arrays.origin),
             );
             link.evaluate(attachment(link.attachment), points, moment);
-            link.kept.forces.resize(link.rows.iter().len(), 0.0);
+            let first_forces = link.rows.iter().map(|(row, _)| {
+                if row.is_spring() {
+                    -row.value / row.compliance
+                } else {
+                    0.0
+                }
+            });
+            link.kept
+                .forces
+                .extend(first_forces.skip(link.kept.forces.len()));
             let first = system.equations.len();
             for ((row, gradient), &force) in link.rows.iter().zip(&link.kept.forces) {
                 let terms = system.terms.len();
@@ -234,7 +243,12 @@ impl Articulation {
                     }
                     system.terms.push(Term::new(mover, wrench));
                 }
-                let [start, slack] = row.in_step(row.value, substep, substep.recip());
+                // A spring's `f` is the mean of the last one and `−C / compliance` at the end (Houbolt 1950). That is of second order,
+                // and damps only what the substeps cannot follow.
+                let [start, slack] = match row.is_spring() {
+                    true => [row.value - row.compliance * force, 2.0 * row.compliance],
+                    false => row.in_step(row.value, substep, substep.recip()),
+                };
                 let scale = link.size
                     * gradient
                         .iter()

@@ -62,7 +62,8 @@ impl XpbdSolver {
         frame.energies.elastic = self
             .world
             .objects()
-            .fold(0.0, |sum, (_, object)| sum + object.elastic_energy());
+            .fold(0.0, |sum, (_, object)| sum + object.elastic_energy())
+            + self.world.spring_energy();
         for (body, layout) in self.model.bodies().iter().enumerate() {
             for applied in self.loads(body) {
                 let of_vertex = |vertex: usize| {

@@ -210,6 +210,26 @@ impl World {
     /// # Errors
     /// Fails if it has been undone, or is another kind of attachment.
     pub fn drive(&self, attachment: AttachmentId) -> Result<[f64; 3], Error> {
+        let (rows, velocities, effort) = self.mechanism(attachment)?;
+        Ok([rows.position, rows.speed(velocities.into_iter()), effort])
+    }
+
+    /// In the springs of all joints, in joules.
+    pub(crate) fn spring_energy(&self) -> f64 {
+        let of_joint = |(rows, ..): (Rows, _, _)| {
+            let springs = rows.iter().filter(|(row, _)| row.is_spring());
+            springs
+                .map(|(row, _)| row.value * row.value / (2.0 * row.compliance))
+                .sum::<f64>()
+        };
+        let ids = self.state.attachments.ids.iter();
+        ids.filter_map(|&id| self.mechanism(AttachmentId(id)).ok())
+            .map(of_joint)
+            .sum()
+    }
+
+    /// The rows of a joint or a cable as they are now, the velocities of its points, and its effort.
+    fn mechanism(&self, attachment: AttachmentId) -> Result<(Rows, Vec<DVec3>, f64), Error> {
         let own = &self.state.attachments[self.place_of(attachment)?];
         let (Some(mechanism), [block]) = (&own.mechanism, &own.blocks[..]) else {
             return invalid("only a joint or a cable has a position");
@@ -247,11 +267,7 @@ impl World {
             &self.state.controls,
             self.state.time,
         );
-        Ok([
-            rows.position,
-            rows.speed(velocities.into_iter()),
-            mechanism.effort,
-        ])
+        Ok((rows, velocities, mechanism.effort))
     }
 }
 

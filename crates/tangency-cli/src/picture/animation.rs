@@ -91,3 +91,39 @@ pub(super) fn write_gif(out: &mut dyn Write, images: &[Image], seconds: f64) -> 
     };
     encode().map_err(io::Error::other)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_viewer_sees_each_image_although_only_changes_are_stored() {
+        // A black bar moves down, stays, and leaves.
+        let images = [Some(1), Some(4), Some(4), None].map(|top| {
+            let mut image = Image::blank([8, 8]);
+            top.into_iter()
+                .for_each(|top| image.pixels[8 * top + 2..8 * top + 6].fill([0; 3]));
+            image
+        });
+        let mut file = Vec::new();
+        write_gif(&mut file, &images, 0.04).unwrap();
+        let mut options = gif::DecodeOptions::new();
+        options.set_color_output(gif::ColorOutput::RGBA);
+        let (mut decoder, mut screen) = (options.read_info(&file[..]).unwrap(), [[0; 3]; 64]);
+        for image in &images {
+            let frame = decoder.read_next_frame().unwrap().unwrap();
+            let pixels = screen[8 * usize::from(frame.top)..]
+                .iter_mut()
+                .zip(frame.buffer.as_chunks().0);
+            for (shown, &[red, green, blue, _]) in pixels.filter(|(_, color)| color[3] > 0) {
+                *shown = [red, green, blue];
+            }
+            assert!(
+                screen
+                    .iter()
+                    .zip(&image.pixels)
+                    .all(|(shown, drawn)| (*shown == WHITE) == (*drawn == WHITE))
+            );
+        }
+    }
+}

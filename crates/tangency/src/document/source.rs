@@ -36,7 +36,9 @@ impl Source {
             |cause: &dyn Display| Error::input(format!("cannot read {}: {cause}", path.display()));
         let metadata = std::fs::metadata(path).map_err(|cause| unreadable(&cause))?;
         if !metadata.is_file() {
-            return Err(unreadable(&"this is not a regular file"));
+            return Err(unreadable(
+                &"this is not a regular file; name the scene's `.toml`",
+            ));
         }
         if metadata.len() > limits::SCENE_BYTES {
             return Err(unreadable(&format!(

@@ -97,6 +97,14 @@ pub(super) fn claim(
         Existing::Overwrite => protect_inputs(scene, &ours)?,
         Existing::Resume => {
             resume(&mut start, solver, folder, &earlier, &ours)?;
+            let [was, is] =
+                [&earlier.settings, &scene.settings].map(|settings| &settings["solver"]["kind"]);
+            if start.state.time > 0.0 && was.is_string() && was != is {
+                warnings.push(format!(
+                    "the solver was {was} up to t = {} s, and is {is} from there",
+                    start.state.time
+                ));
+            }
             // Frames past the checkpoint stay if they will come out the same.
             let repeats = earlier
                 .identity

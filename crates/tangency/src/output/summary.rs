@@ -19,6 +19,8 @@ use crate::scene::Scene;
 pub(super) struct Earlier {
     pub(super) identity: Option<Identity>,
     pub(super) export_stems: Vec<String>,
+    #[serde(default)]
+    pub(super) settings: Value,
 }
 
 impl Earlier {
