@@ -110,7 +110,7 @@ impl Objective {
                 impulse: [DVec3::ZERO; 2],
             };
             impact.speed = self.closing(impact, normal, now, &rates[0]);
-            let closing = impact.speed.max(0.0);
+            let closing = impact.speed;
             let place = impacts
                 .iter()
                 .position(|(own, _)| (own.body, own.other) == (row.body, row.source));
@@ -123,8 +123,10 @@ impl Objective {
                 .or((impact.speed > least).then_some(impact))
                 .filter(|own| own.speed > 0.0);
             if let Some(mut impact) = begun {
+                let left = self.closing(impact, normal, next, &rates[1]);
                 // The part that only bears the weight is not given back.
-
+                let closing =
+                    (closing - left.min(0.0) * f64::from(self.contacts.has_barriers())).max(0.0);
                 let fall = DVec3::from(model.scene().gravity)
                     .dot(normal[0].normalize_or_zero())
                     .abs()
@@ -136,9 +138,7 @@ impl Objective {
                         1.0
                     };
                 impact.impulse = [0, 1].map(|k| impact.impulse[k] + normal[k] * duration);
-                let still_closes =
-                    self.closing(impact, normal, next, &rates[1]) > STOPPED * impact.speed;
-                impacts.push((impact, !still_closes));
+                impacts.push((impact, left <= STOPPED * impact.speed));
             } else {
                 passing.push((
                     Impact {

@@ -153,7 +153,7 @@ fn a_resume_may_change_time_and_solver_settings_only() {
     );
     assert_mentions(
         &out.warnings(),
-        &["was \"implicit\" up to t = 0.2 s, and is \"xpbd\""],
+        &["kind was \"implicit\" up to t = 0.2 s, and is \"xpbd\""],
     );
 }
 

@@ -286,12 +286,7 @@ fn a_rolling_cylinder_keeps_its_energy() {
 
 #[test]
 fn a_cylinder_rolls_down_a_slope_on_which_its_facets_would_rest() {
-    let wheel = rigid(
-        "wheel",
-        "{ cylinder = { radius = 0.05, length = 0.1 } }",
-        [0.0, 0.05, 0.0],
-        "",
-    );
+    let wheel = rigid("wheel", PIPE, [0.0, 0.05, 0.0], "");
     let slab = |width: f64| {
         format!(
             "[[body]]\nname = 'slab'\nkind = 'obstacle'\nshape.box.size = [1, 0.1, {width}]\ntranslate = [0, -0.05, 0]"
@@ -309,6 +304,53 @@ fn a_cylinder_rolls_down_a_slope_on_which_its_facets_would_rest() {
             );
         }
     }
+}
+
+const PIPE: &str = "{ cylinder = { radius = 0.05, length = 0.1 } }";
+
+#[test]
+fn three_pipes_stand_only_with_enough_friction() {
+    // It takes 2 − √3.
+    let fall = 0.05 * 3_f64.sqrt();
+    let pipes = [
+        ("left", -0.05, 0.0),
+        ("right", 0.05, 0.0),
+        ("top", 0.0, fall),
+    ]
+    .map(|(name, x, y)| rigid(name, PIPE, [x, 0.05 + y, 0.0], ""));
+    let case = Case::new(&format!("time.duration = 1\n{FLOOR}\n{}", pipes.concat()));
+    for (friction, expected) in [(0.15, fall), (0.25, fall), (0.29, 0.0)] {
+        let out = case.run("implicit", &[&format!("contact.friction={friction}")]);
+        let found = -mean(&out.displacements("top")).y;
+        assert!((found - expected).abs() < 2e-5, "{friction}: {found}");
+    }
+}
+
+#[test]
+fn a_can_stands_on_another_that_it_overhangs() {
+    for offset in [0.0, 5e-5, 0.02] {
+        let cans = [("lower", 0.0, 0.05), ("upper", offset, 0.15)].map(|(name, x, y)| {
+            rigid(
+                name,
+                PIPE,
+                [x, y, 0.0],
+                "rotate = { axis = [1, 0, 0], degrees = 90 }",
+            )
+        });
+        let out = Case::new(&format!(
+            "time.duration = 0.04\ncontact.friction = 0.5\n{FLOOR}\n{}",
+            cans.concat()
+        ))
+        .run("implicit", &[]);
+        assert!(longest(&out.displacements("upper")) < 1e-6, "{offset}");
+    }
+}
+
+#[test]
+fn a_cylinder_placed_on_a_facet_is_not_launched() {
+    let wheel = rigid("wheel", PIPE, [0.0, 0.049_902, 0.0], "");
+    let out = Case::new(&format!("time.duration = 0.1\n{FLOOR}\n{wheel}")).run("implicit", &[]);
+    assert!(longest(&out.displacements("wheel")) < 2e-5);
 }
 
 #[test]

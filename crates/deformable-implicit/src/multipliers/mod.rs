@@ -162,11 +162,7 @@ impl Multipliers {
 
     fn measure(&mut self, model: &Model, points: &[[f64; 3]]) {
         for row in &mut self.rows {
-            let (corners, normal) = (row.stencil.gather(points), row.at.normal);
-            row.distance = match row.stencil.plane {
-                Some(plane) => normal.dot(corners[0]) - model.planes()[plane].d,
-                None => normal.dot(stencil::between(&row.at.weights, &corners)),
-            } - self.rims.bulge(row, points);
+            self.rims.measure(model, row, points);
         }
     }
 
@@ -378,17 +374,13 @@ impl Multipliers {
                 &clearance,
                 &row.stencil.gather(&points),
             );
-            at.distance
-                - clearance.core
-                - clearance.thickness
-                - self.rims.bulge(
-                    &Row {
-                        at,
-                        clearance,
-                        ..*row
-                    },
-                    &points,
-                )
+            let mut row = Row {
+                at,
+                clearance,
+                ..*row
+            };
+            self.rims.measure(model, &mut row, &points);
+            row.distance - clearance.core - clearance.thickness
         };
         rows.iter().map(gap).fold(f64::INFINITY, f64::min)
     }

@@ -68,6 +68,8 @@ pub(crate) struct Row {
     /// The distance that it holds, and the distance at the iterate, both along its normal.
     pub(super) target: f64,
     pub(super) distance: f64,
+    /// How deep a rim began the step, as it does when placed on a facet. It stays so until it rolls.
+    pub(super) sunk: f64,
     pub(super) multiplier: Multiplier,
     pub(super) trend: Trend,
     /// How often its way has been blocked since the safe state last reached the iterate.

@@ -108,13 +108,19 @@ impl Multipliers {
 
     /// Cells that began the step too near are parted gradually, since a push at once would launch them.
     fn row(&self, model: &Model, stencil: Stencil, clearance: Clearance, at: Proximity) -> Row {
-        let began = Row {
-            stencil,
-            clearance,
-            at: Self::locate(model, &stencil, &clearance, &stencil.gather(&self.start)),
-            ..Row::default()
-        };
-        let first = began.at.distance - self.rims.bulge(&began, &self.start);
+        let at_start = Self::locate(model, &stencil, &clearance, &stencil.gather(&self.start));
+        let (mut first, mut sunk) = (at_start.distance, 0.0);
+        if clearance.bulge > 0.0 {
+            let mut began = Row {
+                stencil,
+                clearance,
+                at: at_start,
+                ..Row::default()
+            };
+            let bulge = self.rims.measure(model, &mut began, &self.start);
+            sunk = (clearance.core - began.distance).clamp(0.0, bulge);
+            first = began.distance + sunk;
+        }
         let target =
             clearance.contact() - (1.0 - self.recovery) * (clearance.contact() - first).max(0.0);
         Row {
@@ -123,6 +129,7 @@ impl Multipliers {
             at,
             clearance,
             target: target.max(clearance.least_target()),
+            sunk,
             ..Row::default()
         }
     }

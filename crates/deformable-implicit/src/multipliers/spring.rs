@@ -69,7 +69,7 @@ impl Multipliers {
         let (normal, [first, second]) = (row.at.normal, row.stencil.sizes);
         let (mut jacobian, mut points, mut bodies) =
             (Jacobian::default(), [DVec3::ZERO; 2], [0; 2]);
-        let (mut softness, shifts) = (0.0, self.rims.shifts(row, &self.points));
+        let (mut softness, shifts) = (0.0, self.rims.true_contact(row, &self.points).1);
         for (side, places, sign) in [(0, 0..first, 1.0), (1, first..first + second, -1.0)] {
             let ends = row.stencil.gather(&self.points);
             let corners = places.clone().map(|place| {
@@ -88,8 +88,10 @@ impl Multipliers {
                 .sum::<DVec3>()
                 - normal * self.surfaces[bodies[side]].core)
                 * sign
-                + shifts[side]
-                + shifts[1 - side].reject_from_normalized(normal);
+                + shifts[side];
+            if shifts[side] == DVec3::ZERO {
+                points[side] += shifts[1 - side].reject_from_normalized(normal);
+            }
             for ((node, mass, stiffness), weight) in corners.filter(|corner| corner.1 != 0.0) {
                 let mobility = weight
                     * weight

@@ -94,12 +94,7 @@ impl Stencil {
             };
             (weights[a], weights[b]) = (sign * (1.0 - along), sign * along);
         };
-        // The origin of `offset` in the plane of `u` and `v`, by Cramer's rule.
-        let coordinates = |u: DVec3, v: DVec3, offset: DVec3| {
-            let area = u.cross(v);
-            [offset.cross(v), u.cross(offset)]
-                .map(|part| (part.dot(area) / area.length_squared()).clamp(0.0, 1.0))
-        };
+        let coordinates = |u, v, offset| in_plane([u, v], offset).map(|part| part.clamp(0.0, 1.0));
         let mut is_interior = false;
         match self.sizes {
             [3, 1] => {
@@ -164,6 +159,29 @@ impl Stencil {
         }
     }
 
+    /// The share of `shift` by which the second cell can move before the closest points `at` leave the cells.
+    pub(super) fn room(&self, at: &Proximity, p: &[DVec3; 4], shift: DVec3) -> f64 {
+        let changes = match self.sizes {
+            [3, 1] => {
+                let [s, t] = in_plane([p[1] - p[0], p[2] - p[0]], shift);
+                [-s - t, s, t, 0.0]
+            }
+            [2, 2] => {
+                let [s, t] = in_plane([p[1] - p[0], p[2] - p[3]], shift);
+                [-s, s, -t, t]
+            }
+            _ => return 1.0,
+        };
+        let falling = at
+            .weights
+            .into_iter()
+            .zip(changes)
+            .filter(|own| own.1 < 0.0);
+        falling.fold(1.0, |share, (weight, change)| {
+            share.min(weight.abs() / -change)
+        })
+    }
+
     /// The vectors from each vertex of the second cell to each of the first.
     fn differences(&self, p: &[DVec3; 4]) -> [DVec3; 4] {
         match self.sizes {
@@ -225,6 +243,12 @@ impl Stencil {
         }
         Some((time, now))
     }
+}
+
+/// The coordinates of `offset` in the plane of `u` and `v`, by Cramer's rule.
+fn in_plane([u, v]: [DVec3; 2], offset: DVec3) -> [f64; 2] {
+    let area = u.cross(v);
+    [offset.cross(v), u.cross(offset)].map(|part| part.dot(area) / area.length_squared())
 }
 
 /// `Σ wᵢ xᵢ` for weights that sum to zero.

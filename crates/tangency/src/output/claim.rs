@@ -101,7 +101,7 @@ pub(super) fn claim(
                 [&earlier.settings, &scene.settings].map(|settings| &settings["solver"]["kind"]);
             if start.state.time > 0.0 && was.is_string() && was != is {
                 warnings.push(format!(
-                    "the solver was {was} up to t = {} s, and is {is} from there",
+                    "solver.kind was {was} up to t = {} s, and is {is} from there",
                     start.state.time
                 ));
             }
