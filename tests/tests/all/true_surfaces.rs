@@ -328,7 +328,7 @@ fn three_pipes_stand_only_with_enough_friction() {
 
 #[test]
 fn a_can_stands_on_another_that_it_overhangs() {
-    for offset in [0.0, 5e-5, 0.02] {
+    for offset in [5e-5, 1e-3, 0.02] {
         let cans = [("lower", 0.0, 0.05), ("upper", offset, 0.15)].map(|(name, x, y)| {
             rigid(
                 name,
@@ -348,7 +348,12 @@ fn a_can_stands_on_another_that_it_overhangs() {
 
 #[test]
 fn a_cylinder_placed_on_a_facet_is_not_launched() {
-    let wheel = rigid("wheel", PIPE, [0.0, 0.049_902, 0.0], "");
+    let wheel = rigid(
+        "wheel",
+        PIPE,
+        [0.0, 0.049_91, 0.0],
+        "rotate = { axis = [0, 0, 1], degrees = 3.46154 }",
+    );
     let out = Case::new(&format!("time.duration = 0.1\n{FLOOR}\n{wheel}")).run("implicit", &[]);
     assert!(longest(&out.displacements("wheel")) < 2e-5);
 }

@@ -3,6 +3,7 @@
 //! Edges that lie along each other, or a vertex that has sunk in, can be closest in any direction. A
 //! row along such a one pushes surfaces sideways, against the rows that hold them apart.
 
+use arrayvec::ArrayVec;
 use contact_mesh::CollisionMesh;
 use glam::DVec3;
 
@@ -35,7 +36,17 @@ impl Row {
         self.clearance.is_bare()
             && match self.stencil.sizes {
                 [2, 2] => rises(&vertices[..2], -normal) || rises(&vertices[2..], normal),
-                [3, 1] => rises(&vertices[3..], normal),
+                [3, 1] => {
+                    // A rim reaches so far that it can meet the side of a face from behind, across the neighbour that it stands on.
+                    let nearest: ArrayVec<_, 3> = (0..3)
+                        .filter(|&place| self.at.weights[place] != 0.0)
+                        .map(|place| vertices[place])
+                        .collect();
+                    rises(&vertices[3..], normal)
+                        || self.clearance.bulge > 0.0
+                            && matches!(nearest.len(), 1 | 2)
+                            && rises(&nearest, -normal)
+                }
                 _ => false,
             }
     }
