@@ -349,13 +349,16 @@ impl Review {
                     .sum::<DVec3>()
                     .length()
                     / (mass * length);
-                let is_struck = acceleration
-                    > (STRUCK * gravity).max(10.0 * negligible / length.max(transit))
+                // Its vertices arrive one by one, and its energy is in its strain.
+                let twice_energy = speed_squared + (acceleration * transit).powi(2);
+                // A rebound lower than the error of a step is not worth following.
+                let is_struck = twice_energy > 2.0 * gravity * TOLERANCE * size
+                    && acceleration
+                        > (STRUCK * gravity).max(10.0 * negligible / length.max(transit))
                     && pushes[body].length() > mass * acceleration / 2.0;
                 if is_struck && 2.0 * transit / STEPS_PER_TRANSIT >= SHORTEST * whole {
                     review.struck_length = review.struck_length.min(transit / STEPS_PER_TRANSIT);
-                    // Its vertices arrive one by one, and its energy is in its strain.
-                    threshold = 0.1 * (speed_squared + (acceleration * transit).powi(2));
+                    threshold = 0.1 * twice_energy;
                 }
             }
             review.has_impact |= losses[body] > mass / 2.0 * (threshold + negligible * negligible);
