@@ -55,6 +55,17 @@ fn rubber_bounces_and_gains_no_energy() {
 }
 
 #[test]
+fn a_block_rebounds_from_a_low_drop_too() {
+    let body = block("material = { density = 1000, young = 1e6 }\ntranslate = [0, 0.055, 0]");
+    let out = Case::new(&format!("time = {{ duration = 0.1, fps = 100 }}\ncontact.friction = 0.5\nplane = [{{ name = 'floor', normal = [0, 1, 0] }}]\n{body}")).run("implicit", &[]);
+    // XPBD, whose substeps resolve the impact, gives 54%.
+    let highest = column(&out, "gravity")[5..]
+        .iter()
+        .fold(0.0, |most, energy| f64::max(most, energy / G - 0.05));
+    assert_near(highest, 0.54 * 0.005, 0.15, "the rebound");
+}
+
+#[test]
 fn a_stiff_body_at_rest_takes_whole_steps() {
     let body = block("material = { density = 7800, young = 2e11 }\ntranslate = [0, 0.05, 0]");
     let out = Case::new(&format!(

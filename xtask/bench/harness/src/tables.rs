@@ -65,7 +65,7 @@ fn fill(layout: &str, results: &Results) -> Result<String> {
             }
             let shown = Vec::from_iter(words.filter_map(|name| figures::show(&rows, name)));
             table += &shown.join(", ");
-            if shown.is_empty() && !cell.ends_with("note") {
+            if shown.is_empty() {
                 table += "–";
             }
             table += rest;
