@@ -11,13 +11,13 @@ pub type Columns<S> = [Vector<f64x8<S>>; 3];
 const MOST_SWEEPS: usize = 10;
 
 /// `matrix · vector`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub fn apply<S: Simd>(matrix: &Columns<S>, vector: Vector<f64x8<S>>) -> Vector<f64x8<S>> {
     matrix[0] * vector.x + matrix[1] * vector.y + matrix[2] * vector.z
 }
 
 /// `matrixᵀ · vector`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub fn project<S: Simd>(matrix: &Columns<S>, vector: Vector<f64x8<S>>) -> [f64x8<S>; 3] {
     [
         matrix[0].dot(vector),
@@ -27,7 +27,7 @@ pub fn project<S: Simd>(matrix: &Columns<S>, vector: Vector<f64x8<S>>) -> [f64x8
 }
 
 /// `(U, σ, V)` with `F = U diag(σ) Vᵀ`, in no particular order, for `det F > 0`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub fn singular_values<S: Simd>(f: &Columns<S>) -> (Columns<S>, [f64x8<S>; 3], Columns<S>) {
     let diagonal = three!(|k| f[k].dot(f[k]));
     let off = three!(|k| f[(k + 1) % 3].dot(f[(k + 2) % 3]));
@@ -38,7 +38,7 @@ pub fn singular_values<S: Simd>(f: &Columns<S>) -> (Columns<S>, [f64x8<S>; 3], C
 }
 
 /// The diagonal and the off-diagonal entries of `Σ values[k] axes[k] axes[k]ᵀ`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub fn recomposed<S: Simd>(values: [f64x8<S>; 3], axes: &Columns<S>) -> [[f64x8<S>; 3]; 2] {
     let rows = three!(|i| Vector {
         x: [axes[0].x, axes[0].y, axes[0].z][i],
@@ -58,7 +58,7 @@ pub fn recomposed<S: Simd>(values: [f64x8<S>; 3], axes: &Columns<S>) -> [[f64x8<
 
 /// Eigenvalues and eigenvectors, in no particular order. Entry `k` of `off` is the one outside row and
 /// column `k`. What is left of those is at most `tolerance` times the size of the matrix.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub fn symmetric_eigen<S: Simd>(
     mut diagonal: [f64x8<S>; 3],
     mut off: [f64x8<S>; 3],
@@ -94,7 +94,7 @@ pub fn symmetric_eigen<S: Simd>(
 }
 
 /// Zeroes the entry between axes `P` and `Q`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn rotate<S: Simd, const P: usize, const Q: usize, const R: usize>(
     diagonal: &mut [f64x8<S>; 3],
     off: &mut [f64x8<S>; 3],

@@ -29,7 +29,7 @@ impl<'a, T: Copy> Shared<'a, T> {
 
     /// # Safety
     /// Nothing may be written through the result.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) unsafe fn reading(slice: &'a [T]) -> Self {
         Self {
             start: slice.as_ptr().cast_mut(),
@@ -47,7 +47,7 @@ impl<'a, T: Copy> Shared<'a, T> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) fn address(self, index: u32) -> *mut T {
         debug_assert!((index as usize) < self.len);
         self.start.wrapping_add(index as usize)
@@ -55,7 +55,7 @@ impl<'a, T: Copy> Shared<'a, T> {
 
     /// # Safety
     /// `index` must be in range, and no other thread may write that item meanwhile.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) unsafe fn read(self, index: u32) -> T {
         // SAFETY: passed on to the caller.
         unsafe { self.address(index).read() }
@@ -63,7 +63,7 @@ impl<'a, T: Copy> Shared<'a, T> {
 
     /// # Safety
     /// `index` must be in range, and no other thread may use that item meanwhile.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) unsafe fn write(self, index: u32, value: T) {
         // SAFETY: passed on to the caller.
         unsafe { self.address(index).write(value) }
@@ -71,7 +71,7 @@ impl<'a, T: Copy> Shared<'a, T> {
 
     /// # Safety
     /// Nothing else may use these items while the result lives.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) unsafe fn part(self, range: Range<usize>) -> &'a mut [T] {
         assert!(range.start <= range.end && range.end <= self.len);
         // SAFETY: the range was just checked; exclusivity is passed on to the caller.

@@ -18,7 +18,7 @@ impl Cell {
     ///
     /// # Panics
     /// If the mesh has no such edge or face.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn vertices<'a>(&'a self, mesh: &'a MeshCells) -> &'a [u32] {
         match self {
             Self::Vertex(vertex) => std::slice::from_ref(vertex),
@@ -28,7 +28,7 @@ impl Cell {
     }
 
     /// Its vertices as those of a triangle that may be collapsed: `[a, a, a]`, `[a, b, b]` or `[a, b, c]`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) fn corners(self, mesh: &MeshCells) -> [u32; 3] {
         match self {
             Self::Vertex(vertex) => [vertex; 3],
@@ -43,7 +43,7 @@ impl Cell {
     }
 
     /// Its number when vertices, edges and faces are counted in one run.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) fn slot(self, mesh: &MeshCells) -> u32 {
         match self {
             Self::Vertex(vertex) => vertex,
@@ -52,7 +52,7 @@ impl Cell {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) fn in_slot(mesh: &MeshCells, slot: u32) -> Self {
         let Some(edge) = slot.checked_sub(mesh.vertex_count() as u32) else {
             return Self::Vertex(slot);
@@ -61,7 +61,7 @@ impl Cell {
     }
 
     /// Visits the *elements* that contain this cell: faces, rods and particles.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) fn for_each_element(self, mesh: &MeshCells, mut visit: impl FnMut(Self)) {
         let faces = match self {
             Self::Face(_) => &[],

@@ -9,7 +9,7 @@ impl Law for Corotated {
     const DILATION: Dilation = Dilation::Trace;
     const IS_ISOCHORIC: bool = false;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn distortion<R: Real>(&self, strain: &Strain<R>) -> R {
         strain.squared()
     }

@@ -45,7 +45,7 @@ macro_rules! entrywise {
 
 impl<R: Real> Jet<R> {
     /// The three variables, at these values.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn variables(values: [R; 3]) -> [Self; 3] {
         let zeros = [values[0].constant(0.0); 3];
         three!(|k| Self {
@@ -57,13 +57,13 @@ impl<R: Real> Jet<R> {
     }
 
     /// Times a factor that does not depend on the variables.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn scaled(self, factor: R) -> Self {
         entrywise!(self, self, |entry, _| entry * factor)
     }
 
     /// `g(f)` by the chain rule, given `g`, `g′` and `g″`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn through(self, value: R, slope: R, curvature: R) -> Self {
         let (linear, gradient) = (self.scaled(slope), self.gradient);
         let bent = three!(|k| gradient[k] * curvature);
@@ -79,7 +79,7 @@ impl<R: Real> Jet<R> {
 impl<R: Real> Add for Jet<R> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn add(self, other: Self) -> Self {
         entrywise!(self, other, |a, b| a + b)
     }
@@ -88,7 +88,7 @@ impl<R: Real> Add for Jet<R> {
 impl<R: Real> Sub for Jet<R> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn sub(self, other: Self) -> Self {
         entrywise!(self, other, |a, b| a - b)
     }
@@ -97,7 +97,7 @@ impl<R: Real> Sub for Jet<R> {
 impl<R: Real> Mul for Jet<R> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn mul(self, other: Self) -> Self {
         let (linear, f, g) = (
             self.scaled(other.value) + other.scaled(self.value),
@@ -118,7 +118,7 @@ impl<R: Real> Mul for Jet<R> {
 impl<R: Real> Add<f64> for Jet<R> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn add(self, constant: f64) -> Self {
         Self {
             value: self.value + constant,
@@ -130,14 +130,14 @@ impl<R: Real> Add<f64> for Jet<R> {
 impl<R: Real> Mul<f64> for Jet<R> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn mul(self, factor: f64) -> Self {
         entrywise!(self, self, |entry, _| entry * factor)
     }
 }
 
 impl<R: Real> Real for Jet<R> {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn constant(self, value: f64) -> Self {
         let zeros = [self.value.constant(0.0); 3];
         Self {
@@ -148,20 +148,20 @@ impl<R: Real> Real for Jet<R> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn inverse(self) -> Self {
         let inverse = self.value.inverse();
         let square = inverse * inverse;
         self.through(inverse, square * -1.0, square * inverse * 2.0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn ln_1p(self) -> Self {
         let slope = (self.value + 1.0).inverse();
         self.through(self.value.ln_1p(), slope, slope * slope * -1.0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn exp_m1(self) -> Self {
         let value = self.value.exp_m1();
         self.through(value, value + 1.0, value + 1.0)

@@ -111,7 +111,7 @@ impl ElasticModel {
 
     /// The energy per rest volume and `θ`, with their derivatives by the principal stretches, at the
     /// strains `λ − 1`. At rest the material has the Lamé constants `[μ, λ]`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn energy<R: Real>(&self, [mu, lambda]: [R; 2], strains: [R; 3]) -> [Jet<R>; 2] {
         let strain = Strain::new(Jet::variables(strains));
         let (distortion, is_isochoric) =
@@ -137,7 +137,7 @@ const EQUAL_STRETCHES: f64 = 3e-3;
 /// The eigenvalues of `∂²ψ/∂F²` for the symmetric and the skew mode between two principal axes:
 /// `(ψᵢ ∓ ψⱼ) / (λᵢ ∓ λⱼ)` (Smith, de Goes and Kim 2019). Each list is for those two axes; `limit`
 /// is `(ψᵢᵢ + ψⱼⱼ)/2 − ψᵢⱼ`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn shear_moduli<R: Ordered>(strains: [R; 2], stresses: [R; 2], limit: R) -> [R; 2] {
     let (gap, sum) = (strains[0] - strains[1], strains[0] + strains[1] + 2.0);
     let (apart, least) = (gap.magnitude(), sum * (EQUAL_STRETCHES / 2.0));
@@ -151,7 +151,7 @@ fn shear_moduli<R: Ordered>(strains: [R; 2], stresses: [R; 2], limit: R) -> [R; 
 impl<R: Ordered> Jet<R> {
     /// For an energy at these strains `λ − 1`: the moduli of the symmetric and the skew shear across
     /// each principal axis.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn shear_moduli(&self, strains: [R; 3]) -> [[R; 2]; 3] {
         three!(|k| {
             let (i, j) = ((k + 1) % 3, (k + 2) % 3);

@@ -27,7 +27,7 @@ impl Law for MooneyRivlin {
         Some(2.0 * (self.c10 + self.c01))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn distortion<R: Real>(&self, strain: &Strain<R>) -> R {
         strain.isochoric_first_invariant() * self.c10
             + strain.isochoric_second_invariant() * self.c01

@@ -8,7 +8,7 @@ impl Law for NeoHookean {
     const DILATION: Dilation = Dilation::Logarithm;
     const IS_ISOCHORIC: bool = false;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn distortion<R: Real>(&self, strain: &Strain<R>) -> R {
         strain.first_invariant() * 0.5 - strain.log_volume()
     }

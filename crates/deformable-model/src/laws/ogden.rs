@@ -51,7 +51,7 @@ impl Law for Ogden {
         Some(self.terms.iter().map(|[mu, _]| mu).sum())
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn distortion<R: Real>(&self, strain: &Strain<R>) -> R {
         let logs = strain.isochoric_log_stretches();
         let mut energy = logs[0].constant(0.0);

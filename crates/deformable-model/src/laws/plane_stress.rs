@@ -24,7 +24,7 @@ pub struct PlaneStress<R> {
 
 impl<R: Ordered> PlaneStress<R> {
     /// At the strains `λ − 1`: the moduli of the symmetric and the skew shear in the plane.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn shear_moduli(&self, strains: [R; 2]) -> [R; 2] {
         shear_moduli(
             strains,
@@ -34,7 +34,7 @@ impl<R: Ordered> PlaneStress<R> {
     }
 
     /// Static condensation of the thickness, whose stiffness is `1/compliance`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn condensed(solid: &Jet<R>, thickness: R, compliance: R) -> Self {
         let (normal, [second, first, mixed]) = (solid.gradient[2], solid.mixed);
         let step = normal * compliance;
@@ -56,7 +56,7 @@ impl<R: Ordered> PlaneStress<R> {
 
 impl ElasticModel {
     /// The sheet at the strains `λ − 1`, for the Lamé constants `[μ, λ]` of the solid.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn plane_stress<R: Ordered>(
         &self,
         lame @ [mu, lambda]: [R; 2],

@@ -1,6 +1,6 @@
 //! The arithmetic in which a law is written once, for numbers, SIMD lanes and shaders alike.
 //!
-//! Everything is `#[inline(always)]`, and uses no closures, so that it inherits the CPU features of
+//! Everything is `#[cfg_attr(optimized, inline(always))]`, and uses no closures, so that it inherits the CPU features of
 //! the dispatching caller.
 
 use std::ops::{Add, Mul, Sub};
@@ -41,64 +41,64 @@ pub trait Ordered: Real {
     fn all_below(self, limit: f64) -> bool;
 
     /// The greater of the two.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn at_least(self, other: Self) -> Self {
         self.if_below(other, other, self)
     }
 
     /// `|x|`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn magnitude(self) -> Self {
         self.at_least(self * -1.0)
     }
 }
 
 impl Real for f64 {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn constant(self, value: f64) -> Self {
         value
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn inverse(self) -> Self {
         self.recip()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn ln_1p(self) -> Self {
         self.ln_1p()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn exp_m1(self) -> Self {
         self.exp_m1()
     }
 }
 
 impl Ordered for f64 {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn if_below(self, limit: Self, yes: Self, no: Self) -> Self {
         if self < limit { yes } else { no }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn all_below(self, limit: f64) -> bool {
         self < limit || self.is_nan()
     }
 }
 
 impl<S: Simd> Real for f64x8<S> {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn constant(self, value: f64) -> Self {
         Self::splat(self.simd, value)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn inverse(self) -> Self {
         self.constant(1.0) / self
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn ln_1p(self) -> Self {
         // 2 atanh z, whose series has reached rounding error by z²³ for such a small z.
         let z = self / (self + 2.0);
@@ -112,7 +112,7 @@ impl<S: Simd> Real for f64x8<S> {
         sum * z
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn exp_m1(self) -> Self {
         // Taylor's series, likewise by x¹⁵.
         if !self.abs().simd_lt(0.5).all_true() {
@@ -127,17 +127,17 @@ impl<S: Simd> Real for f64x8<S> {
 }
 
 impl<S: Simd> Ordered for f64x8<S> {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn if_below(self, limit: Self, yes: Self, no: Self) -> Self {
         self.simd_lt(limit).select(yes, no)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn all_below(self, limit: f64) -> bool {
         !self.simd_ge(limit).any_true()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn magnitude(self) -> Self {
         self.abs()
     }

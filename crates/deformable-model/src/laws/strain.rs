@@ -29,7 +29,7 @@ pub enum Dilation {
 
 impl<R: Real> Strain<R> {
     /// From `λ − 1`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn new(principal: [R; 3]) -> Self {
         Self {
             principal,
@@ -38,20 +38,20 @@ impl<R: Real> Strain<R> {
     }
 
     /// `Σ (λ − 1)`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn trace(&self) -> R {
         self.principal[0] + self.principal[1] + self.principal[2]
     }
 
     /// `Σ (λ − 1)²`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn squared(&self) -> R {
         let [a, b, c] = self.principal;
         a * a + b * b + c * c
     }
 
     /// `J − 1`, where `J = λ₁ λ₂ λ₃`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn volume_change(&self) -> R {
         let [a, b, c] = self.principal;
         let area = a + b + a * b;
@@ -59,7 +59,7 @@ impl<R: Real> Strain<R> {
     }
 
     /// `ln J`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn log_volume(&self) -> R {
         let log = match self.log_volume.get() {
             Some(known) => known,
@@ -70,7 +70,7 @@ impl<R: Real> Strain<R> {
     }
 
     /// `θ`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn dilation(&self, measure: Dilation) -> R {
         match measure {
             Dilation::Trace => self.trace(),
@@ -80,26 +80,26 @@ impl<R: Real> Strain<R> {
     }
 
     /// `I₁ − 3`, where `I₁ = Σ λ²`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn first_invariant(&self) -> R {
         self.trace() * 2.0 + self.squared()
     }
 
     /// `Ī₁ − 3`, where `Ī₁ = J^(−2/3) I₁`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn isochoric_first_invariant(&self) -> R {
         self.without_volume(self.first_invariant(), -2.0 / 3.0)
     }
 
     /// `Ī₂ − 3`, where `Ī₂ = J^(−4/3) Σ λᵢ² λⱼ² = J^(2/3) Σ λ⁻²`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn isochoric_second_invariant(&self) -> R {
         let inverse = three!(|k| self.principal[k] * (self.principal[k] + 1.0).inverse() * -1.0);
         self.without_volume(Self::new(inverse).first_invariant(), 2.0 / 3.0)
     }
 
     /// `ln λ̄`, where `λ̄ = J^(−1/3) λ`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn isochoric_log_stretches(&self) -> [R; 3] {
         let logs = three!(|k| self.principal[k].ln_1p());
         let mean = (logs[0] + logs[1] + logs[2]) * (1.0 / 3.0);
@@ -107,7 +107,7 @@ impl<R: Real> Strain<R> {
     }
 
     /// `Jᵖ (3 + excess) − 3`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn without_volume(&self, excess: R, power: f64) -> R {
         excess + (excess + 3.0) * (self.log_volume() * power).exp_m1()
     }

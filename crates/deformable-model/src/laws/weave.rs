@@ -55,25 +55,25 @@ impl Weave {
     }
 
     /// In Pa.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn largest_modulus(&self) -> f64 {
         self.moduli[0].max(self.moduli[1]).max(2.0 * self.moduli[2])
     }
 
     /// In Pa.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn shear_modulus(&self) -> f64 {
         self.moduli[2]
     }
 
     /// The strain up to which [`Self::locking`] gives nothing.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn onset(&self) -> f64 {
         self.limit.map_or(f64::INFINITY, |limit| ONSET * limit)
     }
 
     /// Hooke's law.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn stresses<R: Real>(&self, [warp, weft, shear]: [R; 3]) -> [R; 3] {
         let ([first, second, third], poisson) = (self.moduli, self.poisson);
         let scale = (1.0 - poisson * poisson * second / first).recip();
@@ -86,7 +86,7 @@ impl Weave {
     }
 
     /// Its inverse.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn strains<R: Real>(&self, [warp, weft, shear]: [R; 3]) -> [R; 3] {
         let [first, second, third] = self.moduli;
         let coupling = self.poisson / first;
@@ -98,14 +98,14 @@ impl Weave {
     }
 
     /// The stresses at which a cell buckles, times its volume.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn buckling_loads(&self) -> Option<[f64; 2]> {
         self.bending
             .map(|[warp, weft]| [warp * PI * PI / 2.0, weft * PI * PI / 2.0])
     }
 
     /// The share of its stiffness that a buckled cell keeps. On a fine mesh that is all.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn kept<R: Ordered>(&self, over_volume: R) -> R {
         let share = over_volume
             * (self.buckling_loads().unwrap_or_default()[0] / (DOUBLING * self.moduli[0]));
@@ -116,7 +116,7 @@ impl Weave {
     ///
     /// A cell buckles at Euler's load `π² D / h²`, for `h²` of twice the area, in waves too short for the mesh. Flat triangles
     /// that carried more would lock into arches that no cloth can hold.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn buckled<R: Ordered>(&self, strains: [R; 3], over_volume: R) -> ([R; 3], R) {
         let zero = over_volume.constant(0.0);
         let Some([warp, weft]) = self.buckling_loads() else {
@@ -172,7 +172,7 @@ impl Weave {
 
     /// At the principal strain `λ − 1`. The stress grows with the eighth power of the way from the onset to the
     /// limit, and goes on straight from there. So it is only about as stiff as its load needs.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn locking<R: Ordered>(&self, strain: R) -> Locking<R> {
         let zero = strain.constant(0.0);
         let Some(limit) = self.limit else {

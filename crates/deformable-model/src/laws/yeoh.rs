@@ -24,7 +24,7 @@ impl Law for Yeoh {
         Some(2.0 * self.0[0])
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn distortion<R: Real>(&self, strain: &Strain<R>) -> R {
         let ([c10, c20, c30], first) = (self.0, strain.isochoric_first_invariant());
         first * (first * (first * c30 + c20) + c10)

@@ -37,7 +37,7 @@ impl Kind {
         if self == Self::PointTriangle { 1 } else { 2 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn closest(self, x: [DVec3; 4]) -> Closest {
         match self {
             Self::PointTriangle => point_triangle(x),
@@ -48,7 +48,7 @@ impl Kind {
 
     /// The width of the slab across `normal` that parts the cells: never more than their distance,
     /// and concave along a straight path.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn separation(self, normal: DVec3, [a, b, c, d]: [DVec3; 4]) -> f64 {
         let (b, c, d) = (normal.dot(b - a), normal.dot(c - a), normal.dot(d - a));
         let larger = |x: f64, y: f64| if x > y { x } else { y };

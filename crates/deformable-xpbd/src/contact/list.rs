@@ -21,14 +21,14 @@ pub(super) struct Pair {
     pub(super) terms: Terms,
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn corners([a, b, c, d]: [u32; 4], nodes: &[Node]) -> [DVec3; 4] {
     let at = |node: u32| nodes[node as usize].position;
     [at(a), at(b), at(c), at(d)]
 }
 
 impl Pair {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn at(&self, nodes: &[Node]) -> [DVec3; 4] {
         corners(self.nodes, nodes)
     }
@@ -79,7 +79,7 @@ impl List {
     }
 
     /// Adds up to eight pairs, with their nodes at the start of the substep.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn push<S: Simd>(
         &mut self,
         simd: S,
@@ -179,7 +179,7 @@ impl Batch {
     }
 
     /// See [`Kind::separation`].
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn separations<S: Simd>(&self, simd: S, nodes: &[Node]) -> F<S> {
         let (normal, a) = (
             load(simd, &self.normals),

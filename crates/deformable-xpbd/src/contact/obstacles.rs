@@ -48,7 +48,7 @@ struct Batch {
 }
 
 /// `R x + t`, or `R x` with no `t`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn turn<S: Simd>(matrix: &DMat3, x: V<S>) -> V<S> {
     combine(
         three!(|k| V::splat(x.x.token(), matrix.col(k))),
@@ -57,7 +57,7 @@ fn turn<S: Simd>(matrix: &DMat3, x: V<S>) -> V<S> {
 }
 
 /// The signed distances and the outward normals of a shape. Those of `far` lanes are only lower bounds.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn distances<S: Simd>(
     geometry: &Geometry,
     solid: &Solid,
@@ -192,7 +192,7 @@ impl Obstacles {
 }
 
 impl Meeting {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &mut self,
         simd: S,

@@ -212,7 +212,7 @@ fn add_new(contacts: &mut Vec<Contact>, known: &[[u32; 5]], found: Contact) -> b
     new
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn combine(at: &Closest, x: [DVec3; 4]) -> DVec3 {
     (x[1] - x[0]) * at.weights[1] + (x[2] - x[0]) * at.weights[2] + (x[3] - x[0]) * at.weights[3]
 }

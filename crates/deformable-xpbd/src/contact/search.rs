@@ -70,7 +70,7 @@ fn around(cell: &[u32], balls: &[Node]) -> Option<Aabb<3>> {
 const DISMISSED: [u32; 2] = [u32::MAX; 2];
 
 /// Spare lanes repeat the first.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn stencils(batch: &[[u32; 2]], nodes_of: &impl Fn([u32; 2]) -> [u32; 4]) -> [Indices; 4] {
     let mut nodes = [[0; LANES]; 4];
     unrolled!(8, |lane| {
@@ -84,7 +84,7 @@ fn stencils(batch: &[[u32; 2]], nodes_of: &impl Fn([u32; 2]) -> [u32; 4]) -> [In
     nodes
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn dismiss<S: Simd>(
     simd: S,
     kind: Kind,
@@ -166,7 +166,7 @@ impl Search {
     }
 
     /// The least distance of a node from the outside of its ball, at the start of the substep and now.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn room<S: Simd>(
         &self,
         simd: S,

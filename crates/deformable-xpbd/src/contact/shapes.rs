@@ -71,7 +71,7 @@ pub(super) fn least_radius(object: &Participant, shape: &Geometry) -> f64 {
 }
 
 /// The gap within which a sphere that goes this `length` takes the tangent plane where it starts.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn nearness<R: Mul<f64, Output = R> + Add<Output = R>>(radius: R, length: R) -> R {
     radius * 1e-3 + length * 1e-2
 }

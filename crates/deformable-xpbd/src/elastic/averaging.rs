@@ -73,7 +73,7 @@ impl Averaging {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn dilation<S: Simd>(&self, block: &Block<'_, S, 4, 10>) -> (F<S>, [V<S>; 3]) {
         dilation(block.simd, self.law.dilation, deformation_gradient(block))
     }
@@ -82,7 +82,7 @@ impl Averaging {
     ///
     /// # Safety
     /// As [`Family::run`].
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     unsafe fn exchange<S: Simd>(
         &self,
         simd: S,
@@ -148,7 +148,7 @@ impl Averaging {
 }
 
 /// `θ` and the columns of `∂θ/∂F`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn dilation<S: Simd>(simd: S, measure: Dilation, f: [V<S>; 3]) -> (F<S>, [V<S>; 3]) {
     let cofactors = cofactors_of(f);
     let volume = dot(f[0], cofactors[0]);

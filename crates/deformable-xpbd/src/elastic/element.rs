@@ -18,12 +18,12 @@ pub(super) struct Block<'a, S: Simd, const N: usize, const C: usize> {
 }
 
 impl<S: Simd, const N: usize, const C: usize> Block<'_, S, N, C> {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn coefficient(&self, index: usize) -> F<S> {
         self.coefficients[index].load(self.simd)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn splat(&self, value: f64) -> F<S> {
         F::splat(self.simd, value)
     }
@@ -74,7 +74,7 @@ pub(super) trait Element<const N: usize, const R: usize, const C: usize>:
     fn linearize<S: Simd>(&self, block: &Block<'_, S, N, C>) -> ([F<S>; R], Self::Jacobian<S>);
 
     /// Whether these values of a one-sided row leave nothing to do.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn is_slack<S: Simd>(&self, _: [F<S>; R]) -> bool {
         false
     }
@@ -115,7 +115,7 @@ pub(super) trait Element<const N: usize, const R: usize, const C: usize>:
     }
 
     /// A number that its stiffness is proportional to, as it deforms.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn leverage<S: Simd>(&self, block: &Block<'_, S, N, C>, _: &Self::Jacobian<S>) -> F<S> {
         block.splat(1.0)
     }

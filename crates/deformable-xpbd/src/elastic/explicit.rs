@@ -62,7 +62,7 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Forces
     }
 
     /// The `ω²` that blocks with this leverage ask the substep to allow for.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn demand<S: Simd>(&self, batch: usize, leverage: F<S>) -> F<S> {
         let one = F::splat(leverage.token(), 1.0);
         let bounded = leverage.is_finite().select(leverage, one);
@@ -72,7 +72,7 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Forces
 
     /// # Safety
     /// As [`Family::run`].
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     unsafe fn exert<S: Simd>(
         &self,
         simd: S,

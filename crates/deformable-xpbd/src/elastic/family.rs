@@ -112,7 +112,7 @@ impl<const N: usize, const C: usize> Table<N, C> {
 
     /// # Safety
     /// As [`gather`], for the nodes of this batch.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) unsafe fn block<'a, S: Simd>(
         &'a self,
         simd: S,
@@ -201,7 +201,7 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Batche
     ///
     /// # Safety
     /// As [`Family::run`].
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     unsafe fn project<S: Simd>(
         &self,
         simd: S,
@@ -309,7 +309,7 @@ impl<E: Element<N, R, C>, const N: usize, const R: usize, const C: usize> Batche
 }
 
 /// Zeroes the lanes of blocks that are collapsed, rigid between pins, or touch a non-finite node.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn skip_non_finite<S: Simd, const N: usize, const R: usize>(
     step: &mut [F<S>; R],
     pulls: &mut [V<S>; N],
@@ -328,7 +328,7 @@ pub(super) fn skip_non_finite<S: Simd, const N: usize, const R: usize>(
 ///
 /// # Safety
 /// As [`scatter`], for the block's nodes in every one of `fields`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) unsafe fn pull<S: Simd, const N: usize, const C: usize>(
     block: &Block<'_, S, N, C>,
     pulls: [V<S>; N],
@@ -357,7 +357,7 @@ pub(super) unsafe fn pull<S: Simd, const N: usize, const C: usize>(
 ///
 /// # Safety
 /// As [`pull`].
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 unsafe fn react<S: Simd, const N: usize, const C: usize>(
     block: &Block<'_, S, N, C>,
     pulls: &[V<S>; N],

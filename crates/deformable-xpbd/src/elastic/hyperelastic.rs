@@ -60,7 +60,7 @@ impl Hyperelastic {
     }
 
     /// In a solid.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn solid<R: Ordered>(&self, strains: [R; 3]) -> Equivalent<R, 3> {
         let (one, lambda) = (strains[0].constant(1.0), self.lambda);
         let intact = three!(|k| strains[k].at_least(one * (LEAST_STRETCH - 1.0)));
@@ -83,7 +83,7 @@ impl Hyperelastic {
     }
 
     /// In a membrane.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn membrane<R: Ordered>(&self, [a, b]: [R; 2]) -> Equivalent<R, 2> {
         let (one, lambda) = (a.constant(1.0), self.plane_lambda());
         let intact = [
@@ -111,7 +111,7 @@ impl Hyperelastic {
 /// The factor on `J W Jᵀ` that keeps a projection from overshooting, where a block is `1 + excess`
 /// times as stiff as at rest. It needs none while its `compliance` outweighs its `mobility` by as much.
 /// The quarter allows for the volumetric mode, which is up to 3.25 times as stiff as shear.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub fn hardening<R: Ordered>(excess: R, compliance: R, mobility: R) -> R {
     (excess - compliance * (mobility * 4.0).inverse()).at_least(excess.constant(0.0)) + 1.0
 }

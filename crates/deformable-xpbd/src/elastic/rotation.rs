@@ -13,7 +13,7 @@ const MAX_ITERATIONS: usize = 60;
 
 /// By `X ← (X + X⁻ᵀ) / 2` (Higham 1986). Two or three rounds reach rounding error at the strains of
 /// a solid, which is cheaper than loading and storing a warm start.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn rotation<S: Simd>(simd: S, f: [V<S>; 3]) -> [V<S>; 3] {
     let (mut x, mut cofactors) = (f, cofactors_of(f));
     let mut determinant = dot(f[0], cofactors[0]);
@@ -39,7 +39,7 @@ pub(super) fn rotation<S: Simd>(simd: S, f: [V<S>; 3]) -> [V<S>; 3] {
     x
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn cofactors_of<S: Simd>(x: [V<S>; 3]) -> [V<S>; 3] {
     three!(|k| cross(x[(k + 1) % 3], x[(k + 2) % 3]))
 }

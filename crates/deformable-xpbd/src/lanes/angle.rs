@@ -18,7 +18,7 @@ const SERIES: [f64; 9] = [
 ];
 
 /// The angle of `(x, y)` to within 3e-15; zero at the origin.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn atan2<S: Simd>(y: F<S>, x: F<S>) -> F<S> {
     let (across, along) = (y.abs(), x.abs());
     // The usual case in a smooth sheet needs no reduction.
@@ -36,7 +36,7 @@ pub(crate) fn atan2<S: Simd>(y: F<S>, x: F<S>) -> F<S> {
 }
 
 /// Estrin's scheme, whose short chains matter more here than its extra products.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn small_atan<S: Simd>(t: F<S>) -> F<S> {
     let c = SERIES;
     let z = t * t;
@@ -48,7 +48,7 @@ fn small_atan<S: Simd>(t: F<S>) -> F<S> {
 }
 
 /// An angle of less than one and a half turns, brought into `[−π, π]`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn wrap<S: Simd>(angle: F<S>) -> F<S> {
     let turn = F::splat(angle.token(), TAU).copysign(angle);
     angle.abs().simd_gt(PI).select(angle - turn, angle)

@@ -9,14 +9,14 @@ use super::*;
 use crate::shared::Shared;
 
 /// Whether `simd` is AVX2 and no more. It folds to a constant.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn suit<S: Simd>(simd: S) -> bool {
     matches!(simd.level(), fearless_simd::Level::Avx2(_))
 }
 
 /// # Safety
 /// As [`super::gather`], on a CPU with AVX2.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) unsafe fn gather<S: Simd>(simd: S, nodes: Shared<Node>, at: &Indices) -> Gathered<S> {
     let mut columns = [[f64x4::splat(simd, 0.0); 2]; 4];
     unrolled!(4, |k| {
@@ -38,7 +38,7 @@ pub(super) unsafe fn gather<S: Simd>(simd: S, nodes: Shared<Node>, at: &Indices)
 
 /// # Safety
 /// As [`super::scatter`], on a CPU with AVX2.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) unsafe fn scatter<S: Simd>(nodes: Shared<Node>, at: &Indices, values: Gathered<S>) {
     let Vector { x, y, z } = values.position;
     let columns: [[f64x4<S>; 2]; 4] = [
@@ -71,7 +71,7 @@ pub(super) unsafe fn scatter<S: Simd>(nodes: Shared<Node>, at: &Indices, values:
 }
 
 /// The address of a node's number `part`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn half(nodes: Shared<Node>, node: u32, part: usize) -> *mut f64 {
     nodes.address(node).cast::<f64>().wrapping_add(part)
 }

@@ -1,6 +1,6 @@
 //! Arithmetic on eight constraints at once.
 //!
-//! Everything is `#[inline(always)]`, and uses no closures, so that it inherits the CPU features of
+//! Everything is `#[cfg_attr(optimized, inline(always))]`, and uses no closures, so that it inherits the CPU features of
 //! the caller that [`vectorize!`] chose. Products are fused wherever the CPU can.
 
 mod angle;
@@ -28,7 +28,7 @@ pub(crate) type Baseline = cfg_select! {
     _ => { fearless_simd::Fallback }
 };
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn baseline() -> Baseline {
     cfg_select! {
         any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon"), target_feature = "simd128") => {
@@ -45,9 +45,9 @@ macro_rules! vectorize {
         let level = fearless_simd::Level::new();
         #[cfg(target_arch = "x86_64")]
         if let Some($simd) = level.as_avx512() {
-            $simd.vectorize(#[inline(always)] || $body)
+            $simd.vectorize(#[cfg_attr(optimized, inline(always))] || $body)
         } else if let Some($simd) = level.as_avx2() {
-            $simd.vectorize(#[inline(always)] || $body)
+            $simd.vectorize(#[cfg_attr(optimized, inline(always))] || $body)
         } else {
             let $simd = $crate::lanes::baseline();
             $body
@@ -58,12 +58,12 @@ macro_rules! vectorize {
 }
 pub(crate) use vectorize;
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn dot<S: Simd>(a: V<S>, b: V<S>) -> F<S> {
     a.z.mul_add(b.z, a.y.mul_add(b.y, a.x * b.x))
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn cross<S: Simd>(a: V<S>, b: V<S>) -> V<S> {
     Vector {
         x: a.y.mul_sub(b.z, a.z * b.y),
@@ -73,7 +73,7 @@ pub(crate) fn cross<S: Simd>(a: V<S>, b: V<S>) -> V<S> {
 }
 
 /// `a · factor + b`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn scale_add<S: Simd>(a: V<S>, factor: F<S>, b: V<S>) -> V<S> {
     Vector {
         x: a.x.mul_add(factor, b.x),
@@ -83,7 +83,7 @@ pub(crate) fn scale_add<S: Simd>(a: V<S>, factor: F<S>, b: V<S>) -> V<S> {
 }
 
 /// `Σ vectors[k] · factors[k]`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn combine<S: Simd>(vectors: [V<S>; 3], factors: [F<S>; 3]) -> V<S> {
     scale_add(
         vectors[2],
@@ -92,7 +92,7 @@ pub(crate) fn combine<S: Simd>(vectors: [V<S>; 3], factors: [F<S>; 3]) -> V<S> {
     )
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn choose<S: Simd>(mask: fearless_simd::mask64x8<S>, yes: V<S>, no: V<S>) -> V<S> {
     Vector {
         x: mask.select(yes.x, no.x),
@@ -101,18 +101,18 @@ pub(crate) fn choose<S: Simd>(mask: fearless_simd::mask64x8<S>, yes: V<S>, no: V
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn vector<S: Simd>([x, y, z]: [F<S>; 3]) -> V<S> {
     Vector { x, y, z }
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn components<S: Simd>(vector: V<S>) -> [F<S>; 3] {
     [vector.x, vector.y, vector.z]
 }
 
 /// Three reciprocals for one division.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn reciprocals<S: Simd>([a, b, c]: [F<S>; 3]) -> [F<S>; 3] {
     let ab = a * b;
     let all = (ab * c).recip();
@@ -121,7 +121,7 @@ pub(crate) fn reciprocals<S: Simd>([a, b, c]: [F<S>; 3]) -> [F<S>; 3] {
 }
 
 /// The vectors of all lanes, for scalar code.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn unpack<S: Simd>(vector: V<S>) -> [glam::DVec3; LANES] {
     let [x, y, z] = [
         vector.x.to_array(),
@@ -132,7 +132,7 @@ pub(crate) fn unpack<S: Simd>(vector: V<S>) -> [glam::DVec3; LANES] {
 }
 
 /// The inverse of [`unpack`].
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn pack<S: Simd>(simd: S, vectors: [glam::DVec3; LANES]) -> V<S> {
     vector(three!(|axis| F::load_array(
         simd,
@@ -157,7 +157,7 @@ macro_rules! unrolled {
 pub(crate) use unrolled;
 
 /// Hides an index from the lint that checks branches which are never taken.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn opaque(index: usize) -> usize {
     index
 }
@@ -165,18 +165,18 @@ pub(crate) fn opaque(index: usize) -> usize {
 /// One vector per lane, in memory.
 pub(crate) type Vectors = [Packed; 3];
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn load<S: Simd>(simd: S, vectors: &Vectors) -> V<S> {
     vector(three!(|axis| vectors[axis].load(simd)))
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn store<S: Simd>(vectors: V<S>) -> Vectors {
     three!(|axis| Packed(components(vectors)[axis].to_array()))
 }
 
 /// The least of the lanes that are numbers.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn least_of<S: Simd>(values: F<S>) -> f64 {
     let (low, high) = values.min_precise(f64::INFINITY).split();
     let (low, high) = low.min(high).split();
@@ -184,13 +184,13 @@ pub(crate) fn least_of<S: Simd>(values: F<S>) -> f64 {
     if pair[0] < pair[1] { pair[0] } else { pair[1] }
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn first_lanes<S: Simd>(simd: S, count: usize) -> fearless_simd::mask64x8<S> {
     F::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).simd_lt(count as f64)
 }
 
 /// The lanes whose bits are set, lowest first.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn set_lanes(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % LANES);

@@ -27,7 +27,7 @@ pub(crate) struct Gathered<S: Simd> {
 
 /// # Safety
 /// The indices must be in range, and no other thread may write those nodes meanwhile.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) unsafe fn gather<S: Simd>(simd: S, nodes: Shared<Node>, at: &Indices) -> Gathered<S> {
     #[cfg(target_arch = "x86_64")]
     if halves::suit(simd) {
@@ -51,7 +51,7 @@ pub(crate) unsafe fn gather<S: Simd>(simd: S, nodes: Shared<Node>, at: &Indices)
 }
 
 /// [`gather`], with a check of the indices.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn read<S: Simd>(simd: S, nodes: &[Node], at: &Indices) -> Gathered<S> {
     let mut highest = 0;
     unrolled!(8, |lane| highest = at[lane].max(highest));
@@ -62,7 +62,7 @@ pub(crate) fn read<S: Simd>(simd: S, nodes: &[Node], at: &Indices) -> Gathered<S
 
 /// # Safety
 /// The indices must be in range, and no other thread may use those nodes meanwhile.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) unsafe fn scatter<S: Simd>(nodes: Shared<Node>, at: &Indices, values: Gathered<S>) {
     #[cfg(target_arch = "x86_64")]
     if halves::suit(values.weight.token()) {

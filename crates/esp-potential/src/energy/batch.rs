@@ -39,19 +39,19 @@ pub(super) fn batches<T>(items: &[T], crosses: impl Fn(&T) -> bool) -> impl Iter
 }
 
 /// The items of a batch, with the last repeated in the idle lanes.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn padded<'a, T, U>(items: &'a [T], part: impl Fn(&'a T) -> U) -> [U; LANES] {
     std::array::from_fn(|lane| part(&items[lane.min(items.len() - 1)]))
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn widened<S: Simd>(simd: S, vertices: [u32; LANES]) -> u64x8<S> {
     u64x8::load_array(simd, vertices.map(u64::from))
 }
 
 impl<'a, S: Simd> Batch<'a, S> {
     /// To be placed before it is used.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn new(simd: S, context: &'a Context<'a>) -> Self {
         let point = Points::splat(simd, DVec3::ZERO);
         Self {
@@ -66,7 +66,7 @@ impl<'a, S: Simd> Batch<'a, S> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn place(&mut self, sites: [Site; LANES]) {
         let (
             simd,
@@ -115,7 +115,7 @@ impl<'a, S: Simd> Batch<'a, S> {
     }
 
     /// From a feature to the point. It is finite in the lanes that have none.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn distance(&self, features: &Features) -> Distance<S> {
         let simd = self.simd;
         let [a, b, c] = [

@@ -46,7 +46,7 @@ pub(crate) struct Derivatives {
 }
 
 impl TermValue {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn store_slopes(&self, mix: Mix, lane: usize, slopes: &mut [Packed; 3]) {
         [slopes[0].0[lane], slopes[1].0[lane]] = self.derivatives(mix);
         slopes[2].0[lane] = self.near.first;
@@ -55,7 +55,7 @@ impl TermValue {
 
 impl Derivatives {
     /// Sorts the terms into ranks, and gives each new vertex the next slot of its lane.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn arrange<'a, S: Simd>(
         &mut self,
         batch: &Batch<'_, S>,
@@ -122,7 +122,7 @@ impl Derivatives {
     }
 
     /// All that a slot's vertex has in a term, as part of the feature and as a carrier of the point.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn share<S: Simd>(
         &self,
         batch: &Batch<'_, S>,
@@ -149,7 +149,7 @@ impl Derivatives {
     }
 
     /// Makes [`Self::gradient`] that of the mix.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn find_gradient<'a, S: Simd>(
         &mut self,
         batch: &Batch<'_, S>,
@@ -186,7 +186,7 @@ impl Derivatives {
 
     /// Makes [`Self::products`] the Hessian of the mix, plus `∇m ∇Mᵀ + ∇M ∇mᵀ` for
     /// `M = coupling[0] Φ_near + coupling[1] m`, and makes [`Self::gradient`] that of `Φ_near`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn find_hessian<'a, S: Simd>(
         &mut self,
         batch: &Batch<'_, S>,
@@ -266,7 +266,7 @@ impl Derivatives {
 }
 
 /// `sum += vector × factor`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn add<S: Simd>(sum: &mut [Packed; 3], vector: Points<S>, factor: f64x8<S>) {
     *sum = vector
         .mul_add(factor, Points::load(factor.token(), sum))

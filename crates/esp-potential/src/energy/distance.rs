@@ -19,7 +19,7 @@ pub(super) struct Share<S: Simd> {
 }
 
 impl<S: Simd> Share<S> {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn new(weight: f64x8<S>, slides: [f64; 2]) -> Self {
         let simd = weight.token();
         Self {
@@ -29,7 +29,7 @@ impl<S: Simd> Share<S> {
     }
 
     /// Adds another in the lanes of the mask.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn add_where(&mut self, mask: mask64x8<S>, other: &Self) {
         self.weight = mask.select(self.weight + other.weight, self.weight);
         for k in 0..2 {
@@ -54,7 +54,7 @@ pub(super) struct Distance<S: Simd> {
 impl<S: Simd> Distance<S> {
     /// From the point `a`, or in the lanes of the masks the line `ab` or the plane `abc`, to `point`. The
     /// shares are those of `a`, `b`, `c` and the point.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn to_point(
         point: Points<S>,
         [a, b, c]: [Points<S>; 3],
@@ -132,7 +132,7 @@ impl<S: Simd> Distance<S> {
     }
 
     /// From the line through the last two points to that through the first two, which must not be parallel.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn of_lines(ends: [Points<S>; 4]) -> Self {
         let ([a0, a1, b0, b1], simd) = (ends, ends[0].x.token());
         let ((area, directions), offset) = (dual_basis(a1 - a0, b1 - b0), a0 - b0);
@@ -155,13 +155,13 @@ impl<S: Simd> Distance<S> {
     }
 
     /// `τ`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn slide(&self, share: &Share<S>) -> Points<S> {
         self.directions[0].mul_add(share.slides[0], self.directions[1] * share.slides[1])
     }
 
     /// One vertex's part of `[uₖ, slope × vₖ]`, given its part of `pₖ`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn pair(
         &self,
         k: usize,
@@ -183,7 +183,7 @@ impl<S: Simd> Distance<S> {
 }
 
 /// `u × v`, and the vectors in the plane of `u` and `v` that give a point's coordinates along them.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn dual_basis<S: Simd>(u: Points<S>, v: Points<S>) -> (Points<S>, [Points<S>; 2]) {
     let area = u.cross(v);
     let scaled = area * area.length_squared().recip();
@@ -191,7 +191,7 @@ fn dual_basis<S: Simd>(u: Points<S>, v: Points<S>) -> (Points<S>, [Points<S>; 2]
 }
 
 /// `normal · offset`, which equals `orient_3d(points)`; exact in sign where it cancels in a wanted lane.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn signed_height<S: Simd>(
     normal: Points<S>,
     offset: Points<S>,

@@ -247,7 +247,7 @@ impl Filler {
         self.sorted = sorted;
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn add_jobs<S: Simd>(
         &mut self,
         simd: S,

@@ -119,13 +119,13 @@ impl TermValue {
     };
 
     /// Whether it has energy. The far part of an edge-edge sample is dropped.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn counts(&self, is_crossing: bool) -> bool {
         !is_crossing || self.near != Self::ZERO.near
     }
 
     /// The first two derivatives of a mix in this term's distance.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn derivatives(&self, mix: Mix) -> [f64; 2] {
         [
             mix.near * self.near.first + mix.far * self.far.first,
@@ -176,7 +176,7 @@ struct ElementValue {
 
 impl ElementValue {
     /// The derivatives of this element's energy in one of its samples.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn mix(&self, sample: &SampleValue) -> Mix {
         let near = self.near * sample.weight;
         if sample.is_crossing {
@@ -299,7 +299,7 @@ impl Energy {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn terms(&self, context: &Context<'_>, sample: usize) -> &[TermValue] {
         let (part, span) = (
             &self.parts[sample / CHUNK],
@@ -308,7 +308,7 @@ impl Energy {
         &part.terms[span.start - part.first_term..span.end - part.first_term]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn summand(&self, context: &Context<'_>, sample: usize, mix: Mix) -> Summand<'_> {
         Summand {
             terms: self.terms(context, sample),
@@ -323,7 +323,7 @@ impl Energy {
         });
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn add_pulls<S: Simd>(
         &self,
         simd: S,

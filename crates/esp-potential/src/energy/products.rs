@@ -21,7 +21,7 @@ impl Products {
     }
 
     /// Gives a slot its part of the next pair.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn push<S: Simd>(&mut self, slot: usize, [u, v]: [Points<S>; 2]) {
         self.slots[slot].push([u.packed(), v.packed()]);
     }
@@ -31,7 +31,7 @@ impl Products {
         dispatch!(Level::new(), simd => self.add_with(simd, places, locals));
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn add_with<S: Simd>(&self, simd: S, places: &[Places], locals: &mut Locals<'_>) {
         for (i, (rows, row)) in self.slots.iter().zip(places).enumerate() {
             for (columns, column) in self.slots.iter().zip(&places[..i]) {
@@ -55,7 +55,7 @@ impl Products {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn add_outer<S: Simd>(simd: S, block: &mut Blocks<S>, left: &[Packed; 3], right: &[Packed; 3]) {
     for b in 0..3 {
         for a in 0..3 {

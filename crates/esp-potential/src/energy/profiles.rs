@@ -9,7 +9,7 @@ use crate::Fade;
 const NARROW_WIDTH: f64 = 0.01;
 
 /// `K` and its derivatives: a cubic B-spline that falls from 1 at zero to 0 at `range`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn bump<S: Simd>(gap: f64x8<S>, range: f64) -> [f64x8<S>; 3] {
     let x = gap / range;
     let (rest, is_inner) = ((-x + 1.0).max(0.0), x.simd_lt(0.5));
@@ -45,7 +45,7 @@ pub(super) fn split(b: Derivatives, gap: f64, near_range: f64) -> [Derivatives; 
 }
 
 /// The `excess` from which [`fade`] is one.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn fade_width(kind: Fade) -> f64 {
     match kind {
         Fade::Narrow => NARROW_WIDTH,
@@ -54,7 +54,7 @@ pub(super) fn fade_width(kind: Fade) -> f64 {
 }
 
 /// The factor for an end at distance `D` from the other edge, and its derivatives in `excess = D² / g² − 1`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn fade<S: Simd>(kind: Fade, excess: f64x8<S>) -> [f64x8<S>; 3] {
     let (zero, one) = (
         f64x8::splat(excess.token(), 0.0),

@@ -21,7 +21,7 @@ pub(super) struct Slide<S: Simd> {
 }
 
 impl<S: Simd> Slide<S> {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn new(lines: &Distance<S>, [a0, a1, b0, b1]: [Points<S>; 4]) -> Self {
         let between = lines.normal * lines.length;
         let mut gradients = [[between; 4]; 2];
@@ -41,7 +41,7 @@ impl<S: Simd> Slide<S> {
 
     /// Adds the Hessian of `force · q` for the point `q = x₀ + s (x₁ − x₀)`, which is
     /// `(force · e₁) ∇²s`, and the product of `∇s` with the gradient of `force · (x₁ − x₀)`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn add_hessian(
         &self,
         lines: &Distance<S>,

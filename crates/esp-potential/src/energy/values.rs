@@ -80,7 +80,7 @@ impl Part {
     }
 
     /// Finds the samples' weights and the terms' gaps.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn measure<S: Simd>(
         &mut self,
         simd: S,

@@ -29,7 +29,7 @@ pub(super) struct Weight<S: Simd> {
 
 impl<S: Simd> Weight<S> {
     /// To be placed before it is used. It is large, so one serves many batches.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn new(simd: S) -> Self {
         let zero = f64x8::splat(simd, 0.0);
         Self {
@@ -41,7 +41,7 @@ impl<S: Simd> Weight<S> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn place(
         &mut self,
         context: &Context<'_>,
@@ -88,7 +88,7 @@ impl<S: Simd> Weight<S> {
     }
 
     /// Multiplies by a factor `f(w)`, `w = D² / g² − 1`, with `D` as a new variable. `inverse` is `1 / g`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn fade_by(&mut self, [f, f_w, f_ww]: [f64x8<S>; 3], d: f64x8<S>, inverse: f64x8<S>) {
         let (new, w_dd) = (self.lengths.len(), inverse * inverse * 2.0);
         let (w_d, w_g) = (w_dd * d, -(w_dd * d) * (d * inverse));
@@ -113,7 +113,7 @@ impl<S: Simd> Weight<S> {
     }
 
     /// Raises to a whole power of at least one.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn raise(&mut self, power: i32) {
         if power <= 1 {
             return;
@@ -138,13 +138,13 @@ impl<S: Simd> Weight<S> {
     }
 
     /// From the other edge's line to that of the sample's own.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn lines(&self) -> &Distance<S> {
         &self.lengths[0]
     }
 
     /// One vertex's part of `∇m`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn gradient(&self, slot: usize) -> Points<S> {
         let mut part = self.lines().normal * (self.first[0] * self.lines().shares[slot].weight);
         for (length, &slope) in self.lengths.iter().zip(&self.first).skip(1) {
@@ -156,7 +156,7 @@ impl<S: Simd> Weight<S> {
     }
 
     /// Adds `scale × ∇²m`, and the Hessian of a further function of `g` with the given derivatives.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn add_hessian(
         &self,
         scale: f64x8<S>,

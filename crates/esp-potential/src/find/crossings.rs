@@ -47,7 +47,7 @@ pub(super) fn find(
 }
 
 /// The lanes whose lines are within reach and whose segments may cross, and those where that is in doubt.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn estimate<S: Simd>(
     simd: S,
     surface: Surface<'_>,

@@ -49,7 +49,7 @@ impl Nearby {
     }
 
     /// Adds an element, with the weights that the points are to see on its parts.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) fn push(
         &mut self,
         element: Cell,
@@ -102,7 +102,7 @@ impl Nearby {
 
 impl Batch {
     /// Merges into `terms[first..]` the weight that lands on each feature that may be in range.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     #[allow(clippy::too_many_arguments)]
     fn add_terms<S: Simd>(
         &self,
@@ -160,7 +160,7 @@ impl Batch {
     }
 
     /// Exact in those of `lanes` that are within `reach`, wherever a weight depends on them.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn signs<S: Simd>(
         &self,
         point: DVec3,
@@ -217,7 +217,7 @@ impl Batch {
     }
 
     /// The weight that lands on each part, by the rules of [`contact_math::closest`].
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn coefficients<S: Simd>(&self, simd: S, signs: Signs<S>) -> [f64x8<S>; 8] {
         let zero = f64x8::splat(simd, 0.0);
         let (mut sums, mut of_face) = ([zero; 8], self.weights[WHOLE].load(simd));
@@ -240,7 +240,7 @@ impl Batch {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn part_of(mesh: &MeshCells, element: Cell, part: usize) -> Cell {
     match (element, part) {
         (_, 0b001 | 0b010 | 0b100) => Cell::Vertex(element.corners(mesh)[part / 2]),
@@ -254,7 +254,7 @@ fn part_of(mesh: &MeshCells, element: Cell, part: usize) -> Cell {
 
 impl Surface<'_> {
     /// To the point, line or plane that a feature spans.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn distance_squared(&self, point: DVec3, feature: Cell) -> f64 {
         let Self { mesh, positions } = self;
         match feature {
@@ -270,7 +270,7 @@ impl Surface<'_> {
 }
 
 /// Adds a term to those from `first` on, dropping it if it cancels.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn merge(terms: &mut Vec<Term>, first: usize, term: Term) {
     match (first..terms.len()).rfind(|&index| terms[index].feature == term.feature) {
         None => terms.push(term),

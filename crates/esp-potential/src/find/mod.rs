@@ -33,7 +33,7 @@ pub(crate) struct Sample {
 
 impl Sample {
     /// Where its terms are in [`SampleSet::terms`].
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) fn terms(&self) -> Range<usize> {
         self.terms.start as usize..self.terms.end as usize
     }

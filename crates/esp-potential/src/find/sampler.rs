@@ -185,12 +185,12 @@ impl Sampler<'_> {
 }
 
 /// The part of an element whose corners meet a condition, as the index in a [`ByPart`].
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn part_where([a, b, c]: [u32; 3], holds: impl Fn(u32) -> bool) -> usize {
     usize::from(holds(a)) | usize::from(holds(b)) << 1 | usize::from(holds(c)) << 2
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn is_among(vertex: u32, [a, b, c]: [u32; 3]) -> bool {
     (vertex == a) | (vertex == b) | (vertex == c)
 }

@@ -48,7 +48,7 @@ impl CellWeights {
     }
 
     /// The weights that are counted with a face, rod or particle.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(crate) fn of(&self, mesh: &MeshCells, element: Cell) -> ByPart {
         match element {
             Cell::Face(face) => self.of_faces[face as usize],

@@ -57,7 +57,7 @@ pub(super) fn lane_of(packed: &PackedVector, lane: usize) -> DVec3 {
 /// The columns of `Ŝ − I`, where `F = R S`.
 pub(super) type Anchor = [PackedVector; 3];
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn load<S: Simd>(simd: S, packed: &PackedVector) -> Vector<f64x8<S>> {
     Vector {
         x: packed[0].load(simd),
@@ -66,7 +66,7 @@ fn load<S: Simd>(simd: S, packed: &PackedVector) -> Vector<f64x8<S>> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn load_columns<S: Simd>(simd: S, packed: &[PackedVector; 3]) -> Columns<S> {
     [
         load(simd, &packed[0]),
@@ -75,19 +75,19 @@ fn load_columns<S: Simd>(simd: S, packed: &[PackedVector; 3]) -> Columns<S> {
     ]
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn store<S: Simd>(packed: &mut PackedVector, vector: Vector<f64x8<S>>) {
     packed[0].store(vector.x);
     packed[1].store(vector.y);
     packed[2].store(vector.z);
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn vector<S: Simd>([x, y, z]: [f64x8<S>; 3]) -> Vector<f64x8<S>> {
     Vector { x, y, z }
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn parts<S: Simd>(vector: Vector<f64x8<S>>) -> [f64x8<S>; 3] {
     [vector.x, vector.y, vector.z]
 }
@@ -104,7 +104,7 @@ struct Loaded<S: Simd> {
 
 impl Batch {
     /// Decomposes `F`. An inverted element gets a stretch that is not a number.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn deform<S: Simd, const N: usize>(
         &mut self,
         simd: S,
@@ -129,20 +129,20 @@ impl Batch {
         store(&mut self.stretch, vector(stretch));
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn strains<S: Simd>(&self, simd: S) -> [f64x8<S>; 3] {
         three!(|k| self.stretch[k].load(simd) - 1.0)
     }
 
     /// Fills `dilation`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn dilate<S: Simd>(&mut self, simd: S, measure: Dilation) {
         self.dilation
             .store(Strain::new(self.strains(simd)).dilation(measure));
     }
 
     /// Fills the derivatives, and returns the energy per rest volume without that of the averaged rows.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn respond<S: Simd>(&mut self, simd: S, law: &ElasticModel) -> f64x8<S> {
         let (strains, mu) = (self.strains(simd), self.mu.load(simd));
         let [mut energy, dilation] = law.energy([mu, self.lambda.load(simd)], strains);
@@ -162,7 +162,7 @@ impl Batch {
         energy.value
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn load<S: Simd>(&self, simd: S) -> Loaded<S> {
         let (zero, v) = (f64x8::splat(simd, 0.0), load_columns(simd, &self.v));
         Loaded {
@@ -176,7 +176,7 @@ impl Batch {
     }
 
     /// Writes the gradient at each corner, and returns the viscous energy per rest volume.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn gradient<S: Simd, const N: usize>(
         &self,
         simd: S,
@@ -208,7 +208,7 @@ impl Batch {
     }
 
     /// Writes `V/4 × ∂θ/∂x` for each corner.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn dilation_gradient<S: Simd, const N: usize>(
         &self,
         simd: S,
@@ -226,7 +226,7 @@ impl Batch {
     }
 
     /// Writes the columns of the blocks on and above the diagonal, row by row.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn hessian<S: Simd, const N: usize>(
         &self,
         simd: S,
@@ -297,7 +297,7 @@ impl Batch {
 
 impl<S: Simd> Loaded<S> {
     /// `Vᵀ b` for each node.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn turned<const N: usize>(&self, simd: S, nodes: &Nodes<N>) -> [[f64x8<S>; 3]; N] {
         let mut turned = [[self.zero; 3]; N];
         for (turned, gradient) in turned.iter_mut().zip(&nodes.gradients) {
@@ -308,7 +308,7 @@ impl<S: Simd> Loaded<S> {
 
     /// Adds the rows of `∂/∂F` of `γ (μ |ΔS|² + λ/2 tr² ΔS)` and returns that energy. In these
     /// frames `δSᵢⱼ = (σᵢ δFᵢⱼ + σⱼ δFⱼᵢ) / (σᵢ + σⱼ)`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn add_viscous_stress(
         &self,
         anchor: &Columns<S>,
@@ -335,7 +335,7 @@ impl<S: Simd> Loaded<S> {
     /// The second derivatives in `F`: by `(Fᵢᵢ, Fⱼⱼ)`, by `Fᵢⱼ` twice, and by `(Fᵢⱼ, Fⱼᵢ)`. The first
     /// are those in the stretches, and each pair of axes has a symmetric and a skew mode (Smith, de
     /// Goes and Kim 2019). If `projected`, no eigenvalue is negative.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn moduli(&self, energy: &Jet<f64x8<S>>, gamma: f64x8<S>, projected: bool) -> [Square<S>; 3] {
         let (mut diagonal, mut mixed) = (energy.diagonal, energy.mixed);
         let floor = self.zero + if projected { 0.0 } else { f64::NEG_INFINITY };

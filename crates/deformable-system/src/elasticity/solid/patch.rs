@@ -108,7 +108,7 @@ impl<const N: usize> Patch<N> {
             .map(move |first| LANES.min(count - first))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn deform<S: Simd>(&mut self, simd: S, positions: &[DVec3], is_averaged: bool) {
         for (batch, nodes) in self.batches.iter_mut().zip(&self.nodes) {
             batch.deform(simd, nodes, positions);
@@ -119,7 +119,7 @@ impl<const N: usize> Patch<N> {
     }
 
     /// Fills `gradient`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn differentiate<S: Simd>(&mut self, simd: S, rate: f64) -> Stored {
         self.gradient.fill(DVec3::ZERO);
         let stored = respond(simd.level(), &self.law, &mut self.batches);
@@ -150,7 +150,7 @@ impl<const N: usize> Patch<N> {
     }
 
     /// Fills `blocks`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn stiffen<S: Simd>(&mut self, simd: S, rate: f64, projected: bool) {
         self.blocks.fill(DMat3::ZERO);
         let mut blocks = vec![[PackedVector::default(); 3]; Self::BLOCKS];

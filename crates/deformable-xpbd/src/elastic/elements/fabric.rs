@@ -37,7 +37,7 @@ impl Element<3, 3, 5> for Fabric {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 3, 5>) -> ([F<S>; 3], Threads<S>) {
         let (first, second) = (block.x[1] - block.x[0], block.x[2] - block.x[0]);
         let u = scale_add(first, block.coefficient(0), second * block.coefficient(2));
@@ -82,13 +82,13 @@ impl Element<3, 3, 5> for Fabric {
         (rows, threads)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 3, 5>, lambda: [F<S>; 3]) -> [F<S>; 3] {
         components(vector(self.0.strains(lambda)) * block.coefficient(4).recip())
     }
 
     /// A projection takes a multiple of the compliance for `J W Jᵀ`, which bounds that from above.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 3, 5>,
@@ -119,7 +119,7 @@ impl Element<3, 3, 5> for Fabric {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn impulses<S: Simd>(
         &self,
         block: &Block<'_, S, 3, 5>,
@@ -150,7 +150,7 @@ impl Element<3, 3, 5> for Fabric {
     }
 
     /// Locking may act along a sliver's height where the stiffer thread does not, and short threads shear quickly.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn leverage<S: Simd>(&self, _: &Block<'_, S, 3, 5>, threads: &Threads<S>) -> F<S> {
         let (shortness, over_modulus) = (
             threads.over_lengths[0].max(threads.over_lengths[1]),
@@ -160,7 +160,7 @@ impl Element<3, 3, 5> for Fabric {
             + threads.locked[1] * (2.0 * over_modulus)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn is_nonlinear(&self) -> bool {
         true
     }

@@ -30,7 +30,7 @@ const COLLAPSED: f64 = 1e-24;
 impl Element<4, 2, 3> for HingeSpring {
     type Jacobian<S: Simd> = Fold<S>;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 4, 3>) -> ([F<S>; 2], Fold<S>) {
         let ([a, b, c, d], w) = (block.x, block.w);
         let (edge, to_c, to_d) = (b - a, c - a, d - a);
@@ -64,7 +64,7 @@ impl Element<4, 2, 3> for HingeSpring {
         ([length - block.coefficient(0), bend], fold)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 4, 3>, lambda: [F<S>; 2]) -> [F<S>; 2] {
         [
             lambda[0] * self.spring.unwrap_or(0.0),
@@ -72,7 +72,7 @@ impl Element<4, 2, 3> for HingeSpring {
         ]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 4, 3>,
@@ -92,7 +92,7 @@ impl Element<4, 2, 3> for HingeSpring {
         [b[0] * turning * over_both, b[1] * stretching * over_both]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn impulses<S: Simd>(
         &self,
         _: &Block<'_, S, 4, 3>,

@@ -74,7 +74,7 @@ impl Membrane {
 }
 
 /// The rows of a block, and the columns of `R`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn strains<S: Simd>(block: &Block<'_, S, 3, 7>) -> ([F<S>; 3], [V<S>; 2]) {
     let (first, second) = (block.x[1] - block.x[0], block.x[2] - block.x[0]);
     let mut u = scale_add(first, block.coefficient(0), second * block.coefficient(2));
@@ -114,7 +114,7 @@ fn strains<S: Simd>(block: &Block<'_, S, 3, 7>) -> ([F<S>; 3], [V<S>; 2]) {
 #[inline(never)]
 fn apply_law<S: Simd>(law: &Hyperelastic, strains: &mut [F<S>; 3]) -> Equivalent<F<S>, 2> {
     strains[0].token().vectorize(
-        #[inline(always)]
+        #[cfg_attr(optimized, inline(always))]
         || {
             let [xx, yy, shear] = *strains;
             let (mean, half) = ((xx + yy) * 0.5, (xx - yy) * 0.5);
@@ -132,7 +132,7 @@ fn apply_law<S: Simd>(law: &Hyperelastic, strains: &mut [F<S>; 3]) -> Equivalent
 }
 
 /// Likewise for [`Weave::buckled`], whose energy it gives.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn buckle<S: Simd>(sheet: &Weave, strains: &mut [F<S>; 3], over_volume: F<S>) -> F<S> {
     let [xx, yy, shear] = *strains;
     let (mean, half) = ((xx + yy) * 0.5, (xx - yy) * 0.5);
@@ -164,7 +164,7 @@ impl Element<3, 3, 7> for Membrane {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 3, 7>) -> ([F<S>; 3], Frame<S>) {
         let (mut strains, rotation) = strains(block);
         if let Some(sheet) = &self.buckling {
@@ -178,14 +178,14 @@ impl Element<3, 3, 7> for Membrane {
         (strains, Frame { rotation, excess })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 3, 7>, lambda: [F<S>; 3]) -> [F<S>; 3] {
         let scale = block.coefficient(6);
         let [first, second] = self.hooke.normal_strains([lambda[0], lambda[1]], scale);
         [first, second, lambda[2] * scale * (2.0 * self.hooke.direct)]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 3, 7>,
@@ -231,7 +231,7 @@ impl Element<3, 3, 7> for Membrane {
         ]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn impulses<S: Simd>(
         &self,
         block: &Block<'_, S, 3, 7>,
@@ -261,7 +261,7 @@ impl Element<3, 3, 7> for Membrane {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn leverage<S: Simd>(&self, block: &Block<'_, S, 3, 7>, frame: &Frame<S>) -> F<S> {
         match &self.law {
             Some(law) => frame.excess * law.largest_modulus::<2>().recip() + 1.0,
@@ -269,7 +269,7 @@ impl Element<3, 3, 7> for Membrane {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn is_nonlinear(&self) -> bool {
         self.law.is_some()
     }

@@ -38,7 +38,7 @@ impl Hooke {
     }
 
     /// The normal strains of the normal stresses `stress · scale`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn normal_strains<S: Simd, const D: usize>(
         self,
         mut stress: [F<S>; D],

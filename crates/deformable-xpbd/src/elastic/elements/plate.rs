@@ -28,7 +28,7 @@ pub(crate) struct Curvature<S: Simd> {
 
 impl PlateBending {
     /// `J W Jᵀ`, as its diagonal and the entries opposite.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn mobility<S: Simd>(&self, block: &Block<'_, S, 9, 12>, j: &Curvature<S>) -> [[F<S>; 3]; 2] {
         let w = &block.w;
         let mut diagonal =
@@ -96,7 +96,7 @@ impl PlateBending {
 }
 
 /// One where the wings of the two rows other than `k` are the same particle, else zero.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn same_wings<S: Simd>(block: &Block<'_, S, 9, 12>, k: usize) -> F<S> {
     let [first, second] = [
         &block.indices[3 + (k + 1) % 3],
@@ -120,14 +120,14 @@ impl Element<9, 3, 12> for PlateBending {
     }
 
     /// The squares of one over its own heights and those of its wings.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn leverage<S: Simd>(&self, _: &Block<'_, S, 9, 12>, j: &Curvature<S>) -> F<S> {
         let [a, b, c] =
             three!(|k| dot(j.wings[k], j.wings[k]) + dot(j.corners[k][k], j.corners[k][k]));
         a + b + c
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 9, 12>) -> ([F<S>; 3], Curvature<S>) {
         let (x, zero) = (&block.x, block.splat(0.0));
         let edges = three!(|k| x[(k + 2) % 3] - x[(k + 1) % 3]);
@@ -169,7 +169,7 @@ impl Element<9, 3, 12> for PlateBending {
         (values, curvature)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 9, 12>, lambda: [F<S>; 3]) -> [F<S>; 3] {
         multiply(
             three!(|k| block.coefficient(6 + k)),
@@ -178,7 +178,7 @@ impl Element<9, 3, 12> for PlateBending {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 9, 12>,
@@ -211,7 +211,7 @@ impl Element<9, 3, 12> for PlateBending {
         components(vector(multiply(minors, cofactors, b)) * determinant.recip())
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn impulses<S: Simd>(
         &self,
         block: &Block<'_, S, 9, 12>,
@@ -243,7 +243,7 @@ impl Element<9, 3, 12> for PlateBending {
 }
 
 /// A symmetric matrix times `v`. `off[k]` is the entry in the row and the column other than `k`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn multiply<S: Simd>(diagonal: [F<S>; 3], off: [F<S>; 3], v: [F<S>; 3]) -> [F<S>; 3] {
     three!(|k| {
         let (i, j) = ((k + 1) % 3, (k + 2) % 3);

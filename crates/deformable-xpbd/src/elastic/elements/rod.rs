@@ -26,7 +26,7 @@ impl Element<3, 3, 2> for RodBending {
         Some(Kind::Rod)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 3, 2>) -> ([F<S>; 3], Turn<S>) {
         let (first, second) = (block.x[1] - block.x[0], block.x[2] - block.x[1]);
         let normal = cross(first, second);
@@ -48,17 +48,17 @@ impl Element<3, 3, 2> for RodBending {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn leverage<S: Simd>(&self, _: &Block<'_, S, 3, 2>, turn: &Turn<S>) -> F<S> {
         dot(turn.levers[0], turn.levers[0]) + dot(turn.levers[1], turn.levers[1])
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 3, 2>, lambda: [F<S>; 3]) -> [F<S>; 3] {
         components(vector(lambda) * block.coefficient(1))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 3, 2>,
@@ -81,7 +81,7 @@ impl Element<3, 3, 2> for RodBending {
         components(choose(block.coefficient(0).simd_eq(0.0), vector(b), in_plane) * inverse)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn impulses<S: Simd>(
         &self,
         _: &Block<'_, S, 3, 2>,

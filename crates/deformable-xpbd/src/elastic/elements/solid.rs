@@ -63,7 +63,7 @@ impl Solid {
     }
 
     /// Replaces the strains by their equivalents under the law, and returns its excess.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(in crate::elastic) fn make_equivalent<S: Simd>(&self, strains: &mut [F<S>; 6]) -> F<S> {
         let Some(law) = &self.law else {
             return F::splat(strains[0].token(), 0.0);
@@ -92,7 +92,7 @@ impl Solid {
     /// Replaces the strains by those of the Biot stress `μ (S − S⁻¹) + λ ln J · S⁻¹`, and returns the
     /// excess, unless an element is crushed. It is [`apply_law`] without its eigenvectors, which
     /// would double the cost of the most common law.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn apply_neo_hooke<S: Simd>(&self, strains: &mut [F<S>; 6]) -> Option<F<S>> {
         let diagonal = three!(|k| strains[k] + 1.0);
         let off = three!(|k| strains[3 + k] * 0.5);
@@ -132,7 +132,7 @@ impl Solid {
 }
 
 /// The rows for the columns `f` of `F`, and the columns of `R`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(in crate::elastic) fn strains<S: Simd>(simd: S, f: [V<S>; 3]) -> ([F<S>; 6], [V<S>; 3]) {
     let r = rotation(simd, f);
     let [xx, yy, zz] = three!(|k| dot(r[k], f[k]) - 1.0);
@@ -144,7 +144,7 @@ pub(in crate::elastic) fn strains<S: Simd>(simd: S, f: [V<S>; 3]) -> ([F<S>; 6],
 #[inline(never)]
 fn apply_law<S: Simd>(law: &Hyperelastic, strains: &mut [F<S>; 6]) -> Equivalent<F<S>, 3> {
     strains[0].token().vectorize(
-        #[inline(always)]
+        #[cfg_attr(optimized, inline(always))]
         || {
             let (values, axes) = eigen::symmetric_eigen(
                 three!(|k| strains[k]),
@@ -161,7 +161,7 @@ fn apply_law<S: Simd>(law: &Hyperelastic, strains: &mut [F<S>; 6]) -> Equivalent
 }
 
 /// The columns of `F`, for a block whose first nine coefficients are `b₁`, `b₂` and `b₃`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(in crate::elastic) fn deformation_gradient<S: Simd, const C: usize>(
     block: &Block<'_, S, 4, C>,
 ) -> [V<S>; 3] {
@@ -170,7 +170,7 @@ pub(in crate::elastic) fn deformation_gradient<S: Simd, const C: usize>(
 }
 
 /// `P bᵢ` at each corner of such a block, given the columns of `P`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(in crate::elastic) fn nodal_forces<S: Simd, const C: usize>(
     block: &Block<'_, S, 4, C>,
     stress: [V<S>; 3],
@@ -191,14 +191,14 @@ impl Element<4, 6, 13> for Solid {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 4, 13>) -> ([F<S>; 6], Frame<S>) {
         let (mut strains, rotation) = strains(block.simd, deformation_gradient(block));
         let excess = self.make_equivalent(&mut strains);
         (strains, Frame { rotation, excess })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 4, 13>, lambda: [F<S>; 6]) -> [F<S>; 6] {
         let scale = block.coefficient(12);
         let [a, b, c] = self.hooke.normal_strains(three!(|k| lambda[k]), scale);
@@ -213,7 +213,7 @@ impl Element<4, 6, 13> for Solid {
         ]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 4, 13>,
@@ -248,7 +248,7 @@ impl Element<4, 6, 13> for Solid {
         ]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn impulses<S: Simd>(
         &self,
         block: &Block<'_, S, 4, 13>,

@@ -8,7 +8,7 @@ use crate::lanes::*;
 use crate::structure::Compliance;
 
 impl Compliance {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn at<S: Simd>(self, rest_length: F<S>) -> F<S> {
         rest_length.mul_add(self.per_length, self.fixed)
     }
@@ -27,7 +27,7 @@ impl Element<2, 1, 1> for Spring {
         Some(Kind::Spring { fixed, per_length })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 2, 1>) -> ([F<S>; 1], V<S>) {
         let edge = block.x[1] - block.x[0];
         let length = dot(edge, edge).sqrt();
@@ -40,12 +40,12 @@ impl Element<2, 1, 1> for Spring {
         ([length - block.coefficient(0)], direction)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 2, 1>, lambda: [F<S>; 1]) -> [F<S>; 1] {
         [self.0.at(block.coefficient(0)) * lambda[0]]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 2, 1>,
@@ -57,7 +57,7 @@ impl Element<2, 1, 1> for Spring {
         [b[0] / (block.w[0] + block.w[1]).mul_add(factors.inertial, slack)]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn impulses<S: Simd>(
         &self,
         _: &Block<'_, S, 2, 1>,
@@ -90,17 +90,17 @@ pub(crate) struct Weld {
 impl Element<2, 3, 0> for Weld {
     type Jacobian<S: Simd> = ();
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 2, 0>) -> ([F<S>; 3], ()) {
         (components(block.x[1] - block.x[0]), ())
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn comply<S: Simd>(&self, _: &Block<'_, S, 2, 0>, lambda: [F<S>; 3]) -> [F<S>; 3] {
         three!(|k| lambda[k] * self.compliance)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 2, 0>,
@@ -117,7 +117,7 @@ impl Element<2, 3, 0> for Weld {
         )
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn impulses<S: Simd>(&self, _: &Block<'_, S, 2, 0>, (): &(), lambda: [F<S>; 3]) -> [V<S>; 2] {
         [-vector(lambda), vector(lambda)]
     }

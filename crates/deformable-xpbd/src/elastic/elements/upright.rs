@@ -22,7 +22,7 @@ impl Element<4, 1, 9> for Upright {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn linearize<S: Simd>(&self, block: &Block<'_, S, 4, 9>) -> ([F<S>; 1], [V<S>; 4]) {
         let f = deformation_gradient(block);
         let cofactors = cofactors_of(f);
@@ -30,17 +30,17 @@ impl Element<4, 1, 9> for Upright {
         ([lack], nodal_forces(block, cofactors))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn is_slack<S: Simd>(&self, [lack]: [F<S>; 1]) -> bool {
         lack.simd_eq(0.0).all_true()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn comply<S: Simd>(&self, block: &Block<'_, S, 4, 9>, _: [F<S>; 1]) -> [F<S>; 1] {
         [block.splat(0.0)]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn solve<S: Simd>(
         &self,
         block: &Block<'_, S, 4, 9>,
@@ -54,7 +54,7 @@ impl Element<4, 1, 9> for Upright {
         [b / (mobility * factors.inertial)]
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn impulses<S: Simd>(
         &self,
         _: &Block<'_, S, 4, 9>,

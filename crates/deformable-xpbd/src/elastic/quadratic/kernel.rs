@@ -42,7 +42,7 @@ pub(super) struct Deformed<S: Simd> {
 }
 
 /// A bound on the largest eigenvalue of `GᵀG`, which is exact if the other two are equal.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn largest_square<S: Simd>(g: [V<S>; 3]) -> F<S> {
     let squares = three!(|k| dot(g[k], g[k]));
     let mean = (squares[0] + squares[1] + squares[2]) * (1.0 / 3.0);
@@ -63,7 +63,7 @@ impl Law {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn deform<S: Simd>(
         &self,
         simd: S,
@@ -138,7 +138,7 @@ impl Law {
 
     /// `h²` times the gradient of the energy, with damping. An element that has grown too stiff for
     /// the substep gives as much of it as is stable. Moves the `lagged` strains on.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn pulls<S: Simd>(
         &self,
         simd: S,
@@ -195,7 +195,7 @@ impl Law {
 }
 
 /// The `ω²` that elements which are deformed like this ask the substep to allow for.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn frequency_squared<S: Simd>(
     simd: S,
     at: &Deformed<S>,

@@ -112,7 +112,7 @@ impl Quadratic {
 
     /// # Safety
     /// As [`Family::run`].
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     unsafe fn exert<S: Simd>(
         &self,
         simd: S,
